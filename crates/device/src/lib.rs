@@ -1,0 +1,1 @@
+//! CPU, CUDA and OpenCL: buffers, launches, the kernel cache and the tuner.

@@ -1,0 +1,1 @@
+//! Physics written once and run at the limit of any CPU or GPU.

@@ -1,0 +1,1 @@
+//! The traced kernel language, its IR and the reference interpreter.

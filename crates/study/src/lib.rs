@@ -1,0 +1,1 @@
+//! What all solvers share: units, case diagnostics, progress, the result folder and the report.

@@ -1,0 +1,1 @@
+//! Ultrasonic waves in viscoelastic solids and fluids.
