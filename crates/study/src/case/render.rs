@@ -1,0 +1,109 @@
+//! Shows a diagnostic beside the lines of the case that it is about.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use toml::de::{DeTable, DeValue};
+
+use super::CaseFile;
+use super::key_path::{self, Step};
+use crate::diagnostic::{Label, Place};
+use crate::{Diagnostic, Severity};
+
+enum Location<'a> {
+    Text(Range<usize>),
+    Flag(&'a str),
+    Nowhere,
+}
+
+impl Diagnostic {
+    /// The diagnostic as a terminal shows it, with the lines of `case` that it points at, if there is a case.
+    pub fn render(&self, case: Option<&CaseFile>, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut annotations = Vec::new();
+        let mut notes = Vec::new();
+        for (index, Label { place, text }) in self.labels.iter().enumerate() {
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let subject = match (case.map_or(Location::Nowhere, |case| case.locate(place)), place) {
+                (Location::Text(span), _) => {
+                    annotations
+                        .push(kind.span(span).label(Some(printable(text)).filter(|text| !text.is_empty())));
+                    continue;
+                }
+                (Location::Flag(assignment), _) => format!("in `--set {assignment}`"),
+                (_, Place::Value(path) | Place::Key(path)) if !path.is_empty() => format!("`{path}`"),
+                _ => format!("in {}", case.map_or("the case", |case| &case.origin)),
+            };
+            notes.push(if text.is_empty() { subject } else { format!("{subject}: {text}") });
+        }
+
+        let mut group = Group::with_title(level.primary_title(printable(&self.message)));
+        if let Some(case) = case.filter(|_| !annotations.is_empty()) {
+            group = group.element(Snippet::source(&case.text).path(&case.origin).annotations(annotations));
+        }
+        group = group
+            .elements(notes.iter().chain(&self.notes).map(|text| Level::NOTE.message(printable(text))))
+            .elements(self.helps.iter().map(|text| Level::HELP.message(printable(text))));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+/// Messages quote names from the case, which must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+impl CaseFile {
+    fn locate(&self, place: &Place) -> Location<'_> {
+        let (path, is_key) = match place {
+            Place::Span(span) => return Location::Text(span.clone()),
+            Place::Value(path) => (key_path::parse(path).0, false),
+            Place::Key(path) => (key_path::parse(path).0, true),
+        };
+        let mut latest_first = self.overrides.iter().rev();
+        if let Some(change) = latest_first.clone().find(|change| path.starts_with(&change.path)) {
+            return Location::Flag(&change.assignment);
+        }
+        let (span, is_exact) = self.span_of(&path, is_key);
+        let change_within = latest_first.find(|change| !path.is_empty() && change.path.starts_with(&path));
+        match (span, change_within) {
+            (_, Some(change))
+                if !is_exact || change.path.len() == path.len() + 1 && is_entry(&change.path) =>
+            {
+                Location::Flag(&change.assignment)
+            }
+            (Some(span), _) => Location::Text(span),
+            (None, _) => Location::Nowhere,
+        }
+    }
+
+    /// Where `path` stands in the text, or else the nearest key around it; and which of the two it is.
+    fn span_of(&self, path: &[Step], is_key: bool) -> (Option<Range<usize>>, bool) {
+        let Ok(root) = DeTable::parse(&self.text) else { return (None, false) };
+        let root = DeValue::Table(root.into_inner());
+        let (mut node, mut key_span, mut value_span) = (&root, None, None);
+        for step in path {
+            let found = match (node, step) {
+                (DeValue::Table(table), Step::Key(name)) => table
+                    .iter()
+                    .find(|(key, _)| key.get_ref() == name)
+                    .map(|(key, value)| (key.span(), value)),
+                (DeValue::Array(items), Step::Index(index)) => {
+                    items.get(*index).map(|item| (item.span(), item))
+                }
+                _ => None,
+            };
+            let Some((span, value)) = found else { return (key_span, false) };
+            (node, key_span, value_span) = (value.get_ref(), Some(span), Some(value.span()));
+        }
+        (if is_key { key_span } else { value_span }, true)
+    }
+}
+
+/// A changed entry of a list, such as one coordinate of a position, changes the list as a whole.
+fn is_entry(path: &[Step]) -> bool {
+    matches!(path.last(), Some(Step::Index(_)))
+}

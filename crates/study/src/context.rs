@@ -1,0 +1,65 @@
+//! What a solver is given to work with, and how it speaks to whoever is waiting.
+
+use std::cell::RefCell;
+
+use fieldsmith_device::{Device, EngineOptions};
+use fieldsmith_kernel::Precision;
+
+use crate::{Diagnostic, Error};
+
+/// Whoever waits for a run: a terminal, a notebook, or nobody.
+pub trait Observer {
+    /// `done` of `total` units of `task` are finished. A total of 0 means that the length is unknown.
+    fn progress(&self, _task: &str, _done: u64, _total: u64) {}
+
+    /// A warning has been raised.
+    fn warning(&self, _warning: &Diagnostic) {}
+
+    /// Whether the run should stop at its next report of progress.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+/// An observer that shows nothing and never cancels.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Silent;
+
+impl Observer for Silent {}
+
+/// The surroundings of one run.
+pub struct Context<'a> {
+    /// Where to compute.
+    pub device: &'a Device,
+    /// From the command line, else from the case, else the solver's default.
+    pub precision: Precision,
+    /// How to schedule and tune kernels.
+    pub engine: EngineOptions,
+    observer: &'a dyn Observer,
+    warnings: RefCell<Vec<Diagnostic>>,
+}
+
+impl<'a> Context<'a> {
+    /// A context with the default engine options.
+    pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
+        Self { device, precision, engine: EngineOptions::default(), observer, warnings: RefCell::default() }
+    }
+
+    /// Reports that `done` of `total` units of `task` are finished (a total of 0 where it is unknown), and
+    /// returns the interruption error once the user has cancelled. Call it a few times a second.
+    pub fn progress(&self, task: &str, done: u64, total: u64) -> Result<(), Error> {
+        self.observer.progress(task, done, total);
+        if self.observer.is_cancelled() { Err(Error::interrupted()) } else { Ok(()) }
+    }
+
+    /// Shows a warning now, and keeps it for the summary and the report.
+    pub fn warn(&self, warning: Diagnostic) {
+        self.observer.warning(&warning);
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    /// The warnings so far.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.borrow().clone()
+    }
+}

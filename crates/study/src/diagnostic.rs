@@ -1,0 +1,142 @@
+//! Errors and warnings that point at the input, give the numbers and offer a way out.
+
+use std::fmt;
+
+/// Whether a diagnostic stops the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The case cannot run.
+    Error,
+    /// The case runs, but its results deserve a second look.
+    Warning,
+}
+
+/// A message about a case. [`render`](Self::render) shows it beside the lines it is about.
+///
+/// ```
+/// # use fieldsmith_study::Diagnostic;
+/// let diagnostic = Diagnostic::error("the time step is too long to be stable")
+///     .at("grid.step", "the limit on this grid is 9.78 ns")
+///     .help("remove `step` to have a stable one chosen");
+/// assert!(diagnostic.to_string().contains("grid.step"));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) labels: Vec<Label>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) helps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Label {
+    pub(crate) place: Place,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Place {
+    /// The value at a key path.
+    Value(String),
+    /// The last key of a key path itself.
+    Key(String),
+    /// Bytes of text that could not be parsed, and so has no keys.
+    Span(std::ops::Range<usize>),
+}
+
+impl Diagnostic {
+    /// A reason to refuse the case.
+    pub fn error(message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { severity: Severity::Error, message, labels: Vec::new(), notes: Vec::new(), helps: Vec::new() }
+    }
+
+    /// A reason to doubt the results.
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    /// Points at the value under a key path such as `sources[0].position`, or, where the case leaves that
+    /// out, at the nearest key around it. The first place is the main one. Names that users chose go
+    /// through [`quote_key`](crate::quote_key).
+    pub fn at(self, path: impl Into<String>, label: impl Into<String>) -> Self {
+        self.labelled(Place::Value(path.into()), label)
+    }
+
+    /// Like [`at`](Self::at), but points at the key rather than its value.
+    pub fn at_key(self, path: impl Into<String>, label: impl Into<String>) -> Self {
+        self.labelled(Place::Key(path.into()), label)
+    }
+
+    pub(crate) fn labelled(mut self, place: Place, text: impl Into<String>) -> Self {
+        self.labels.push(Label { place, text: text.into() });
+        self
+    }
+
+    /// Adds background: where a limit comes from, say.
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    /// Adds a way out.
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.helps.push(text.into());
+        self
+    }
+
+    /// Offers the candidate that `typed` is probably a slip for, or else lists them all.
+    pub fn suggest<'a>(self, typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        let candidates: Vec<&str> = candidates.into_iter().collect();
+        match nearest(typed, candidates.iter().copied()) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None if candidates.is_empty() => self,
+            None => self.help(format!("the choices are `{}`", candidates.join("`, `"))),
+        }
+    }
+
+    /// Whether this is an error or a warning.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// The headline alone.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+/// Everything on one line, for summaries and reports.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        for Label { place, text } in &self.labels {
+            match place {
+                Place::Value(path) | Place::Key(path) if text.is_empty() => write!(f, " ({path})")?,
+                Place::Value(path) | Place::Key(path) if !path.is_empty() => write!(f, " ({path}: {text})")?,
+                _ => write!(f, " ({text})")?,
+            }
+        }
+        self.notes.iter().chain(&self.helps).try_for_each(|text| write!(f, "; {text}"))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The candidate most like `typed`, if one is close enough to be what was meant.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(64).collect();
+    let score = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let distance = strsim::osa_distance(&typed, &candidate);
+        let is_slip = distance < typed.len() && distance <= typed.len().max(candidate.len()).div_ceil(3);
+        let is_abbreviation = typed.len() >= 3 && candidate.contains(&typed);
+        (is_slip || is_abbreviation).then_some(distance)
+    };
+    candidates
+        .into_iter()
+        .filter_map(|name| Some((score(name)?, name)))
+        .min_by_key(|pair| pair.0)
+        .map(|pair| pair.1)
+}

@@ -1,0 +1,99 @@
+//! What a job leaves behind: files, values for `summary.json`, and the rows and figures of the report.
+
+mod folder;
+pub(crate) mod report;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub use self::folder::Destination;
+pub(crate) use self::folder::Folder;
+use crate::Error;
+
+/// Collects a job's output. Rows and figures join the report's set-up during [`Job::describe`](crate::Job),
+/// and its results afterwards.
+pub struct Results {
+    pub(crate) folder: Folder,
+    pub(crate) values: Value,
+    pub(crate) performance: Performance,
+    pub(crate) section: Section,
+}
+
+/// How long a run took, and how fast it went.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Performance {
+    /// Building the problem inside [`Job::run`](crate::Job); the time spent preparing the job is added to it.
+    pub setup_seconds: f64,
+    /// Compiling and tuning kernels.
+    pub compile_seconds: f64,
+    /// The computation itself.
+    pub solve_seconds: f64,
+    /// Work done per second of solving, in `unit`.
+    pub rate: f64,
+    /// Such as `Gcell/s`.
+    pub unit: &'static str,
+}
+
+/// One line of a table for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// What it is.
+    pub label: String,
+    /// Its value, with the unit.
+    pub value: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Section {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) figures: Vec<Figure>,
+}
+
+pub(crate) struct Figure {
+    file: String,
+    caption: String,
+    image: Vec<u8>,
+}
+
+impl Results {
+    pub(crate) fn new(folder: Folder) -> Self {
+        let values = Value::Object(Map::new());
+        Self { folder, values, performance: Performance::default(), section: Section::default() }
+    }
+
+    /// Puts a value under `results` in the summary. Dots nest, as in `imaging.peak`; NaN and infinity become null.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let place = key.split('.').fold(&mut self.values, |parent, key| &mut parent[key]);
+        *place = value.into();
+    }
+
+    /// Adds a line to the table in the terminal and the report.
+    pub fn row(&mut self, label: impl Display, value: impl Display) {
+        self.section.rows.push(Row { label: label.to_string(), value: value.to_string() });
+    }
+
+    /// Saves a PNG or GIF image as `file`, and shows it in the report.
+    pub fn figure(&mut self, file: &str, caption: impl Display, image: Vec<u8>) -> Result<(), Error> {
+        self.write(file, |out| out.write_all(&image))?;
+        self.section.figures.push(Figure { file: file.to_owned(), caption: caption.to_string(), image });
+        Ok(())
+    }
+
+    /// Writes a file, which appears only once it is whole. `file` may lie in a subfolder, as
+    /// `snapshots/0001.vti` does, and should hold no text from the case.
+    pub fn write(
+        &mut self,
+        file: &str,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        self.folder.write(file, contents)
+    }
+
+    /// Records the run's timings and rate.
+    pub fn performance(&mut self, performance: Performance) {
+        self.performance = performance;
+    }
+}

@@ -1,0 +1,206 @@
+//! Takes a case from its file to its result folder, in the same way for every solver.
+
+use std::mem;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use fieldsmith_kernel::Precision;
+use serde_json::{Value, json};
+
+use crate::output::report::Report;
+use crate::output::{Folder, Section};
+use crate::units::{Time, significant};
+use crate::{
+    CaseFile, Context, Destination, Diagnostic, Error, ErrorKind, Job, Performance, Results, Row, Solver,
+};
+
+const CASE: &str = "case.toml";
+const REPORT: &str = "report.html";
+const SUMMARY: &str = "summary.json";
+
+/// What a completed run or check has to show.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// Where its files are.
+    pub folder: PathBuf,
+    /// The contents of `summary.json`; null after a check.
+    pub summary: Value,
+    /// The set-up, results and speed, for people.
+    pub rows: Vec<Row>,
+}
+
+/// The solver that a case asks for.
+pub fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn Solver, Diagnostic> {
+    let names = solvers.iter().map(|solver| solver.name());
+    let Some(name) = case.common("solver")? else {
+        let error =
+            Diagnostic::error("the case needs `solver`").at("", "add `solver = \"…\"` above the first table");
+        return Err(error.suggest("", names));
+    };
+    solvers.iter().copied().find(|solver| solver.name() == name).ok_or_else(|| {
+        Diagnostic::error(format!("there is no solver `{name}`")).at("solver", "").suggest(name, names)
+    })
+}
+
+/// Reads the name of a precision.
+pub fn parse_precision(name: &str) -> Result<Precision, Diagnostic> {
+    let message = match name {
+        "f32" => return Ok(Precision::F32),
+        "f64" => return Ok(Precision::F64),
+        "dd" => "no solver in this version computes in double-double precision (`dd`)".to_owned(),
+        _ => format!("there is no precision `{name}`"),
+    };
+    Err(Diagnostic::error(message).help("use `f32` or `f64`"))
+}
+
+/// The precision that was requested, else the case's, else the solver's default.
+pub fn precision_for(
+    case: &CaseFile,
+    solver: &dyn Solver,
+    requested: Option<Precision>,
+) -> Result<Precision, Diagnostic> {
+    let in_case = case.common("precision")?.map(parse_precision).transpose();
+    let in_case = in_case.map_err(|refusal| refusal.at("precision", ""))?;
+    Ok(requested.or(in_case).unwrap_or(solver.default_precision()))
+}
+
+/// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so.
+pub fn run(
+    solver: &dyn Solver,
+    case: &CaseFile,
+    context: &Context,
+    to: &Destination,
+) -> Result<Outcome, Error> {
+    let study = Study { solver, case, context };
+    study.run(to).map_err(|error| error.in_case(case))
+}
+
+/// Validates a case, and leaves a report of its set-up without computing anything.
+pub fn check(
+    solver: &dyn Solver,
+    case: &CaseFile,
+    context: &Context,
+    to: &Destination,
+) -> Result<Outcome, Error> {
+    let study = Study { solver, case, context };
+    study.check(to).map_err(|error| error.in_case(case))
+}
+
+struct Study<'a> {
+    solver: &'a dyn Solver,
+    case: &'a CaseFile,
+    context: &'a Context<'a>,
+}
+
+impl Study<'_> {
+    /// The job, the text of its `case.toml`, and a folder that already holds it.
+    fn begin(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Results), Error> {
+        destination.ensure_available()?;
+        self.case.common("title")?;
+        self.context.progress("setting up", 0, 0)?;
+        let job = self.solver.prepare(self.case, self.context)?;
+        let filled = self.case.filled_text(self.solver.name(), self.context.precision, job.filled_case()?);
+        let mut results = Results::new(Folder::claim(destination, &[CASE, REPORT, SUMMARY])?);
+        results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
+        Ok((job, filled, results))
+    }
+
+    fn check(&self, destination: &Destination) -> Result<Outcome, Error> {
+        let (job, filled, mut results) = self.begin(destination)?;
+        if let Err(error) = job.describe(&mut results) {
+            results.folder.discard();
+            return Err(error);
+        }
+        let Results { mut folder, section: setup, .. } = results;
+        self.write_report(&mut folder, "checked", None, &[("Set-up", &setup)], &filled)?;
+        Ok(Outcome { folder: folder.path().to_owned(), summary: Value::Null, rows: setup.rows })
+    }
+
+    fn run(&self, destination: &Destination) -> Result<Outcome, Error> {
+        let start = Instant::now();
+        let (job, filled, mut results) = self.begin(destination)?;
+        let described = job.describe(&mut results);
+        let setup = mem::take(&mut results.section);
+        let preparation = start.elapsed();
+        let stop = described.and_then(|()| job.run(self.context, &mut results)).err();
+
+        let Results { mut folder, values, mut performance, section: findings } = results;
+        performance.setup_seconds += preparation.as_secs_f64();
+        let status = match &stop {
+            None => "complete",
+            Some(error) if error.kind() == ErrorKind::Input => {
+                folder.discard();
+                return Err(error.clone());
+            }
+            Some(error) if error.kind() == ErrorKind::Interrupted => "interrupted",
+            Some(_) => "failed",
+        };
+        let speed = speed_section(&performance);
+        let sections = [("Results", &findings), ("Set-up", &setup), ("Speed", &speed)];
+        let reported = self.write_report(&mut folder, status, stop.as_ref(), &sections, &filled);
+        let (status, stop) = match (stop, reported) {
+            (None, Err(error)) => ("failed", Some(error)),
+            (stop, _) => (status, stop),
+        };
+
+        // The summary comes last, so that whoever finds it finds everything that it lists.
+        let mut summary = self.summary(status, folder.files(), &performance, values);
+        if let Some(error) = &stop {
+            summary["error"] = error.diagnostic().to_string().into();
+        }
+        let summarised = folder.write(SUMMARY, |out| writeln!(out, "{summary:#}"));
+        if let Some(error) = stop.or(summarised.err()) {
+            return Err(error.with_folder(folder.path()));
+        }
+        let rows = [setup.rows, findings.rows, speed.rows].concat();
+        Ok(Outcome { folder: folder.path().to_owned(), summary, rows })
+    }
+
+    fn summary(&self, status: &str, files: &[String], performance: &Performance, results: Value) -> Value {
+        let device = self.context.device.info();
+        json!({
+            "format": 1,
+            "version": env!("CARGO_PKG_VERSION"),
+            "solver": self.solver.name(),
+            "status": status,
+            "precision": self.context.precision.to_string(),
+            "device": { "backend": device.backend.to_string(), "name": device.name },
+            "warnings": self.context.warnings().iter().map(Diagnostic::to_string).collect::<Vec<_>>(),
+            "files": files,
+            "performance": performance,
+            "results": results,
+        })
+    }
+
+    fn write_report(
+        &self,
+        folder: &mut Folder,
+        status: &str,
+        stop: Option<&Error>,
+        sections: &[(&str, &Section)],
+        case: &str,
+    ) -> Result<(), Error> {
+        let (device, precision) = (self.context.device.info(), self.context.precision);
+        let subtitle =
+            &format!("{} solver · {} ({}) · {precision}", self.solver.name(), device.name, device.backend);
+        let errors = stop.map(|error| error.diagnostic().clone());
+        let diagnostics = &errors.into_iter().chain(self.context.warnings()).collect::<Vec<_>>();
+        let files = &folder.files().to_vec();
+        let report =
+            Report { title: self.case.title(), status, subtitle, diagnostics, sections, files, case };
+        folder.write(REPORT, |out| write!(out, "{report}"))
+    }
+}
+
+fn speed_section(performance: &Performance) -> Section {
+    let Performance { setup_seconds, compile_seconds, solve_seconds, rate, unit } = *performance;
+    let seconds = |value: f64| if value < 1.0 { Time(value).to_string() } else { format!("{value:.1} s") };
+    let [setup, compile, solve] = [setup_seconds, compile_seconds, solve_seconds].map(seconds);
+    let mut rows = Vec::new();
+    if solve_seconds > 0.0 {
+        let times = format!("{setup} to set up, {compile} to compile, {solve} to solve");
+        rows.push(Row { label: "Time taken".to_owned(), value: times });
+        rows.push(Row { label: "Rate".to_owned(), value: format!("{} {unit}", significant(rate, 3)) });
+    }
+    Section { rows, figures: Vec::new() }
+}

@@ -1,0 +1,85 @@
+//! What a solver provides.
+
+use fieldsmith_kernel::Precision;
+use schemars::{Schema, SchemaGenerator};
+use serde::Serialize;
+
+use crate::{CaseFile, Context, Error, Results};
+
+/// One kind of physics: a case schema, its examples, and the checks that show it to be right.
+pub trait Solver: Sync {
+    /// The value of `solver` that picks it.
+    fn name(&self) -> &'static str;
+
+    /// The schema of its cases, without `solver`, `title` and `precision`: usually `Case::json_schema(generator)`.
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema;
+
+    /// The cases that `fieldsmith new` offers.
+    fn examples(&self) -> &'static [Example];
+
+    /// The precision when neither the command line nor the case names one.
+    fn default_precision(&self) -> Precision {
+        Precision::F64
+    }
+
+    /// Validates a case, fills in its defaults and raises its warnings. All bad input is refused here,
+    /// where no result folder exists yet.
+    fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error>;
+
+    /// Compares small runs on the context's device with exact answers.
+    fn verify(&self, context: &Context) -> Result<Vec<Verification>, Error>;
+}
+
+/// A valid case, ready to run.
+pub trait Job {
+    /// The case with every default filled in, for `case.toml`: usually `FilledCase::new(&self.case)`.
+    fn filled_case(&self) -> Result<FilledCase, Error>;
+
+    /// States the size, memory and choices made, with [`Results::row`], and draws the set-up. This is all
+    /// that `fieldsmith check` does with a job, and the first part of every report.
+    fn describe(&self, results: &mut Results) -> Result<(), Error>;
+
+    /// Computes. On failure or interruption it may save what it has before it returns the error.
+    fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error>;
+}
+
+/// A solver's case, as the tables that `case.toml` will hold.
+#[derive(Clone, Debug)]
+pub struct FilledCase(pub(crate) toml::Table);
+
+impl FilledCase {
+    /// Serialises a schema type. `None` is left out, and every `file` is made to hold from the result folder.
+    pub fn new(case: &impl Serialize) -> Result<Self, Error> {
+        let table = toml::Table::try_from(case);
+        table.map(Self).map_err(|cause| Error::failed(format!("cannot write the case as TOML: {cause}")))
+    }
+}
+
+/// A commented case that runs as it stands, with no other files.
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    /// The name for `fieldsmith new`, and the file's without `.toml`.
+    pub name: &'static str,
+    /// One line for the list of examples.
+    pub summary: &'static str,
+    /// The case file.
+    pub text: &'static str,
+}
+
+/// One comparison with an exact answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verification {
+    /// What was compared with what.
+    pub name: String,
+    /// The error that was measured.
+    pub error: f64,
+    /// The largest error that passes.
+    pub limit: f64,
+}
+
+impl Verification {
+    /// Whether the error is within its limit, which NaN is not.
+    pub fn passed(&self) -> bool {
+        self.error <= self.limit
+    }
+}
