@@ -1,1 +1,51 @@
-//! The traced kernel language, its IR and the reference interpreter.
+//! The kernel language: physics is written as ordinary Rust on traced values, and becomes a graph.
+//!
+//! 1. [`Program::trace`] declares fields, tables and regions on a [`Grid`], and traces chains of stages.
+//! 2. The operators of [`Value`] record nodes in a [`Graph`], which shares and simplifies them exactly.
+//! 3. Each finished chain has its fused multiply-adds placed, which fixes its answer to the bit.
+//! 4. The [`Interpreter`] says what that answer is. Every device and schedule must match it.
+//!
+//! ```
+//! use fieldsmith_kernel::{Axis, Grid, Interpreter, Precision, Program, Sample};
+//!
+//! let grid = Grid::new(&[4]).periodic(Axis::X);
+//! let (program, (heat, diffuse)) = Program::trace(grid, Precision::F64, |t| {
+//!     let heat = t.field("heat");
+//!     let diffuse = t.chain("diffuse", |c| {
+//!         let flux = c.stage("flux", heat.along(Axis::X, -1) - heat.here());
+//!         c.update(heat, heat.here() + 0.25 * (flux.here() - flux.along(Axis::X, 1)));
+//!     });
+//!     (heat, diffuse)
+//! })?;
+//!
+//! let mut interpreter = Interpreter::new(&program);
+//! interpreter.fill_field(heat, |_, row| row[0] = 1.0);
+//! interpreter.run(diffuse, 1);
+//! assert_eq!(interpreter.read_plane::<f64>(heat, 0), [0.5, 0.25, 0.0, 0.25]);
+//! # Ok::<(), fieldsmith_kernel::TraceError>(())
+//! ```
+
+mod arithmetic;
+mod contract;
+mod declare;
+mod graph;
+mod grid;
+mod interpreter;
+mod program;
+mod simplify;
+mod trace;
+mod types;
+mod value;
+
+pub use arithmetic::{BinaryOp, UnaryOp};
+pub use declare::{Points, Tracer};
+pub use graph::{Graph, Node, NodeId, Op, Source};
+pub use grid::{Axis, Cell, CellBox, Grid, Offset};
+pub use interpreter::Interpreter;
+pub use program::{
+    Chain, ChainDefinition, Field, FieldDeclaration, MAX_STEPS_PER_PASS, Program, REDUCTION_CHUNK, Reduce,
+    Reduction, Region, RegionShape, Scatter, StageDefinition, Table, TableDeclaration,
+};
+pub use trace::{ChainTracer, MAX_OFFSET, Stage, TraceError};
+pub use types::{Element, Number, Precision, Scalar, Type};
+pub use value::{Operand, Sample, Value, constant, index, select, step};

@@ -1,0 +1,175 @@
+//! The expression graph: typed nodes in dependency order, each stored once.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use crate::arithmetic::{BinaryOp, UnaryOp};
+use crate::grid::{Axis, Offset};
+use crate::program::{Field, Region, Table};
+use crate::simplify::{Simplified, simplify};
+use crate::types::{Scalar, Type};
+
+/// A node of a [`Graph`]. A node's operands have smaller numbers than it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// Its place in the graph.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Something that has a value in every cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Source {
+    /// A field as it was when the chain began.
+    Field(Field),
+    /// An earlier stage of the chain, by its place in the list.
+    Stage(usize),
+}
+
+/// What a node computes, for one cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A fixed value.
+    Constant(Scalar),
+    /// A field or stage at a distance from the cell.
+    Read(Source, Offset),
+    /// The cell's position along an axis.
+    Index(Axis),
+    /// How many times the chain has run, plus a number that is nonzero only where steps were fused.
+    Step(u32),
+    /// Whether the cell lies in a region.
+    Inside(Region),
+    /// Whether the cell lies within the grid along an axis. Only the halo of a tile can be outside.
+    Within(Axis),
+    /// A table's column at a computed row; zero if there is no such row.
+    Lookup(Table, usize, NodeId),
+    /// An operation on one value.
+    Unary(UnaryOp, NodeId),
+    /// An operation on two values.
+    Binary(BinaryOp, NodeId, NodeId),
+    /// `a * b + c`, rounded once.
+    MultiplyAdd(NodeId, NodeId, NodeId),
+    /// The second operand where the first is true, else the third.
+    Select(NodeId, NodeId, NodeId),
+    /// The operand in the node's type.
+    Convert(NodeId),
+}
+
+impl Op {
+    /// The same operation on other operands, which are visited in order.
+    #[must_use]
+    pub fn map(self, mut replace: impl FnMut(NodeId) -> NodeId) -> Self {
+        match self {
+            Self::Lookup(table, column, row) => Self::Lookup(table, column, replace(row)),
+            Self::Unary(op, a) => Self::Unary(op, replace(a)),
+            Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
+            Self::MultiplyAdd(a, b, c) => Self::MultiplyAdd(replace(a), replace(b), replace(c)),
+            Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),
+            Self::Convert(a) => Self::Convert(replace(a)),
+            leaf => leaf,
+        }
+    }
+
+    /// The nodes that it uses.
+    pub fn operands(self) -> impl DoubleEndedIterator<Item = NodeId> {
+        let operands = match self {
+            Self::Lookup(_, _, a) | Self::Unary(_, a) | Self::Convert(a) => [Some(a), None, None],
+            Self::Binary(_, a, b) => [Some(a), Some(b), None],
+            Self::MultiplyAdd(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
+            _ => [None; 3],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+/// An operation and the type of its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    /// What it computes.
+    pub op: Op,
+    /// The type of the result.
+    pub ty: Type,
+}
+
+/// Expressions that share their common parts.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    known: HashMap<Node, NodeId>,
+}
+
+impl Graph {
+    /// Adds a node, or finds one with the same bits for every input.
+    pub fn add(&mut self, op: Op, ty: Type) -> NodeId {
+        let node = match simplify(self, Node { op, ty }) {
+            Some(Simplified::Node(existing)) => return existing,
+            Some(Simplified::Constant(value)) => Node { op: Op::Constant(value), ty },
+            None => Node { op, ty },
+        };
+        *self.known.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            NodeId(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// Adds a constant.
+    pub fn constant(&mut self, value: Scalar) -> NodeId {
+        self.add(Op::Constant(value), value.ty())
+    }
+
+    /// The value of a node that is a constant.
+    pub fn as_constant(&self, node: NodeId) -> Option<Scalar> {
+        match self[node].op {
+            Op::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// All nodes, operands first.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, Node)> + '_ {
+        self.nodes.iter().enumerate().map(|(index, &node)| (NodeId(index as u32), node))
+    }
+
+    /// The nodes that the roots need, themselves included, operands first.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut needed = vec![false; self.nodes.len()];
+        let mut pending: Vec<NodeId> = roots.into_iter().collect();
+        let mut found = Vec::new();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut needed[node.index()], true) {
+                found.push(node);
+                pending.extend(self[node].op.operands());
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// Copies an expression of another graph into this one. `rule` sees each node with its operands
+    /// already copied, and may give a replacement.
+    pub fn import(
+        &mut self,
+        from: &Self,
+        root: NodeId,
+        mut rule: impl FnMut(&mut Self, Node) -> Option<NodeId>,
+    ) -> NodeId {
+        let mut copies = HashMap::new();
+        for original in from.reachable([root]) {
+            let node = Node { op: from[original].op.map(|operand| copies[&operand]), ty: from[original].ty };
+            let copy = rule(self, node).unwrap_or_else(|| self.add(node.op, node.ty));
+            copies.insert(original, copy);
+        }
+        copies[&root]
+    }
+}
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.index()]
+    }
+}

@@ -1,0 +1,202 @@
+//! A traced program: what it stores, and the chains of stages that act on it.
+
+use std::ops::Index;
+
+use crate::arithmetic::BinaryOp;
+use crate::graph::{Graph, NodeId};
+use crate::grid::{Cell, CellBox, Grid};
+use crate::types::{Element, Scalar, Type};
+
+/// No schedule fuses more steps than this into one pass over memory.
+pub const MAX_STEPS_PER_PASS: usize = 16;
+
+/// A reduction runs serially along z through chunks of this many cells. The chunks, in the order
+/// `[chunk, y, x]`, are then joined in neighbouring pairs, level by level. Nothing else affects the order.
+pub const REDUCTION_CHUNK: usize = 32;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $handle:ident => $list:ident: $declaration:ty),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $handle(pub(crate) usize);
+
+        impl $handle {
+            /// Its place in the order of declaration.
+            pub fn index(self) -> usize {
+                self.0
+            }
+        }
+
+        impl Index<$handle> for Program {
+            type Output = $declaration;
+
+            fn index(&self, handle: $handle) -> &Self::Output {
+                &self.$list[handle.0]
+            }
+        }
+
+        impl Program {
+            /// All that were declared, in order.
+            pub fn $list(&self) -> impl ExactSizeIterator<Item = $handle> + use<> {
+                (0..self.$list.len()).map($handle)
+            }
+        }
+    )*};
+}
+
+handles! {
+    /// A stored value for each cell. It starts at zero.
+    Field => fields: FieldDeclaration,
+    /// Rows and columns of numbers: coefficients, signals, recordings and the results of reductions.
+    Table => tables: TableDeclaration,
+    /// A fixed set of cells.
+    Region => regions: RegionShape,
+    /// A list of stages that is run as a whole, such as one time step.
+    Chain => chains: ChainDefinition
+}
+
+/// Everything that [`Program::trace`] recorded. Index it with a handle to get the declaration.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) grid: Grid,
+    pub(crate) fields: Vec<FieldDeclaration>,
+    pub(crate) tables: Vec<TableDeclaration>,
+    pub(crate) regions: Vec<RegionShape>,
+    pub(crate) chains: Vec<ChainDefinition>,
+}
+
+impl Program {
+    /// The grid of all its fields.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+}
+
+/// How a field is stored.
+#[derive(Clone, Debug)]
+pub struct FieldDeclaration {
+    /// Its name in generated source.
+    pub name: String,
+    /// What each cell holds.
+    pub element: Element,
+    /// The region outside which it is zero and takes no memory, if there is one.
+    pub region: Option<Region>,
+}
+
+/// The shape of a table.
+#[derive(Clone, Debug)]
+pub struct TableDeclaration {
+    /// Its name in generated source.
+    pub name: String,
+    /// The type of every entry.
+    pub ty: Type,
+    /// The number of rows. It never appears in generated source.
+    pub rows: usize,
+    /// The number of columns.
+    pub columns: usize,
+}
+
+/// The cells of a region.
+#[derive(Clone, Debug)]
+pub enum RegionShape {
+    /// A union of boxes.
+    Boxes(Vec<CellBox>),
+    /// Distinct cells.
+    Points {
+        /// The cells, in the order of their numbers.
+        cells: Vec<Cell>,
+        /// The confined field that holds each cell's number.
+        numbers: Field,
+    },
+}
+
+/// A value for each cell of the grid. Outside the grid, or its region, it reads as zero.
+#[derive(Clone, Debug)]
+pub struct StageDefinition {
+    /// Its name in generated source.
+    pub name: String,
+    /// Its value.
+    pub value: NodeId,
+    /// The region of the confined field that it is a version of.
+    pub region: Option<Region>,
+}
+
+/// Each cell of a region writes one entry of a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Scatter {
+    /// The table written.
+    pub table: Table,
+    /// The column written.
+    pub column: usize,
+    /// The cells that write.
+    pub region: Region,
+    /// The stage that gives the row.
+    pub row: usize,
+    /// The stage that gives the value.
+    pub value: usize,
+}
+
+/// How the values of all cells become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    /// `a + b`
+    Sum,
+    /// `a < b ? a : b`
+    Min,
+    /// `b < a ? a : b`
+    Max,
+}
+
+impl Reduction {
+    pub(crate) fn join(self, a: Scalar, b: Scalar) -> Scalar {
+        let first = match self {
+            Self::Sum => return BinaryOp::Add.apply(a, b),
+            Self::Min => BinaryOp::Less.apply(a, b),
+            Self::Max => BinaryOp::Less.apply(b, a),
+        };
+        if first == Scalar::Bool(true) { a } else { b }
+    }
+}
+
+/// A stage is reduced into the first row of a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduce {
+    /// The table written.
+    pub table: Table,
+    /// The column written.
+    pub column: usize,
+    /// How values are joined.
+    pub reduction: Reduction,
+    /// The stage reduced.
+    pub value: usize,
+}
+
+/// Stages in order, and what is kept of them.
+#[derive(Clone, Debug, Default)]
+pub struct ChainDefinition {
+    /// Its name in generated source.
+    pub name: String,
+    /// The expressions of all stages.
+    pub graph: Graph,
+    /// Each reads only fields and earlier stages.
+    pub stages: Vec<StageDefinition>,
+    /// The stage that each changed field holds at the end.
+    pub updates: Vec<(Field, usize)>,
+    /// Writes to tables.
+    pub scatters: Vec<Scatter>,
+    /// Reductions into tables.
+    pub reductions: Vec<Reduce>,
+}
+
+impl ChainDefinition {
+    /// The stage that a field holds at the end, if the chain changes it.
+    pub fn update_of(&self, field: Field) -> Option<usize> {
+        self.updates.iter().find(|(updated, _)| *updated == field).map(|&(_, stage)| stage)
+    }
+
+    /// The tables that it writes, some perhaps twice.
+    pub fn written_tables(&self) -> impl Iterator<Item = Table> + '_ {
+        let scattered = self.scatters.iter().map(|scatter| scatter.table);
+        scattered.chain(self.reductions.iter().map(|reduce| reduce.table))
+    }
+}

@@ -1,0 +1,297 @@
+//! Recording one chain. The recording is thread-local so that a [`Value`] can be a small `Copy` handle.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::contract::contract;
+use crate::declare::identifier;
+use crate::graph::{Graph, NodeId, Op, Source};
+use crate::grid::{Axis, Grid, Offset};
+use crate::program::{
+    ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter,
+    StageDefinition, Table, TableDeclaration,
+};
+use crate::types::{Precision, Scalar, Type};
+use crate::value::{Operand, Value};
+
+/// The farthest that a stage may read along an axis.
+pub const MAX_OFFSET: i32 = 32;
+
+/// A mistake in the description of a program.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TraceError(pub(crate) String);
+
+/// An intermediate result of a chain, which later stages can read at an offset through [`crate::Sample`].
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    index: usize,
+    serial: u32,
+}
+
+/// Adds stages to the chain being traced.
+#[derive(Debug)]
+pub struct ChainTracer(PhantomData<*const ()>);
+
+pub(crate) struct Recording {
+    pub(crate) chain: ChainDefinition,
+    pub(crate) real: Type,
+    grid: Grid,
+    fields: Vec<FieldDeclaration>,
+    tables: Vec<TableDeclaration>,
+    point_numbers: Vec<Field>,
+    /// Tells this recording's handles from those that escaped another.
+    serial: u32,
+    error: Option<String>,
+}
+
+pub(crate) type Recorded<T> = Result<T, String>;
+
+thread_local! {
+    static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
+}
+
+pub(crate) fn trace_chain(
+    program: &Program,
+    precision: Precision,
+    name: &str,
+    describe: impl FnOnce(&mut ChainTracer),
+) -> Recorded<ChainDefinition> {
+    static SERIAL: AtomicU32 = AtomicU32::new(0);
+    let point_numbers = program.regions.iter().filter_map(|shape| match shape {
+        RegionShape::Points { numbers, .. } => Some(*numbers),
+        RegionShape::Boxes(_) => None,
+    });
+    let outer = RECORDING.replace(Some(Recording {
+        chain: ChainDefinition { name: identifier(name), ..Default::default() },
+        real: precision.real(),
+        grid: program.grid,
+        fields: program.fields.clone(),
+        tables: program.tables.clone(),
+        point_numbers: point_numbers.collect(),
+        serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+        error: None,
+    }));
+    describe(&mut ChainTracer(PhantomData));
+    RECORDING.replace(outer).expect("the recording begun above").finish()
+}
+
+/// Runs `action` on the current recording. After a mistake, tracing goes on with a stand-in result.
+fn record<T>(
+    action: impl FnOnce(&mut Recording) -> Recorded<T>,
+    stand_in: impl FnOnce(&mut Recording) -> T,
+) -> T {
+    RECORDING.with_borrow_mut(|recording| {
+        let recording = recording.as_mut().expect("traced values exist only inside `Tracer::chain`");
+        action(recording).unwrap_or_else(|message| {
+            recording.error.get_or_insert(message);
+            stand_in(recording)
+        })
+    })
+}
+
+pub(crate) fn record_value(action: impl FnOnce(&mut Recording) -> Recorded<NodeId>) -> Value {
+    let handle = |recording: &Recording, node| Value { node, serial: recording.serial };
+    record(
+        |recording| action(recording).map(|node| handle(recording, node)),
+        |recording| {
+            let zero = recording.chain.graph.constant(Scalar::zero(recording.real));
+            handle(recording, zero)
+        },
+    )
+}
+
+impl ChainTracer {
+    /// Names a value, so that later stages can read it at an offset. Outside the grid it reads as zero.
+    pub fn stage(&mut self, name: &str, value: impl Into<Operand>) -> Stage {
+        record(
+            |recording| {
+                let value = recording.operand(value.into(), None)?;
+                if recording.type_of(value) == Type::Bool {
+                    return Err(format!(
+                        "stage `{name}` holds truth values; select numbers with them instead"
+                    ));
+                }
+                Ok(Stage { index: recording.push_stage(name, value, None), serial: recording.serial })
+            },
+            |recording| Stage { index: usize::MAX, serial: recording.serial },
+        )
+    }
+
+    /// Gives a field a new version, which reads after this call see. Values read before keep the old one.
+    /// A confined field changes only in its region.
+    pub fn update(&mut self, field: Field, value: impl Into<Operand>) {
+        let action = |recording: &mut Recording| {
+            let FieldDeclaration { name, element, region } = recording.field(field)?.clone();
+            if element.bytes() < 4 || recording.point_numbers.contains(&field) {
+                return Err(format!("field `{name}` is an index, which a chain cannot change"));
+            }
+            let mut value = recording.typed(value.into(), element.value_type())?;
+            if let Some(region) = region {
+                let (graph, ty) = (&mut recording.chain.graph, element.value_type());
+                let (inside, zero) =
+                    (graph.add(Op::Inside(region), Type::Bool), graph.constant(Scalar::zero(ty)));
+                value = graph.add(Op::Select(inside, value, zero), ty);
+            }
+            let stage = recording.push_stage(&name, value, region);
+            recording.chain.updates.retain(|&(updated, _)| updated != field);
+            recording.chain.updates.push((field, stage));
+            Ok(())
+        };
+        record(action, |_| ());
+    }
+
+    /// Has each cell of a region write `value` to a row of a table. Rows that the table lacks are dropped.
+    ///
+    /// No entry may be written twice within [`crate::MAX_STEPS_PER_PASS`] consecutive runs of the chain, by
+    /// one cell or by two: the order of such writes would depend on the schedule.
+    pub fn scatter(
+        &mut self,
+        table: Table,
+        column: usize,
+        region: Region,
+        row: impl Into<Operand>,
+        value: impl Into<Operand>,
+    ) {
+        let action = |recording: &mut Recording| {
+            let (name, value) = recording.entry(table, column, value.into())?;
+            let row = recording.typed(row.into(), Type::I32)?;
+            let row = recording.push_stage(&format!("{name}_row"), row, None);
+            recording.chain.scatters.push(Scatter { table, column, region, row, value });
+            Ok(())
+        };
+        record(action, |_| ());
+    }
+
+    /// Joins the values of all cells and leaves the result in the first row of a table, on the device.
+    pub fn reduce(&mut self, table: Table, column: usize, reduction: Reduction, value: impl Into<Operand>) {
+        let action = |recording: &mut Recording| {
+            let (name, value) = recording.entry(table, column, value.into())?;
+            let taken = |other: &Reduce| (other.table, other.column) == (table, column);
+            if recording.tables[table.0].rows == 0 || recording.chain.reductions.iter().any(taken) {
+                return Err(format!("table `{name}` has no free entry in column {column} for a reduction"));
+            }
+            recording.chain.reductions.push(Reduce { table, column, reduction, value });
+            Ok(())
+        };
+        record(action, |_| ());
+    }
+}
+
+impl Recording {
+    pub(crate) fn type_of(&self, node: NodeId) -> Type {
+        self.chain.graph[node].ty
+    }
+
+    /// The node of an operand. A plain number takes the type wanted, or else its natural one.
+    pub(crate) fn operand(&mut self, operand: Operand, wanted: Option<Type>) -> Recorded<NodeId> {
+        let (number, ty) = match operand {
+            Operand::Traced(value) if value.serial == self.serial => return Ok(value.node),
+            Operand::Traced(_) => return Err("a value from another chain is used".into()),
+            Operand::Real(number) => {
+                (Scalar::F64(number), wanted.filter(|ty| ty.is_real()).unwrap_or(self.real))
+            }
+            Operand::Integer(number) => {
+                let natural = if i32::try_from(number).is_ok() { Type::I32 } else { Type::I64 };
+                (Scalar::I64(number), wanted.filter(|&ty| ty.is_real() || ty == Type::I64).unwrap_or(natural))
+            }
+        };
+        Ok(self.chain.graph.constant(number.convert(ty)))
+    }
+
+    pub(crate) fn typed(&mut self, operand: Operand, ty: Type) -> Recorded<NodeId> {
+        let node = self.operand(operand, Some(ty))?;
+        match self.type_of(node) {
+            found if found == ty => Ok(node),
+            found => Err(format!("a value of type {found} stands where {ty} is needed; use `convert`")),
+        }
+    }
+
+    /// Two operands of one type, which a traced operand decides.
+    pub(crate) fn pair(&mut self, left: Operand, right: Operand) -> Recorded<(NodeId, NodeId)> {
+        let leader = match (left, right) {
+            (Operand::Traced(_), _) | (Operand::Real(_), Operand::Integer(_)) => left,
+            _ => right,
+        };
+        let ty = self.operand(leader, None).map(|node| self.type_of(node))?;
+        Ok((self.typed(left, ty)?, self.typed(right, ty)?))
+    }
+
+    pub(crate) fn check_axis(&self, axis: Axis) -> Recorded<()> {
+        if self.grid.axes().contains(&axis) { Ok(()) } else { Err(format!("the grid has no {axis} axis")) }
+    }
+
+    pub(crate) fn read_field(&mut self, field: Field, offset: Offset) -> Recorded<NodeId> {
+        let declaration = self.field(field)?;
+        if declaration.region.is_some() && offset != [0; 3] {
+            return Err(format!(
+                "confined field `{}` is read at an offset; make a stage of it",
+                declaration.name
+            ));
+        }
+        let source = self.chain.update_of(field).map_or(Source::Field(field), Source::Stage);
+        self.read(source, offset, declaration.element.value_type())
+    }
+
+    pub(crate) fn read_stage(&mut self, stage: Stage, offset: Offset) -> Recorded<NodeId> {
+        let definition = self.chain.stages.get(stage.index).filter(|_| stage.serial == self.serial);
+        let value = definition.ok_or("a stage from another chain is read")?.value;
+        self.read(Source::Stage(stage.index), offset, self.type_of(value))
+    }
+
+    pub(crate) fn column(&self, table: Table, column: usize) -> Recorded<&TableDeclaration> {
+        let declaration = self.tables.get(table.0).ok_or("a table of another program is used")?;
+        if column >= declaration.columns {
+            return Err(format!("table `{}` has no column {column}", declaration.name));
+        }
+        Ok(declaration)
+    }
+
+    fn field(&self, field: Field) -> Recorded<&FieldDeclaration> {
+        Ok(self.fields.get(field.0).ok_or("a field of another program is used")?)
+    }
+
+    fn read(&mut self, source: Source, offset: Offset, ty: Type) -> Recorded<NodeId> {
+        for axis in Axis::ALL.into_iter().filter(|axis| offset[axis.index()] != 0) {
+            self.check_axis(axis)?;
+        }
+        if offset.iter().any(|distance| !(-MAX_OFFSET..=MAX_OFFSET).contains(distance)) {
+            return Err(format!("the offset {offset:?} is more than {MAX_OFFSET} cells"));
+        }
+        Ok(self.chain.graph.add(Op::Read(source, offset), ty))
+    }
+
+    /// The table's name, and a new stage for a value that is written to it.
+    fn entry(&mut self, table: Table, column: usize, value: Operand) -> Recorded<(String, usize)> {
+        let TableDeclaration { name, ty, .. } = self.column(table, column)?.clone();
+        let value = self.typed(value, ty)?;
+        let stage = self.push_stage(&format!("{name}_entry"), value, None);
+        Ok((name, stage))
+    }
+
+    fn push_stage(&mut self, name: &str, value: NodeId, region: Option<Region>) -> usize {
+        self.chain.stages.push(StageDefinition { name: identifier(name), value, region });
+        self.chain.stages.len() - 1
+    }
+
+    fn finish(self) -> Recorded<ChainDefinition> {
+        if let Some(message) = self.error {
+            return Err(message);
+        }
+        let mut chain = self.chain;
+        let mut graph = Graph::default();
+        for stage in &mut chain.stages {
+            stage.value = graph.import(&chain.graph, stage.value, contract);
+        }
+        chain.graph = graph;
+        for (_, node) in chain.graph.nodes() {
+            if let Op::Lookup(table, ..) = node.op
+                && chain.written_tables().any(|written| written == table)
+            {
+                return Err(format!("table `{}` is both read and written", self.tables[table.0].name));
+            }
+        }
+        Ok(chain)
+    }
+}
