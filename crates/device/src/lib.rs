@@ -1,1 +1,20 @@
-//! CPU, CUDA and OpenCL: buffers, launches, the kernel cache and the tuner.
+//! Runs generated kernels on a CPU, through CUDA or through OpenCL.
+//!
+//! A [`Device`] owns one ordered queue. It allocates [`Buffer`]s, compiles [`Kernel`]s through a
+//! [`Cache`] on disk, and records phases of [`Launch`]es as a [`Replay`] that is run many times.
+//! Drivers and compilers are found when the program runs, so building needs none of them.
+
+mod backend;
+mod cache;
+mod choice;
+mod device;
+mod error;
+mod handles;
+pub mod offline;
+pub mod testing;
+
+pub use cache::Cache;
+pub use choice::DeviceChoice;
+pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
+pub use error::DeviceError;
+pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
