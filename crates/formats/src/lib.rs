@@ -1,1 +1,17 @@
 //! Readers and writers of other people's formats, and plots.
+//!
+//! Writers take any [`std::io::Write`], so that their caller decides where a file goes and when it appears.
+//! Arrays are stored `[z, y, x]`, with x fastest.
+
+mod element;
+mod npy;
+pub mod plot;
+mod raster;
+mod table;
+mod vtk;
+
+pub use element::Element;
+pub use npy::{NpyWriter, write_npy};
+pub use raster::{Label, Labels, Raster, ReadError};
+pub use table::write_csv;
+pub use vtk::{VtiArray, VtiGrid, VtiWriter, write_pvd};
