@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use fieldsmith_device::{Device, EngineOptions};
+use fieldsmith_device::Device;
 use fieldsmith_kernel::Precision;
 
 use crate::{Diagnostic, Error};
@@ -33,8 +33,6 @@ pub struct Context<'a> {
     pub device: &'a Device,
     /// From the command line, else from the case, else the solver's default.
     pub precision: Precision,
-    /// How to schedule and tune kernels.
-    pub engine: EngineOptions,
     observer: &'a dyn Observer,
     warnings: RefCell<Vec<Diagnostic>>,
 }
@@ -42,7 +40,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// A context with the default engine options.
     pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
-        Self { device, precision, engine: EngineOptions::default(), observer, warnings: RefCell::default() }
+        Self { device, precision, observer, warnings: RefCell::default() }
     }
 
     /// Reports that `done` of `total` units of `task` are finished (a total of 0 where it is unknown), and

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use fieldsmith_device::DeviceError;
+
 use crate::{CaseFile, Diagnostic};
 
 /// Why a case was refused or a run stopped. `?` turns a [`Diagnostic`] into bad input.
@@ -84,6 +86,12 @@ impl Error {
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         Self { kind: ErrorKind::Input, diagnostic: Box::new(diagnostic), case: None, folder: None }
+    }
+}
+
+impl From<DeviceError> for Error {
+    fn from(cause: DeviceError) -> Self {
+        Self::failed(cause)
     }
 }
 

@@ -164,7 +164,7 @@ impl Study<'_> {
             "solver": self.solver.name(),
             "status": status,
             "precision": self.context.precision.to_string(),
-            "device": { "backend": device.backend.to_string(), "name": device.name },
+            "device": { "backend": device.backend, "name": device.name },
             "warnings": self.context.warnings().iter().map(Diagnostic::to_string).collect::<Vec<_>>(),
             "files": files,
             "performance": performance,

@@ -2,6 +2,7 @@
 
 mod deserializer;
 mod file_ref;
+mod filled;
 mod key_path;
 mod overrides;
 mod render;
