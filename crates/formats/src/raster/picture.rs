@@ -3,11 +3,10 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use zune_bmp::BmpDecoder;
-use zune_bmp::zune_core::bytestream::ZCursor;
-use zune_bmp::zune_core::options::DecoderOptions;
+use image::ImageDecoder;
+use image::codecs::bmp::BmpDecoder;
 
-use super::{Cause, MOST_PIXELS_IN_A_PLANE, Pixel, PixelSink, Source, ensure_within_limits};
+use super::{Cause, Pixel, PixelSink, Source, ensure_within_limits};
 
 pub(super) struct Picture {
     shape: [usize; 2],
@@ -37,27 +36,16 @@ pub(super) fn read_png(file: File) -> Result<Picture, Cause> {
     })
 }
 
-pub(super) fn read_bmp(mut file: File) -> Result<Picture, Cause> {
-    let damaged = |cause| format!("the BMP is damaged or cut short ({})", format!("{cause:?}").trim());
-    // Four bytes a pixel, and room for the headers.
-    if file.metadata()?.len() > 5 * MOST_PIXELS_IN_A_PLANE as u64 {
-        return Err("it is past the limit of 16384² pixels".into());
-    }
-    let mut bytes = Vec::new();
-    std::io::Read::read_to_end(&mut file, &mut bytes)?;
-    let options =
-        DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder = BmpDecoder::new_with_options(ZCursor::new(&bytes), options);
-    decoder.decode_headers().map_err(damaged)?;
-    let (columns, rows) = decoder.dimensions().unwrap_or_default();
-    ensure_within_limits(&[rows, columns])?;
-    let mut data = decoder.decode().map_err(damaged)?;
-    let channels = data.len() / (rows * columns);
-    // Many programs leave the fourth byte of a 32-bit BMP at zero without meaning transparency.
-    if channels == 4 && data.iter().skip(3).step_by(4).all(|&alpha| alpha == 0) {
-        data.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
-    }
-    Ok(Picture { shape: [rows, columns], channels, sample_bytes: 1, data })
+pub(super) fn read_bmp(file: File) -> Result<Picture, Cause> {
+    let damaged = |cause| format!("the BMP is damaged or cut short ({cause})");
+    let decoder = BmpDecoder::new(BufReader::new(file)).map_err(damaged)?;
+    let (columns, rows) = decoder.dimensions();
+    let shape = [rows as usize, columns as usize];
+    ensure_within_limits(&shape)?;
+    let channels = decoder.color_type().channel_count().into();
+    let mut data = vec![0; decoder.total_bytes() as usize];
+    decoder.read_image(&mut data).map_err(damaged)?;
+    Ok(Picture { shape, channels, sample_bytes: 1, data })
 }
 
 impl Source for Picture {

@@ -97,6 +97,13 @@ fn colours_and_transparency_are_labels_that_read_back_from_their_names() {
 }
 
 #[test]
+fn a_one_bit_bmp_keeps_the_last_pixels_of_each_row() {
+    let header = [70, 0, 62, 40, 11, 2, 1 + (1 << 16), 0, 8, 0, 0, 2, 0, 0, 0xff_ffff].map(u32::to_le_bytes);
+    let file = [&b"BM"[..], header.as_flattened(), &[0x80, 0x40, 0, 0], &[0x01, 0xa0, 0, 0]].concat();
+    assert_eq!(read(&file).unwrap(), "[2, 11] 0 0 0 0 0 0 0 255 255 0 255 255 0 0 0 0 0 0 0 0 255 0");
+}
+
+#[test]
 fn volumes_are_read_by_plane_in_any_order() {
     let fortran = npy("'|i1'", "True", "(2, 2, 3)", &[0, 7, 255, 7, 60, 7, 0, 7, 60, 7, 0, 7]);
     for (file, fourth) in [(tiff(&[GREYS, [7; 6]], None), 255.0), (fortran, -1.0)] {
