@@ -1,8 +1,33 @@
-//! Fusion, schedules and the C-family printer.
+//! Turns a chain of stages into kernels for one device. It knows no driver and no physics.
+//!
+//! 1. `pass`: the chain is repeated into one pass over memory, or cut into several for the direct schedule.
+//! 2. `windows`: offsets give each stage its lag along the march and its halo across it.
+//! 3. `classify`: the grid is cut into tiles, which are grouped by what they touch.
+//! 4. `specialise`, `hoist`, `shape`: each class gets its own simplified pass and its own tile size.
+//! 5. `print`: each becomes a kernel in C, CUDA or OpenCL.
+//!
+//! [`Planner`] runs these stages and returns a [`Plan`]: launches, and the memory that they refer to.
 
-#[allow(dead_code)]
+mod census;
+mod classify;
+mod cost;
+mod defaults;
+mod hoist;
+mod launch;
+mod layout;
+mod pass;
+mod plan;
+mod print;
 mod schedule;
+mod shape;
+mod specialise;
 mod target;
+mod windows;
 
+pub use census::{Census, Directory, IndexRun, most_pages};
+pub use launch::{Array, Launch, Parameter, Plan};
+pub use layout::{Layout, PAGE, Run, table_stride};
+pub use pass::Slot;
+pub use plan::Planner;
 pub use schedule::{Knob, Schedule, ScheduleError};
 pub use target::{Dialect, KernelSource, Target};

@@ -109,7 +109,9 @@ impl Schedule {
     }
 
     pub(crate) fn check(&self) -> Result<(), ScheduleError> {
-        Knob::ALL.into_iter().try_for_each(|knob| self.knob(knob).map_or(Ok(0), |value| knob.check(value)).map(drop))
+        Knob::ALL
+            .into_iter()
+            .try_for_each(|knob| self.knob(knob).map_or(Ok(0), |value| knob.check(value)).map(drop))
     }
 }
 
@@ -133,7 +135,8 @@ impl FromStr for Schedule {
                 ScheduleError(format!("`{name}` is not one of {}", Knob::ALL.map(Knob::name).join(", ")))
             })?;
             let value = value.trim().parse();
-            let value = value.map_err(|_| ScheduleError(format!("`{name}` needs a whole number, as in `{name}=1`")))?;
+            let value = value
+                .map_err(|_| ScheduleError(format!("`{name}` needs a whole number, as in `{name}=1`")))?;
             Ok(schedule.with(knob, knob.check(value)?))
         })
     }

@@ -10,6 +10,7 @@ mod choice;
 mod device;
 mod error;
 mod handles;
+mod machine;
 pub mod offline;
 pub mod testing;
 
@@ -18,3 +19,5 @@ pub use choice::DeviceChoice;
 pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
 pub use error::DeviceError;
 pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
+pub use fieldsmith_compiler::{Knob, Schedule};
+pub use machine::{EngineOptions, Machine, Prepared, Tuning};

@@ -1,0 +1,177 @@
+//! The knobs that a schedule leaves open, and the schedules near one that a tuner should try.
+
+use fieldsmith_kernel::{Axis, Chain, MAX_STEPS_PER_PASS};
+
+use crate::layout::PAGE;
+use crate::pass::Pass;
+use crate::print::Context;
+use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
+use crate::shape::Shape;
+use crate::specialise::without_regions;
+use crate::target::Dialect;
+use crate::windows::Windows;
+
+/// What the rules below know of a chain, away from its regions.
+struct Survey<'a> {
+    context: Context<'a>,
+    chain: Chain,
+    asked: &'a Schedule,
+    settings: Settings,
+    /// How far one step reads.
+    reach: [usize; 3],
+    /// Whether one step has stages that read each other's neighbours.
+    is_staged: bool,
+    real_bytes: usize,
+    /// Whether the fields are too large to stay in cache from one pass to the next.
+    is_large: bool,
+    most_steps: usize,
+}
+
+/// Decides every knob that `asked` leaves open.
+pub(crate) fn complete(
+    context: Context<'_>,
+    chain: Chain,
+    asked: &Schedule,
+) -> Result<Settings, ScheduleError> {
+    asked.check()?;
+    let Context { program, layout, target } = context;
+    let step = Pass::fuse(program, chain, 1);
+    let (reach, lean) = (Windows::new(&step).reach().widest(), without_regions(&step, |_| true));
+    let windows = Windows::new(&lean);
+    let cell_bytes: usize =
+        lean.stores.iter().map(|&(_, stage)| 2 * lean.stages[stage].element.bytes()).sum();
+    let fits = (0..3).filter(|&axis| reach[axis] > 0).map(|axis| layout.halo[axis] / reach[axis]);
+    let mut survey = Survey {
+        context,
+        chain,
+        asked,
+        settings: Settings::plain(*asked != Schedule::Direct),
+        reach,
+        is_staged: windows.halo_of(&windows.computed).widest() != [0; 3],
+        real_bytes: lean.widest_real(&windows.computed),
+        is_large: cell_bytes * layout.grid.cells() > target.cache_bytes,
+        most_steps: fits.min().unwrap_or(MAX_STEPS_PER_PASS).min(MAX_STEPS_PER_PASS),
+    };
+    if let Some(steps) = asked.knob(Knob::Steps).filter(|&steps| steps > survey.most_steps) {
+        return Err(ScheduleError(format!(
+            "the halos of this grid hold {} steps a pass, not {steps}",
+            survey.most_steps
+        )));
+    }
+    if step.stores.is_empty() || !survey.settings.streamed {
+        survey.most_steps = 1;
+    }
+    match target.dialect {
+        Dialect::C => survey.choose_for_cpu(),
+        _ if !survey.settings.streamed => survey.choose_direct_for_gpu(),
+        _ if survey.is_volume() => survey.choose_for_gpu_volume(),
+        _ => survey.choose_for_gpu_plane(),
+    }
+    Ok(survey.settings)
+}
+
+impl Survey<'_> {
+    fn is_volume(&self) -> bool {
+        self.context.layout.grid.axes().contains(&Axis::Y)
+    }
+
+    fn choose(&mut self, knob: Knob, default: usize) -> usize {
+        self.settings[knob] = self.asked.knob(knob).unwrap_or(default);
+        self.settings[knob]
+    }
+
+    /// The most steps, up to `wanted`, whose halo across the march stays within `halo` cells.
+    fn steps_within(&self, wanted: usize, halo: usize) -> usize {
+        (halo / self.reach[0].max(self.reach[1]).max(1)).min(wanted).min(self.most_steps).max(1)
+    }
+
+    /// The words that the windows of a pass hold for each cell of a lean tile.
+    fn words(&self, steps: usize, prefetch: usize) -> usize {
+        let lean = without_regions(&Pass::fuse(self.context.program, self.chain, steps), |_| true);
+        Windows::new(&lean).words(&lean, prefetch).max(1)
+    }
+
+    /// Deep tiles repeat less work at their ends, but there must be enough of them for every processor.
+    fn choose_depth(&mut self, cross_section: usize, tiles_per_processor: usize, least: usize, most: usize) {
+        let tiles = self.context.target.processors * tiles_per_processor;
+        let depth = self.context.layout.grid.cells() / (cross_section * tiles).max(1);
+        self.choose(Knob::Depth, 1 << depth.clamp(least.min(most), most).ilog2());
+    }
+
+    fn choose_for_cpu(&mut self) {
+        let ([width, height, _], target) = (self.context.layout.grid.extents(), self.context.target);
+        self.choose(Knob::Vector, (target.vector_bytes / self.real_bytes).min(PAGE));
+        self.choose(Knob::Bypass, usize::from(self.is_large));
+        let wanted = if self.is_volume() { if self.is_staged { 2 } else { 4 } } else { 8 };
+        let steps = self.choose(Knob::Steps, self.steps_within(wanted, 16));
+        self.choose(Knob::Prefetch, usize::from(self.is_large && steps > 1));
+        let width = self
+            .choose(Knob::Width, if self.settings.streamed { 2048 / self.real_bytes } else { 4096 })
+            .min(width);
+        let mut rows = 1;
+        if self.is_volume() {
+            let row_bytes = 4 * self.words(steps, 0) * (width + 2 * PAGE);
+            let fitting = (target.local_bytes * 3 / 4 / row_bytes).saturating_sub(2 * steps * self.reach[1]);
+            rows = self.choose(Knob::Height, fitting.clamp(16, 64) / 8 * 8).min(height);
+        }
+        self.choose_depth(width * rows, 8, 8 * steps.max(2), 256);
+    }
+
+    fn choose_direct_for_gpu(&mut self) {
+        let threads = self.context.target.max_workgroup.min(256);
+        let width = self.choose(Knob::Width, if self.is_volume() { threads.min(64) } else { threads });
+        self.choose(Knob::Height, threads / width);
+        self.choose_depth(threads, 64, 1, 8);
+    }
+
+    fn choose_for_gpu_plane(&mut self) {
+        let prefetch = self.choose(Knob::Prefetch, 1);
+        self.choose(Knob::Unroll, 2);
+        let width = self.choose(Knob::Width, self.context.target.max_workgroup.min(32));
+        let vector = self.choose(Knob::Vector, if self.is_large { 16 } else { 8 } / self.real_bytes);
+        let mut steps = self.steps_within(if self.is_large { 6 } else { 2 }, 8);
+        while steps > 1 && self.words(steps, prefetch) * vector > Shape::window_registers(width) {
+            steps -= 1;
+        }
+        let steps = self.choose(Knob::Steps, steps);
+        self.choose(Knob::Share, usize::from(self.is_staged || steps > 1));
+        self.choose_depth(width * vector, 32, 8, 128);
+    }
+
+    fn choose_for_gpu_volume(&mut self) {
+        self.choose(Knob::Prefetch, 1);
+        self.choose(Knob::Unroll, 2);
+        let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { self.steps_within(3, 3) });
+        let overlaps = self.is_staged || steps > 1;
+        self.choose(Knob::Share, usize::from(overlaps));
+        let threads = self.context.target.max_workgroup.min(if self.is_staged { 512 } else { 256 });
+        let width = self.choose(Knob::Width, threads.min(32));
+        let height = self.choose(Knob::Height, (threads / width).max(1));
+        let vector = self.choose(Knob::Vector, if self.is_staged { 8 } else { 16 } / self.real_bytes);
+        let rows = self.choose(Knob::Rows, if overlaps && !self.is_staged { 4 } else { 1 });
+        self.choose_depth(width * vector * height * rows, 8, 8, 64);
+    }
+}
+
+/// The knobs that matter to a target, those that most often pay first.
+pub(crate) fn knobs(context: Context<'_>) -> Vec<Knob> {
+    use Knob::{Bypass, Depth, Height, Prefetch, Rows, Share, Steps, Unroll, Vector, Width};
+    let all: &[Knob] = match context.target.dialect {
+        Dialect::C => &[Steps, Width, Height, Depth, Prefetch, Bypass, Vector],
+        _ => &[Depth, Steps, Vector, Height, Rows, Width, Share, Prefetch, Unroll],
+    };
+    let is_volume = context.layout.grid.axes().contains(&Axis::Y);
+    all.iter().copied().filter(|knob| is_volume || !matches!(knob, Height | Rows)).collect()
+}
+
+/// The values next to a knob's.
+pub(crate) fn nearby(knob: Knob, value: usize) -> Vec<usize> {
+    match knob {
+        Knob::Steps if value >= 6 => vec![value + 2, value - 2],
+        Knob::Steps | Knob::Prefetch | Knob::Unroll | Knob::Share | Knob::Bypass => {
+            vec![value + 1, value.wrapping_sub(1)]
+        }
+        Knob::Height => vec![value * 2, value / 2, value * 3 / 2, value * 3 / 4],
+        _ => vec![value * 2, value / 2],
+    }
+}

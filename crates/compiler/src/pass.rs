@@ -1,0 +1,239 @@
+//! A pass is what one sweep over memory computes. Fusing repeats a chain within one; cutting splits one up.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fieldsmith_kernel::{
+    Axis, Chain, Element, Field, Graph, Node, NodeId, Offset, Op, Program, Reduce, Region, Scatter, Source,
+    Type,
+};
+
+/// Storage for a value in every cell, or in every cell of a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Slot {
+    /// A field as the plan finds it.
+    Current(Field),
+    /// A field as the plan leaves it. Tiles overlap, so none may write where another still reads.
+    Next(Field),
+    /// A stage that one pass of a plan leaves for a later one.
+    Scratch(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Definition {
+    Load(Slot),
+    /// An index that has one value throughout the tile and its halo.
+    LoadOnce(Slot),
+    Compute(NodeId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stage {
+    pub name: String,
+    pub definition: Definition,
+    pub element: Element,
+    pub region: Option<Region>,
+}
+
+impl Stage {
+    pub fn ty(&self) -> Type {
+        self.element.value_type()
+    }
+
+    pub fn value(&self) -> Option<NodeId> {
+        match self.definition {
+            Definition::Compute(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+/// Fields enter as stages of their own, so every read is of an earlier stage. Transformations keep the
+/// numbers of stages; those that no result needs are simply never reached.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pass {
+    pub name: String,
+    pub graph: Graph,
+    pub stages: Vec<Stage>,
+    pub stores: Vec<(Slot, usize)>,
+    pub scatters: Vec<Scatter>,
+    pub reductions: Vec<Reduce>,
+    /// No stage reads another at an offset, and all work on the same plane.
+    pub is_flat: bool,
+}
+
+impl Pass {
+    /// The chain, `steps` times over.
+    pub fn fuse(program: &Program, chain: Chain, steps: usize) -> Self {
+        let chain = &program[chain];
+        let load = |field: Field| {
+            let declaration = &program[field];
+            let (name, element, region) = (declaration.name.clone(), declaration.element, declaration.region);
+            Stage { name, definition: Definition::Load(Slot::Current(field)), element, region }
+        };
+        let mut pass = Self {
+            name: chain.name.clone(),
+            stages: program.fields().map(load).collect(),
+            ..Self::default()
+        };
+        let mut versions: Vec<usize> = (0..pass.stages.len()).collect();
+        for step in 0..steps {
+            let first = pass.stages.len();
+            for stage in &chain.stages {
+                let value = pass.graph.import(&chain.graph, stage.value, |graph, node| {
+                    let op = match node.op {
+                        Op::Read(Source::Field(field), offset) => read(versions[field.index()], offset),
+                        Op::Read(Source::Stage(stage), offset) => read(first + stage, offset),
+                        Op::Step(_) => Op::Step(step as u32),
+                        _ => return None,
+                    };
+                    Some(graph.add(op, node.ty))
+                });
+                let (name, element) = (stage.name.clone(), pass.graph[value].ty.element());
+                pass.stages.push(Stage {
+                    name,
+                    definition: Definition::Compute(value),
+                    element,
+                    region: stage.region,
+                });
+            }
+            for &(field, stage) in &chain.updates {
+                versions[field.index()] = first + stage;
+            }
+            let scatters = chain.scatters.iter();
+            pass.scatters.extend(scatters.map(|own| Scatter {
+                row: first + own.row,
+                value: first + own.value,
+                ..*own
+            }));
+            pass.reductions =
+                chain.reductions.iter().map(|own| Reduce { value: first + own.value, ..*own }).collect();
+        }
+        pass.stores =
+            chain.updates.iter().map(|&(field, _)| (Slot::Next(field), versions[field.index()])).collect();
+        pass
+    }
+
+    /// Passes in which no stage reads another at an offset, joined through scratch fields.
+    pub fn cut(&self) -> Vec<Self> {
+        let levels = self.levels(|offset| offset != [0; 3]);
+        let live = self.live_stages();
+        let mut slots: BTreeMap<usize, Slot> =
+            self.stores.iter().map(|&(slot, stage)| (stage, slot)).collect();
+        for &reader in &live {
+            for (stage, _) in self.reads(reader) {
+                if self.stages[stage].value().is_some() && levels[stage] < levels[reader] {
+                    slots.entry(stage).or_insert(Slot::Scratch(stage));
+                }
+            }
+        }
+        let used: BTreeSet<usize> = live.iter().map(|&stage| levels[stage]).collect();
+        let part = |level: usize| {
+            let mut pass = Self { name: format!("{}_{level}", self.name), is_flat: true, ..self.clone() };
+            for (&stage, &slot) in slots.iter().filter(|&(&stage, _)| levels[stage] < level) {
+                pass.stages[stage].definition = Definition::Load(slot);
+            }
+            pass.stores = slots
+                .iter()
+                .filter(|&(&stage, _)| levels[stage] == level)
+                .map(|(&s, &slot)| (slot, s))
+                .collect();
+            pass.scatters.retain(|scatter| levels[scatter.value] == level);
+            pass.reductions.retain(|reduce| levels[reduce.value] == level);
+            pass
+        };
+        used.into_iter().map(part).collect()
+    }
+
+    /// For each stage, the longest run of reads that `separates` on any path from the inputs to it.
+    /// The row and the value of a scatter share a level.
+    pub fn levels(&self, separates: impl Fn(Offset) -> bool) -> Vec<usize> {
+        let mut levels = vec![0; self.stages.len()];
+        for reader in 0..self.stages.len() {
+            let computed =
+                self.reads(reader).into_iter().filter(|&(stage, _)| self.stages[stage].value().is_some());
+            let after = computed.map(|(stage, offset)| levels[stage] + usize::from(separates(offset)));
+            levels[reader] = after.max().unwrap_or(0);
+        }
+        // Nothing reads these stages, so they can move later.
+        for scatter in &self.scatters {
+            let level = levels[scatter.row].max(levels[scatter.value]);
+            (levels[scatter.row], levels[scatter.value]) = (level, level);
+        }
+        levels
+    }
+
+    /// The nodes of a stage, operands first.
+    pub fn nodes(&self, stage: usize) -> impl Iterator<Item = (NodeId, Node)> + '_ {
+        self.graph.reachable(self.stages[stage].value()).into_iter().map(|node| (node, self.graph[node]))
+    }
+
+    /// The stages that one reads, and where.
+    pub fn reads(&self, stage: usize) -> Vec<(usize, Offset)> {
+        self.nodes(stage).filter_map(|(_, node)| as_read(node.op)).collect()
+    }
+
+    /// The stages whose values leave the pass.
+    pub fn results(&self) -> impl Iterator<Item = usize> + '_ {
+        let stored = self.stores.iter().map(|&(_, stage)| stage);
+        let scattered = self.scatters.iter().flat_map(|scatter| [scatter.row, scatter.value]);
+        stored.chain(scattered).chain(self.reductions.iter().map(|reduce| reduce.value))
+    }
+
+    /// The stages that the results need, in order.
+    pub fn live_stages(&self) -> Vec<usize> {
+        let mut live = vec![false; self.stages.len()];
+        self.results().for_each(|stage| live[stage] = true);
+        for reader in (0..live.len()).rev() {
+            if live[reader] {
+                self.reads(reader).into_iter().for_each(|(stage, _)| live[stage] = true);
+            }
+        }
+        (0..live.len()).filter(|&stage| live[stage]).collect()
+    }
+
+    /// For each node, the axes along which it can change within a tile.
+    pub fn variation(&self) -> Vec<[bool; 3]> {
+        let mut variation: Vec<[bool; 3]> = Vec::new();
+        for (_, node) in self.graph.nodes() {
+            variation.push(match (node.op, as_read(node.op)) {
+                (_, Some((stage, _))) => {
+                    [!matches!(self.stages[stage].definition, Definition::LoadOnce(_)); 3]
+                }
+                (Op::Inside(_), _) => [true; 3],
+                (Op::Index(axis) | Op::Within(axis), _) => Axis::ALL.map(|other| other == axis),
+                (op, _) => {
+                    [0, 1, 2].map(|axis| op.operands().any(|operand| variation[operand.index()][axis]))
+                }
+            });
+        }
+        variation
+    }
+
+    /// The size of the widest real among some stages' values, or of an `f32` if there is none.
+    pub fn widest_real(&self, stages: &[usize]) -> usize {
+        let nodes = self.graph.reachable(stages.iter().filter_map(|&stage| self.stages[stage].value()));
+        if nodes.into_iter().any(|node| self.graph[node].ty == Type::F64) { 8 } else { 4 }
+    }
+
+    /// The regions that matter to a stage: those it tests, is stored in, reads from or scatters from.
+    pub fn regions_of(&self, stage: usize) -> BTreeSet<Region> {
+        let used = self.nodes(stage).filter_map(|(_, node)| match node.op {
+            Op::Inside(region) => Some(region),
+            op => self.stages[as_read(op)?.0].region,
+        });
+        let scattered =
+            self.scatters.iter().filter(|scatter| scatter.value == stage).map(|scatter| scatter.region);
+        used.chain(scattered).chain(self.stages[stage].region).collect()
+    }
+}
+
+pub(crate) fn read(stage: usize, offset: Offset) -> Op {
+    Op::Read(Source::Stage(stage), offset)
+}
+
+pub(crate) fn as_read(op: Op) -> Option<(usize, Offset)> {
+    match op {
+        Op::Read(Source::Stage(stage), offset) => Some((stage, offset)),
+        _ => None,
+    }
+}

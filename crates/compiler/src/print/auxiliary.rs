@@ -1,0 +1,128 @@
+//! Small kernels that run between passes, one item to a thread.
+
+use fieldsmith_kernel::{Axis, Reduce};
+
+use super::Context;
+use super::signature::{Frame, Signature};
+use super::writer::{Writer, emit};
+use crate::launch::{Array, Launch};
+use crate::layout::PAGE;
+use crate::pass::Pass;
+use crate::target::Dialect;
+
+/// How many values one item of a reduction's tree joins. Any power of two gives the same bits.
+const TREE_FAN: usize = 16;
+
+/// Copies the far side of everything that a pass stored into the halo of a periodic axis.
+/// The halos of earlier axes are copied too, which fills the corners.
+pub(crate) fn refill_halo(context: Context<'_>, pass: &Pass, axis: Axis) -> Launch {
+    let layout = context.layout;
+    let mut signature =
+        Signature::new(context, &format!("{}_wrap_{axis}", pass.name), "a periodic halo is refilled.");
+    signature.strides();
+    let (mut out, mut items, mut rest) = (Writer::default(), 1, "item".to_owned());
+    for other in Axis::ALL {
+        let halo = layout.halo[other.index()];
+        let (count, before) = match other.cmp(&axis) {
+            std::cmp::Ordering::Less => {
+                (layout.span(other).len(), layout.span(other).start.unsigned_abs() as usize)
+            }
+            std::cmp::Ordering::Equal => (2 * halo, halo),
+            std::cmp::Ordering::Greater => (layout.grid.extents()[other.index()], 0),
+        };
+        items *= count;
+        let (count, before) = (
+            signature.int(&format!("count_{other}"), count),
+            signature.int(&format!("before_{other}"), before),
+        );
+        emit!(out, "int {other} = {rest} % {count} - {before};");
+        rest = format!("{rest} / {count}");
+    }
+    let extent = signature.extent(axis);
+    emit!(out, "if ({axis} >= 0) {axis} += {extent};");
+    out.push("const offset to = origin + x + y * pitch + z * plane;");
+    emit!(out, "{axis} = ({axis} % {extent} + {extent}) % {extent};");
+    out.push("const offset from = origin + x + y * pitch + z * plane;");
+    for &(slot, stage) in &pass.stores {
+        let field = signature.slot(&pass.stages[stage], slot, true);
+        let Some(region) = pass.stages[stage].region else {
+            emit!(out, "{field}[to] = {field}[from];");
+            continue;
+        };
+        let directory = signature.directory(region);
+        let place = |element| {
+            format!("{field}[(offset){directory}[{element} / {PAGE}].x * {PAGE} + {element} % {PAGE}]")
+        };
+        emit!(out, "if ({directory}[to / {PAGE}].y >> to % {PAGE} & 1) {} = {};", place("to"), place("from"));
+    }
+    over_items(context, signature, out, items)
+}
+
+/// The launches that join the chunks of a reduction, one after another, and the values that each reads.
+pub(crate) fn reduce_tree(
+    context: Context<'_>,
+    reduce: Reduce,
+    chunk_rows: usize,
+) -> Vec<(Launch, Array, usize)> {
+    let (dialect, ty) = (context.target.dialect, context.program[reduce.table].ty);
+    let partial = |level| Array::Partial { table: reduce.table, column: reduce.column, level };
+    // The chunks lie in padded rows; later levels are one row without padding.
+    let (mut width, mut stride) = (context.layout.grid.extents()[0], context.layout.pitch);
+    let mut count = chunk_rows * width;
+    let mut launches = Vec::new();
+    loop {
+        let (level, items) = (launches.len(), count.div_ceil(TREE_FAN));
+        let mut signature =
+            Signature::new(context, "tree", "neighbouring values of a reduction are joined in pairs.");
+        signature.array("values", ty.element(), false, partial(level));
+        signature.array(
+            "joined",
+            ty.element(),
+            true,
+            if items == 1 { Array::Table(reduce.table) } else { partial(level + 1) },
+        );
+        signature.int("first", if items == 1 { reduce.column } else { 0 });
+        for (name, value) in [("count", count), ("width", width), ("stride", stride)] {
+            signature.offset(name, value);
+        }
+        let mut out = Writer::default();
+        emit!(
+            out,
+            "const offset start = item * {TREE_FAN};
+            const int length = min(count - start, (offset){TREE_FAN});
+            {} value[{TREE_FAN}] = {{0}};
+            for (int i = 0; i < {TREE_FAN}; i++) {{
+                if (i < length) value[i] = values[(start + i) / width * stride + (start + i) % width];
+            }}
+            for (int apart = 1; apart < {TREE_FAN}; apart *= 2) {{
+                for (int i = 0; i < {TREE_FAN}; i += 2 * apart) {{
+                    if (i + apart < length) value[i] = {};
+                }}
+            }}
+            joined[first + item] = value[0];",
+            dialect.element(ty.element()),
+            dialect.join(reduce.reduction, ty, "value[i]", "value[i + apart]")
+        );
+        launches.push((over_items(context, signature, out, items), partial(level), count / width * stride));
+        if items == 1 {
+            return launches;
+        }
+        (count, width, stride) = (items, items, items);
+    }
+}
+
+fn over_items(context: Context<'_>, mut signature: Signature<'_>, item: Writer, items: usize) -> Launch {
+    signature.offset("items", items);
+    let mut body = Writer::default();
+    let (workgroup, per_group) = if context.target.dialect == Dialect::C {
+        body.push("for (offset item = group * 1024; item < min(group * 1024 + 1024, items); item++) {");
+        (1, 1024)
+    } else {
+        let workgroup = context.target.max_workgroup.min(128);
+        emit!(body, "const offset item = group * {workgroup} + thread;\nif (item < items) {{");
+        (workgroup, workgroup)
+    };
+    body.append(item);
+    body.push("}");
+    signature.finish(Frame { body, workgroup, ..Frame::default() }, items.div_ceil(per_group))
+}

@@ -1,0 +1,185 @@
+//! The vector types and helpers of a C kernel. Each has a portable form; x86 gets an intrinsic where compilers
+//! do not find the instruction by themselves. No header is included, because parsing one takes longer than the kernel.
+
+use std::collections::BTreeSet;
+
+use fieldsmith_kernel::{Element, Op, Type};
+
+use crate::layout::PAGE;
+use crate::print::Sweep;
+use crate::print::writer::{Writer, emit};
+use crate::target::Dialect;
+
+pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
+    let Sweep { pass, windows, shape, .. } = sweep;
+    let (lanes, mut out) = (shape.block[0], Writer::default());
+    let nodes: Vec<_> =
+        windows.computed.iter().flat_map(|&stage| pass.nodes(stage)).map(|(_, node)| node).collect();
+    let truth_bits = 8 * pass.widest_real(&windows.computed);
+    let lane_list = |term: &dyn Fn(usize) -> String| (0..lanes).map(term).collect::<Vec<_>>().join(", ");
+    emit!(
+        out,
+        "enum {{ LANES = {lanes}, RING_PITCH = {ring_pitch} }};
+        #define INLINE static inline __attribute__((always_inline))
+        #define VECTOR(type, name) typedef type name __attribute__((vector_size(LANES * sizeof(type)), aligned(1)))
+        VECTOR(float, f32v); VECTOR(double, f64v); VECTOR(int, i32v); VECTOR(long long, i64v);
+        VECTOR(unsigned, u32v); VECTOR(unsigned long long, u64v);
+        typedef i{truth_bits}v boolv;
+        #define TRUTH(comparison) __builtin_convertvector(comparison, boolv)
+        #define LANE ((i32v){{{}}})
+        #define SPLAT(s) {{{}}}
+        INLINE boolv splat_bool(int s) {{ return (boolv)SPLAT(s); }}",
+        lane_list(&|lane| lane.to_string()),
+        lane_list(&|_| "s".into())
+    );
+    if windows.live.iter().any(|&stage| !pass.regions_of(stage).is_empty()) {
+        emit!(
+            out,
+            "#define MEMBERS(entry) ((entry).y >> (x & {last}) & {})
+            #define PAGED(entry) ((long long)(entry).x * {PAGE} + (x & {last}))
+            INLINE boolv inside(int members) {{ return (splat_bool(members) & (boolv){{{}}}) != 0; }}",
+            (1 << lanes) - 1,
+            lane_list(&|lane| (1 << lane).to_string()),
+            last = PAGE - 1
+        );
+    }
+    let stored: BTreeSet<usize> =
+        windows.live.iter().map(|&stage| pass.stages[stage].element.bytes()).collect();
+    for (element, letter) in [(Element::U8, 'b'), (Element::U16, 'w')]
+        .into_iter()
+        .filter(|(element, _)| stored.contains(&element.bytes()))
+    {
+        let (scalar, bytes) = (Dialect::C.element(element), lanes * element.bytes());
+        emit!(out, "INLINE i32v widen_u{}(const {scalar}* cells) {{", 8 * element.bytes());
+        let portable = format!("return (i32v){{{}}};", lane_list(&|lane| format!("cells[{lane}]")));
+        let assembly = format!(
+            "i32v wide;\n__asm__(\"vpmovzx{letter}d %1, %0\" : \"=v\"(wide) : \"m\"(*(const char(*)[{bytes}])cells));\nreturn wide;"
+        );
+        either(&mut out, x86_feature(4 * lanes, "__AVX2__").map(|feature| (feature, assembly)), &portable);
+    }
+    let gathered: BTreeSet<Type> =
+        nodes.iter().filter(|node| matches!(node.op, Op::Lookup(..))).map(|node| node.ty).collect();
+    if !gathered.is_empty() {
+        print_same(&mut out, lanes);
+    }
+    let types: BTreeSet<Type> = nodes.iter().map(|node| node.ty).chain([Type::I32]).collect();
+    for ty in types {
+        print_helpers(&mut out, sweep, ty, gathered.contains(&ty));
+    }
+    if shape.prefetch > 0 {
+        out.push(
+            "INLINE void prefetch(const void* row, int bytes, int part, int parts) {
+                const int lines = bytes / 64 + 2;
+                for (int i = lines * part / parts; i < lines * (part + 1) / parts; i++) __builtin_prefetch((const char*)row + 64 * i, 0, 2);
+            }",
+        );
+    }
+    if shape.bypasses_cache {
+        out.push("INLINE void fence(void) {");
+        either(
+            &mut out,
+            Some(("__SSE2__", "__builtin_ia32_sfence();".into())),
+            "// Stores are ordinary ones here.",
+        );
+    }
+    out
+}
+
+/// The macro that says an x86 processor has an instruction for vectors of some size.
+fn x86_feature(bytes: usize, below_512_bits: &'static str) -> Option<&'static str> {
+    match bytes {
+        16 | 32 => Some(below_512_bits),
+        64 => Some("__AVX512F__"),
+        _ => None,
+    }
+}
+
+/// Ends a function with the special body where its macro is defined, and the portable one elsewhere.
+fn either(out: &mut Writer, special: Option<(&str, String)>, portable: &str) {
+    match special {
+        Some((feature, body)) => emit!(out, "#ifdef {feature}\n{body}\n#else\n{portable}\n#endif\n}}"),
+        None => emit!(out, "{portable}\n}}"),
+    }
+}
+
+fn print_same(out: &mut Writer, lanes: usize) {
+    out.push("INLINE int same(i32v a, i32v b) {");
+    let special = match lanes {
+        4 => Some(("__SSE2__", "return __builtin_ia32_movmskps((f32v)(a == b)) == 15;".into())),
+        8 => Some(("__AVX2__", "return __builtin_ia32_movmskps256((f32v)(a == b)) == 255;".into())),
+        16 => Some(("__AVX512F__", "return __builtin_ia32_cmpd512_mask(a, b, 4, 65535) == 0;".into())),
+        _ => None,
+    };
+    either(out, special, "int any = 0;\nfor (int i = 0; i < LANES; i++) any |= a[i] ^ b[i];\nreturn !any;");
+}
+
+fn print_helpers(out: &mut Writer, sweep: Sweep<'_>, ty: Type, is_gathered: bool) {
+    if ty == Type::Bool {
+        return out
+            .push("INLINE boolv select_bool(boolv c, boolv a, boolv b) { return (c & a) | (~c & b); }");
+    }
+    let (scalar, bits, bytes) =
+        (Dialect::C.element(ty.element()), 8 * ty.bytes(), sweep.shape.block[0] * ty.bytes());
+    emit!(
+        out,
+        "INLINE {ty}v splat_{ty}({scalar} s) {{ return ({ty}v)SPLAT(s); }}
+        INLINE {ty}v select_{ty}(boolv c, {ty}v a, {ty}v b) {{
+            const i{bits}v mask = __builtin_convertvector(c, i{bits}v);
+            return ({ty}v)((mask & (i{bits}v)a) | (~mask & (i{bits}v)b));
+        }}
+        INLINE void store_{ty}({scalar}* cells, {ty}v value) {{"
+    );
+    let streams = format!("__asm__(\"vmovntps %1, %0\" : \"=m\"(*({ty}v*)cells) : \"v\"(value));");
+    let feature = x86_feature(bytes, "__AVX__").filter(|_| sweep.shape.bypasses_cache);
+    either(out, feature.map(|feature| (feature, streams)), &format!("*({ty}v*)cells = value;"));
+    if ty.is_real() {
+        let (suffix, packed) = if ty == Type::F32 { ("f", "ps") } else { ("", "pd") };
+        let by_lane = |call: String| {
+            format!(
+                "{ty}v result;\nfor (int i = 0; i < LANES; i++) result[i] = __builtin_{call};\nreturn result;"
+            )
+        };
+        emit!(out, "INLINE {ty}v fabs_{ty}({ty}v a) {{ return ({ty}v)((u{bits}v)a << 1 >> 1); }}");
+        emit!(out, "INLINE {ty}v sqrt_{ty}({ty}v a) {{\n{}\n}}", by_lane(format!("sqrt{suffix}(a[i])")));
+        emit!(out, "INLINE {ty}v fma_{ty}({ty}v a, {ty}v b, {ty}v c) {{");
+        let builtin = match bytes {
+            16 => format!("{packed}(a, b, c)"),
+            32 => format!("{packed}256(a, b, c)"),
+            _ => format!("{packed}512_mask(a, b, c, -1, 4)"),
+        };
+        // Clang vectorises the loop, and its newer versions lack these intrinsics.
+        let special = x86_feature(bytes, "__FMA__").map(|feature| format!("#if defined({feature}) && !defined(__clang__)\nreturn __builtin_ia32_vfmadd{builtin};\n#endif"));
+        emit!(
+            out,
+            "{}{}\n}}",
+            special.map_or(String::new(), |text| text + "\n"),
+            by_lane(format!("fma{suffix}(a[i], b[i], c[i])"))
+        );
+    }
+    if is_gathered {
+        emit!(
+            out,
+            "INLINE i32v gather_{ty}({ty}v* found, const {scalar}* table, unsigned rows, int stride, const int* columns, int count, i32v row) {{
+                if (same(row, splat_i32(row[0]))) {{
+                    const {scalar}* entries = table + min((unsigned)row[0], rows) * stride;
+                    _Pragma(\"GCC unroll 16\") for (int c = 0; c < count; c++) found[c] = splat_{ty}(entries[columns[c]]);
+                    return row;
+                }}
+                for (int i = 0; i < LANES; i++) {{
+                    const {scalar}* entries = table + min((unsigned)row[i], rows) * stride;
+                    _Pragma(\"GCC unroll 16\") for (int c = 0; c < count; c++) (({scalar}*)(found + c))[i] = entries[columns[c]];
+                }}
+                return row;
+            }}"
+        );
+    }
+    if sweep.pass.reductions.iter().any(|reduce| sweep.pass.stages[reduce.value].ty() == ty) {
+        let sum = if ty.is_real() { "a + b".into() } else { format!("({ty}v)((u{bits}v)a + (u{bits}v)b)") };
+        emit!(
+            out,
+            "INLINE {ty}v sum_{ty}({ty}v a, {ty}v b) {{ return {sum}; }}
+            INLINE {ty}v min_{ty}({ty}v a, {ty}v b) {{ return select_{ty}(TRUTH(a < b), a, b); }}
+            INLINE {ty}v max_{ty}({ty}v a, {ty}v b) {{ return select_{ty}(TRUTH(b < a), a, b); }}"
+        );
+    }
+}

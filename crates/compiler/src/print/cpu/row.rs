@@ -1,0 +1,347 @@
+//! One group of stages over one row, a vector at a time. Within the function, x counts from the tile's start.
+
+use std::collections::{BTreeSet, HashMap};
+
+use fieldsmith_kernel::{Axis, Element, NodeId, Op, REDUCTION_CHUNK, Region, Table};
+
+use super::ring::Ring;
+use crate::layout::PAGE;
+use crate::pass::{Definition, Pass, as_read};
+use crate::print::signature::Signature;
+use crate::print::writer::{Writer, emit};
+use crate::print::{Sweep, shifted};
+use crate::target::Dialect;
+
+const C: Dialect = Dialect::C;
+
+pub(super) struct RowFunction<'a, 'b> {
+    sweep: Sweep<'a>,
+    ring: &'b Ring<'a>,
+    signature: &'b mut Signature<'a>,
+    group: &'b [usize],
+    /// The declaration of each parameter, its name, and the caller's expression for it.
+    parameters: Vec<(String, String, String)>,
+    /// What does not change along the row, and the loop's body.
+    blocks: [Block; 2],
+    temporaries: usize,
+}
+
+#[derive(Default)]
+struct Block {
+    out: Writer,
+    /// The name of every expression printed, by its text.
+    names: HashMap<String, String>,
+}
+
+impl<'a, 'b> RowFunction<'a, 'b> {
+    /// The function from its opening parenthesis on, and the arguments that follow the row's bounds.
+    /// Vectors that touch none of the group's regions run `lean` instead of the sweep's own pass.
+    pub fn print(
+        sweep: Sweep<'a>,
+        lean: &Pass,
+        ring: &'b Ring<'a>,
+        signature: &'b mut Signature<'a>,
+        group: &'b [usize],
+    ) -> (String, Vec<String>) {
+        let mut function = Self {
+            sweep,
+            ring,
+            signature,
+            group,
+            parameters: Vec::new(),
+            blocks: Default::default(),
+            temporaries: 0,
+        };
+        let in_rows = |&stage: &usize| {
+            sweep.pass.regions_of(stage).into_iter().map(move |region| (region, sweep.windows[stage].lag))
+        };
+        let regions: BTreeSet<(Region, i32)> = group.iter().flat_map(in_rows).collect();
+        let touches: Vec<_> =
+            regions.into_iter().map(|(region, lag)| function.members(region, lag)).collect();
+        let mut body = Writer::default();
+        if touches.is_empty() {
+            body = function.body(sweep.pass);
+        } else {
+            emit!(body, "if (__builtin_expect({}, 0)) {{", touches.join(" | "));
+            body.append(function.body(sweep.pass));
+            body.push("} else {");
+            body.append(function.body(lean));
+            body.push("}");
+        }
+        let declarations: Vec<_> =
+            function.parameters.iter().map(|(ty, name, _)| format!("{ty} {name}")).collect();
+        let [Block { out: before, .. }, _] = function.blocks;
+        let mut out = Writer::default();
+        emit!(out, "(\nlong long from, long long to,\n{}\n) {{", declarations.join(",\n"));
+        out.append(before);
+        out.push("for (long long x = from; x < to; x += LANES) {");
+        out.append(body);
+        out.push("}\n}");
+        (out.finish(), function.parameters.into_iter().map(|(_, _, argument)| argument).collect())
+    }
+
+    fn parameter(&mut self, ty: &str, stem: &str, argument: String) -> String {
+        if let Some((_, name, _)) =
+            self.parameters.iter().find(|(known, _, given)| (known.as_str(), given) == (ty, &argument))
+        {
+            return name.clone();
+        }
+        let name = format!("{stem}_{}", self.parameters.len());
+        self.parameters.push((ty.into(), name.clone(), argument));
+        name
+    }
+
+    fn pointer(&mut self, stage: usize, is_written: bool, argument: String) -> String {
+        let stage = &self.sweep.pass.stages[stage];
+        let ty = format!("{}{}*", if is_written { "" } else { "const " }, C.element(stage.element));
+        self.parameter(&ty, &stage.name, argument)
+    }
+
+    fn ring_row(&mut self, stage: usize, delay: i32, is_written: bool) -> String {
+        let element = C.element(self.sweep.pass.stages[stage].element);
+        let along_y = if self.sweep.is_volume() { " + (y - y0) * RING_PITCH" } else { "" };
+        self.pointer(stage, is_written, format!("({element}*){}{along_y}", self.ring.plane(stage, delay)))
+    }
+
+    /// The vector's entry in a region's directory.
+    fn entry(&mut self, region: Region, lag: i32) -> String {
+        let directory = self.signature.directory(region);
+        let row = self.parameter(
+            "const uint2*",
+            "region",
+            format!("{directory} + (row + PLANE({})) / {PAGE}", shifted("z", -lag)),
+        );
+        format!("{row}[x >> {}]", PAGE.ilog2())
+    }
+
+    /// A bit for each lane that lies in a region.
+    fn members(&mut self, region: Region, lag: i32) -> String {
+        format!("MEMBERS({})", self.entry(region, lag))
+    }
+
+    /// How many cells of the row the tile owns.
+    fn owned(&mut self, lag: i32) -> String {
+        let z = shifted("z", -lag);
+        self.parameter(
+            "unsigned long long",
+            "owned",
+            format!("y >= y0 && y < y1 && {z} >= z0 && {z} < z1 ? x1 - x0 : 0"),
+        )
+    }
+
+    fn bind(&mut self, ty: &str, expression: String, varies: bool) -> String {
+        let Block { out, names } = &mut self.blocks[usize::from(varies)];
+        let name = names.entry(expression).or_insert_with_key(|expression| {
+            self.temporaries += 1;
+            emit!(out, "const {ty} t{} = {expression};", self.temporaries);
+            format!("t{}", self.temporaries)
+        });
+        name.clone()
+    }
+
+    /// All loads come before all stores, because a stage may take the plane of one that it reads.
+    fn body(&mut self, pass: &Pass) -> Writer {
+        let (variation, mut results) = (pass.variation(), HashMap::new());
+        for &stage in self.group {
+            let (lag, mut values) = (self.sweep.windows[stage].lag, HashMap::<NodeId, String>::new());
+            emit!(self.blocks[1].out, "// {}", pass.stages[stage].name);
+            for (id, node) in pass.nodes(stage) {
+                let varies = variation[id.index()][0];
+                let value = match (node.op, as_read(node.op)) {
+                    (_, Some((source, [.., dz])))
+                        if results.contains_key(&source) && lag - dz == self.sweep.windows[source].lag =>
+                    {
+                        String::clone(&results[&source])
+                    }
+                    (Op::Lookup(table, column, row), _) if varies => {
+                        self.gather(pass, (table, row, lag), column, &values[&row])
+                    }
+                    _ => {
+                        let expression = self.expression(pass, id, lag, &values);
+                        self.bind(&C.value_type(node.ty), expression, varies)
+                    }
+                };
+                results.insert(stage, value.clone());
+                values.insert(id, value);
+            }
+        }
+        for &stage in self.group {
+            self.print_results(pass, stage, &results);
+        }
+        std::mem::take(&mut self.blocks[1]).out
+    }
+
+    fn expression(
+        &mut self,
+        pass: &Pass,
+        node: NodeId,
+        lag: i32,
+        values: &HashMap<NodeId, String>,
+    ) -> String {
+        let ty = pass.graph[node].ty;
+        let position = |axis: Axis| if axis == Axis::Z { shifted("z", -lag) } else { axis.to_string() };
+        if let Some((stage, [dx, dy, dz])) = as_read(pass.graph[node].op) {
+            return self.read(stage, lag - dz, dx, dy);
+        }
+        match pass.graph[node].op {
+            Op::Constant(value) => C.constant(value),
+            Op::Index(Axis::X) | Op::Within(Axis::X) => {
+                let x = format!("splat_i32({} + x) + LANE", self.parameter("int", "x0", "x0".into()));
+                let is_index = pass.graph[node].op == Op::Index(Axis::X);
+                if is_index && !self.sweep.context.layout.grid.is_periodic(Axis::X) {
+                    return x;
+                }
+                let extent = self.signature.extent(Axis::X);
+                let extent = format!("splat_i32({})", self.parameter("int", "nx", extent));
+                if is_index {
+                    format!("(({x}) % {extent} + {extent}) % {extent}")
+                } else {
+                    format!("TRUTH((u32v)({x}) < (u32v){extent})")
+                }
+            }
+            Op::Index(axis) => {
+                let index = self.sweep.index(self.signature, axis, &position(axis));
+                format!("splat_i32({})", self.parameter("int", &axis.to_string(), index))
+            }
+            Op::Within(axis) => {
+                let within =
+                    format!("(unsigned)({}) < (unsigned){}", position(axis), self.signature.extent(axis));
+                format!("splat_bool(-{})", self.parameter("int", "within", within))
+            }
+            Op::Step(ahead) => {
+                let step = self.signature.step(ahead);
+                format!("splat_i32({})", self.parameter("int", "step", step))
+            }
+            Op::Inside(region) => format!("inside({})", self.members(region, lag)),
+            Op::Lookup(table, column, row) => {
+                let (entries, rows, stride) = self.table(table, false);
+                format!(
+                    "splat_{ty}({entries}[min((unsigned){}[0], {rows}) * {stride} + {column}])",
+                    values[&row]
+                )
+            }
+            _ => C
+                .operation(&pass.graph, node, |operand| values[&operand].clone())
+                .expect("leaves are handled above"),
+        }
+    }
+
+    fn read(&mut self, index: usize, delay: i32, dx: i32, dy: i32) -> String {
+        let stage = &self.sweep.pass.stages[index];
+        let address = match stage.definition {
+            Definition::LoadOnce(slot) => {
+                let value = format!(
+                    "{}[origin + x0 + y0 * pitch + z0 * plane]",
+                    self.signature.slot(stage, slot, false)
+                );
+                return format!("splat_i32({})", self.parameter("int", &stage.name, value));
+            }
+            Definition::Compute(_) => {
+                let along_y = if dy == 0 { String::new() } else { format!(" + {dy} * RING_PITCH") };
+                format!("{} + {}{along_y}", self.ring_row(index, delay, false), shifted("x", dx))
+            }
+            Definition::Load(slot) => {
+                let field = self.signature.slot(stage, slot, false);
+                if let Some(region) = stage.region {
+                    format!("{} + PAGED({})", self.pointer(index, false, field), self.entry(region, delay))
+                } else {
+                    let along_y = if dy == 0 { String::new() } else { format!(" + {dy} * pitch") };
+                    let row = format!("{field} + row{along_y} + PLANE({})", shifted("z", -delay));
+                    format!("{} + {}", self.pointer(index, false, row), shifted("x", dx))
+                }
+            }
+        };
+        match stage.element {
+            Element::U8 => format!("widen_u8({address})"),
+            Element::U16 => format!("widen_u16({address})"),
+            _ => format!("*(const {}*)({address})", C.value_type(stage.ty())),
+        }
+    }
+
+    fn table(&mut self, table: Table, is_written: bool) -> (String, String, usize) {
+        let (declaration, names) =
+            (&self.sweep.context.program[table], self.signature.table(table, is_written));
+        let ty =
+            format!("{}{}*", if is_written { "" } else { "const " }, C.element(declaration.ty.element()));
+        (
+            self.parameter(&ty, &declaration.name, names.entries),
+            self.parameter("unsigned", "rows", names.rows),
+            names.stride,
+        )
+    }
+
+    /// Looks up every column that the group wants of some rows, and only when they differ from the last vector's.
+    fn gather(
+        &mut self,
+        pass: &Pass,
+        (table, row_node, lag): (Table, NodeId, i32),
+        column: usize,
+        row: &str,
+    ) -> String {
+        let stages = self.group.iter().filter(|&&stage| self.sweep.windows[stage].lag == lag);
+        let wanted = stages.flat_map(|&stage| pass.nodes(stage)).filter_map(|(_, node)| match node.op {
+            Op::Lookup(other, column, row) if (other, row) == (table, row_node) => Some(column),
+            _ => None,
+        });
+        let columns: Vec<usize> = wanted.collect::<BTreeSet<_>>().into_iter().collect();
+        let (ty, (entries, rows, stride)) = (self.sweep.context.program[table].ty, self.table(table, false));
+        let list = columns.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+        let arguments =
+            format!("{entries}, {rows}, {stride}, (const int[]){{{list}}}, {}, {row}", columns.len());
+        let [before, body] = &mut self.blocks;
+        let found = body.names.entry(arguments).or_insert_with_key(|arguments| {
+            self.temporaries += 1;
+            let (found, seen) = (format!("found{}", self.temporaries), format!("seen{}", self.temporaries));
+            // Row -1 reads as zeros, like every row that the table lacks.
+            emit!(before.out, "{ty}v {found}[{}] = {{0}};\ni32v {seen} = splat_i32(-1);", columns.len());
+            emit!(body.out, "if (!same({row}, {seen})) {seen} = gather_{ty}({found}, {arguments});");
+            found
+        });
+        format!("{found}[{}]", columns.partition_point(|&earlier| earlier < column))
+    }
+
+    fn print_results(&mut self, pass: &Pass, index: usize, results: &HashMap<usize, String>) {
+        let (stage, lag, value) = (&pass.stages[index], self.sweep.windows[index].lag, &results[&index]);
+        let (ty, z, mut out) = (stage.ty(), shifted("z", -lag), Writer::default());
+        if self.ring.keeps(index) {
+            emit!(out, "*({ty}v*)({} + x) = {value};", self.ring_row(index, lag, true));
+        }
+        for &(slot, _) in pass.stores.iter().filter(|&&(_, stored)| stored == index) {
+            let (field, owned) = (self.signature.slot(stage, slot, true), self.owned(lag));
+            if let Some(region) = stage.region {
+                let (pages, entry) = (self.pointer(index, true, field), self.entry(region, lag));
+                emit!(
+                    out,
+                    "if (x < {owned} && MEMBERS({entry})) *({ty}v*)({pages} + PAGED({entry})) = {value};"
+                );
+            } else {
+                let row = self.pointer(index, true, format!("{field} + row + PLANE({z})"));
+                emit!(out, "if (x < {owned}) store_{ty}({row} + x, {value});");
+            }
+        }
+        for scatter in pass.scatters.iter().filter(|scatter| scatter.value == index) {
+            let ((entries, rows, stride), row) = (self.table(scatter.table, true), &results[&scatter.row]);
+            let (members, owned) = (self.members(scatter.region, lag), self.owned(lag));
+            emit!(
+                out,
+                "for (int lane = 0; {members} >> lane && x + lane < {owned}; lane++) {{
+                    const unsigned entry = {row}[lane];
+                    if ({members} >> lane & 1 && entry < {rows}) {entries}[entry * {stride} + {}] = {value}[lane];
+                }}",
+                scatter.column
+            );
+        }
+        for (number, reduce) in pass.reductions.iter().enumerate().filter(|(_, reduce)| reduce.value == index)
+        {
+            let (chunks, height) =
+                (self.sweep.chunks(self.signature, number), self.signature.extent(Axis::Y));
+            let row = format!("{chunks} + ((offset)(({z}) / {REDUCTION_CHUNK}) * {height} + y) * pitch + x0");
+            let (totals, owned) = (self.pointer(index, true, row), self.owned(lag));
+            let begins = self.parameter("int", "begins", format!("({z}) % {REDUCTION_CHUNK} == 0"));
+            let (total, join) =
+                (format!("*({ty}v*)({totals} + x)"), format!("{:?}", reduce.reduction).to_lowercase());
+            emit!(out, "if (x < {owned}) {total} = {begins} ? {value} : {join}_{ty}({total}, {value});");
+        }
+        self.blocks[1].out.append(out);
+    }
+}

@@ -1,0 +1,106 @@
+//! Classes of tiles. A pass is simplified for each, so that a tile pays only for what it touches.
+
+use std::collections::BTreeSet;
+
+use fieldsmith_kernel::{Axis, BinaryOp, Element, Field, Graph, Op, Program, Region, Scalar, Type};
+
+use crate::pass::{Definition, Pass, Slot, as_read};
+use crate::windows::Windows;
+
+/// Something that a tile, with its halo, may or may not meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Feature {
+    /// The end of an axis, beyond which stages must read as zero.
+    Edge(Axis),
+    /// More than one value of an index field.
+    Varying(Field),
+    /// A cell of a region.
+    Region(Region),
+}
+
+impl Feature {
+    pub fn name(self, program: &Program) -> String {
+        match self {
+            Self::Edge(axis) => format!("edge_{axis}"),
+            Self::Varying(field) => program[field].name.clone(),
+            Self::Region(region) => format!("region_{}", region.index()),
+        }
+    }
+}
+
+pub(crate) type Class = BTreeSet<Feature>;
+
+/// All features that would make a difference to a pass.
+pub(crate) fn features(program: &Program, pass: &Pass, windows: &Windows) -> Class {
+    let grid = program.grid();
+    // Along x, the last vector of a row must also keep the halo zero.
+    let shifted = |axis: Axis| windows.computed.iter().any(|&stage| windows[stage].shifted[axis.index()]);
+    let edges =
+        grid.axes().iter().filter(|&&axis| !grid.is_periodic(axis) && (axis == Axis::X || shifted(axis)));
+    let changes = |field| program.chains().any(|chain| program[chain].update_of(field).is_some());
+    let indices = windows.live.iter().filter_map(|&index| {
+        let stage = &pass.stages[index];
+        let Definition::Load(Slot::Current(field)) = stage.definition else { return None };
+        let is_index =
+            matches!(stage.element, Element::U8 | Element::U16 | Element::I32) && stage.region.is_none();
+        (is_index && windows[index].shifted == [false; 3] && !changes(field))
+            .then_some(Feature::Varying(field))
+    });
+    let regions = windows.live.iter().flat_map(|&stage| pass.regions_of(stage)).map(Feature::Region);
+    edges.map(|&axis| Feature::Edge(axis)).chain(indices).chain(regions).collect()
+}
+
+/// The pass for tiles that meet, of all its features, only those of a class.
+pub(crate) fn specialise(pass: &Pass, all: &Class, class: &Class) -> Pass {
+    let mut pass = without_regions(pass, |region| !class.contains(&Feature::Region(region)));
+    for stage in &mut pass.stages {
+        if let Definition::Load(slot @ Slot::Current(field)) = stage.definition
+            && all.contains(&Feature::Varying(field))
+            && !class.contains(&Feature::Varying(field))
+        {
+            stage.definition = Definition::LoadOnce(slot);
+        }
+    }
+    mask_edges(&mut pass, class);
+    pass
+}
+
+/// The pass for cells that lie in none of the `absent` regions.
+pub(crate) fn without_regions(pass: &Pass, absent: impl Fn(Region) -> bool) -> Pass {
+    let vanishes = |stage: usize| pass.stages[stage].region.is_some_and(&absent);
+    let mut lean = Pass { graph: Graph::default(), ..pass.clone() };
+    for stage in &mut lean.stages {
+        let Some(value) = stage.value() else { continue };
+        stage.definition = Definition::Compute(lean.graph.import(&pass.graph, value, |graph, node| {
+            let is_zero = match node.op {
+                Op::Inside(region) => absent(region),
+                op => as_read(op).is_some_and(|(stage, _)| vanishes(stage)),
+            };
+            is_zero.then(|| graph.constant(Scalar::zero(node.ty)))
+        }));
+    }
+    lean.stores.retain(|&(_, stage)| !vanishes(stage));
+    lean.scatters.retain(|scatter| !absent(scatter.region));
+    lean
+}
+
+/// Zeroes stages beyond the grid, but only along axes where a cell within it could see the difference.
+fn mask_edges(pass: &mut Pass, class: &Class) {
+    let windows = Windows::new(pass);
+    for &stage in &windows.computed {
+        let Some(value) = pass.stages[stage].value() else { continue };
+        let is_stored =
+            pass.stages[stage].region.is_none() && pass.stores.iter().any(|&(_, stored)| stored == stage);
+        let graph = &mut pass.graph;
+        let mut within = graph.constant(Scalar::Bool(true));
+        for axis in Axis::ALL.into_iter().filter(|&axis| class.contains(&Feature::Edge(axis))) {
+            if windows[stage].shifted[axis.index()] || (axis == Axis::X && is_stored) {
+                let along = graph.add(Op::Within(axis), Type::Bool);
+                within = graph.add(Op::Binary(BinaryOp::And, within, along), Type::Bool);
+            }
+        }
+        let ty = graph[value].ty;
+        let zero = graph.constant(Scalar::zero(ty));
+        pass.stages[stage].definition = Definition::Compute(graph.add(Op::Select(within, value, zero), ty));
+    }
+}

@@ -1,0 +1,146 @@
+//! A plan whose kernels are compiled and whose own arrays are allocated.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use fieldsmith_compiler::{Array, Parameter, Plan, Schedule, Slot};
+use fieldsmith_kernel::Chain;
+use rayon::prelude::*;
+
+use super::Loaded;
+use crate::error::{During, Result};
+use crate::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
+
+/// Passes are recorded in sequences of this many, and of the powers of two below it.
+const LONGEST_SEQUENCE: usize = 32;
+
+pub(super) struct Executable {
+    chain: Chain,
+    plan: Plan,
+    /// The kernel and the tiles of each launch, phase after phase.
+    compiled: Vec<(Kernel, Option<Buffer>)>,
+    temporaries: HashMap<Array, Buffer>,
+    /// Recorded sequences, by their length and by which buffers hold the fields when they begin.
+    replays: HashMap<(usize, Vec<usize>), Replay>,
+}
+
+impl Executable {
+    pub fn new(loaded: &Loaded, chain: Chain, schedule: &Schedule) -> Result<Self> {
+        let (device, plan) = (&loaded.device, loaded.planner(chain).plan(schedule)?);
+        let mut compiled = Vec::new();
+        for (kernel, launch) in compile(loaded, &plan)?.into_iter().zip(plan.phases.iter().flatten()) {
+            let mut buffer = None;
+            if let Some(Parameter::Tiles(tiles)) = launch.parameters.first() {
+                let bytes = bytemuck::cast_slice(tiles);
+                device.write(buffer.insert(device.allocate(bytes.len())?), 0, bytes)?;
+            }
+            compiled.push((kernel, buffer));
+        }
+        let allocate =
+            |&(array, element, size)| Ok((array, device.allocate(loaded.memory.array_bytes(element, size))?));
+        let temporaries = plan.temporaries.iter().map(allocate).collect::<Result<_>>()?;
+        Ok(Self { chain, plan, compiled, temporaries, replays: HashMap::new() })
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn kernels(&self) -> Vec<(String, usize, Option<KernelUsage>)> {
+        let launches = self.plan.phases.iter().flatten().zip(&self.compiled);
+        launches
+            .map(|(launch, (kernel, _))| (kernel.name().to_owned(), launch.groups, kernel.usage()))
+            .collect()
+    }
+
+    /// Queues a whole number of passes, and counts their steps in `taken`.
+    pub fn advance(&mut self, loaded: &mut Loaded, taken: &mut usize, steps: usize) -> Result<()> {
+        let mut left = steps / self.plan.steps;
+        while left > 0 {
+            let passes = 1 << left.min(LONGEST_SEQUENCE).ilog2();
+            let key = (passes, loaded.memory.current.clone());
+            if !self.replays.contains_key(&key) {
+                self.replays.insert(key.clone(), self.record(loaded, 0..passes)?);
+            }
+            loaded.device.fill(&loaded.memory.counter, *taken as u32)?;
+            loaded.device.replay(&self.replays[&key])?;
+            for &(field, _) in &loaded.program[self.chain].updates {
+                loaded.memory.swap(field, passes);
+            }
+            *taken += passes * self.plan.steps;
+            left -= passes;
+        }
+        Ok(())
+    }
+
+    /// A sequence of passes, each given as the number of passes whose results it starts from.
+    pub fn record(&self, loaded: &Loaded, passes: impl Iterator<Item = usize>) -> Result<Replay> {
+        let mut phases = Vec::new();
+        for pass in passes {
+            let mut compiled = self.compiled.iter();
+            for phase in &self.plan.phases {
+                let launches = phase.iter().zip(&mut compiled).map(|(launch, (kernel, tiles))| Launch {
+                    kernel: kernel.clone(),
+                    groups: launch.groups,
+                    arguments: launch
+                        .parameters
+                        .iter()
+                        .filter_map(|parameter| self.bind(loaded, parameter, tiles, pass))
+                        .collect(),
+                });
+                phases.push(launches.collect());
+            }
+        }
+        // SAFETY: the plan was made for the layout and census by which these buffers were sized, each argument
+        // is the one that its kernel's parameter names, and the tiles of a phase own distinct cells.
+        unsafe { loaded.device.record(phases) }
+    }
+
+    fn bind(
+        &self,
+        loaded: &Loaded,
+        parameter: &Parameter,
+        tiles: &Option<Buffer>,
+        pass: usize,
+    ) -> Option<Argument> {
+        let memory = &loaded.memory;
+        let swaps = |field| if loaded.program[self.chain].update_of(field).is_some() { pass } else { 0 };
+        let buffer = match *parameter {
+            Parameter::I32(value) => return Some(Argument::I32(value)),
+            Parameter::I64(value) => return Some(Argument::I64(value)),
+            Parameter::StepsSinceCounter => return Some(Argument::I32((pass * self.plan.steps) as i32)),
+            Parameter::StepCounter => &memory.counter,
+            Parameter::Tiles(_) => tiles.as_ref()?,
+            Parameter::Array(Array::Cells(Slot::Current(field))) => memory.version(field, swaps(field)),
+            Parameter::Array(Array::Cells(Slot::Next(field))) => memory.version(field, pass + 1),
+            Parameter::Array(Array::Directory(region)) => &memory.directories[region.index()],
+            Parameter::Array(Array::Table(table)) => &memory.tables[table.index()],
+            Parameter::Array(ref temporary) => &self.temporaries[temporary],
+        };
+        Some(Argument::Buffer(buffer.clone()))
+    }
+
+    pub fn write_sources(&self, loaded: &Loaded, folder: &Path) -> Result<()> {
+        let (extension, action) = (
+            loaded.device.info().target.dialect.extension(),
+            format!("writing source to {}", folder.display()),
+        );
+        std::fs::create_dir_all(folder).during(&action)?;
+        self.plan.phases.iter().flatten().try_for_each(|launch| {
+            let name = format!("{}_steps{}.{extension}", launch.source.name, self.plan.steps);
+            std::fs::write(folder.join(name), &launch.source.text).during(&action)
+        })
+    }
+}
+
+/// Fills the device's store of kernels. A schedule that fails here fails again, with its reason, when it is used.
+pub(super) fn precompile(loaded: &Loaded, chain: Chain, schedules: &[Schedule]) {
+    schedules
+        .par_iter()
+        .for_each(|schedule| drop(loaded.planner(chain).plan(schedule).map(|plan| compile(loaded, &plan))));
+}
+
+fn compile(loaded: &Loaded, plan: &Plan) -> Result<Vec<Kernel>> {
+    let sources: Vec<_> = plan.phases.iter().flatten().map(|launch| &launch.source).collect();
+    sources.into_par_iter().with_max_len(1).map(|source| loaded.device.compile(source)).collect()
+}

@@ -1,0 +1,120 @@
+//! The buffers of a program.
+
+use fieldsmith_compiler::{Census, Layout, PAGE, most_pages, table_stride};
+use fieldsmith_kernel::{Element, Field, Program, Region, RegionShape, Table};
+
+use crate::error::Result;
+use crate::{Buffer, Device};
+
+/// The bytes of one entry of a region's directory.
+pub(super) const ENTRY_BYTES: usize = 8;
+
+pub(super) struct Memory {
+    /// One buffer for a field that no chain changes, and two for the others.
+    fields: Vec<Vec<Buffer>>,
+    /// Which of each field's buffers holds its current value.
+    pub current: Vec<usize>,
+    pub tables: Vec<Buffer>,
+    pub directories: Vec<Buffer>,
+    pages: Vec<usize>,
+    /// The step at which the launches now queued begin.
+    pub counter: Buffer,
+}
+
+impl Memory {
+    pub fn new(device: &Device, program: &Program, layout: &Layout, census: &Census) -> Result<Self> {
+        let mut memory = Self {
+            fields: Vec::new(),
+            current: vec![0; program.fields().len()],
+            tables: program
+                .tables()
+                .map(|table| device.allocate(table_bytes(program, table)))
+                .collect::<Result<_>>()?,
+            directories: Vec::new(),
+            pages: Vec::new(),
+            counter: device.allocate(size_of::<i32>())?,
+        };
+        let mut point_numbers = Vec::new();
+        for region in program.regions() {
+            let directory = census.directory(layout, region);
+            let buffer = device.allocate(directory.entries.len() * ENTRY_BYTES)?;
+            device.write(&buffer, 0, bytemuck::cast_slice(&directory.entries))?;
+            memory.directories.push(buffer);
+            memory.pages.push(directory.pages);
+            if let RegionShape::Points { cells, numbers } = &program[region] {
+                let mut pages = vec![0; directory.pages * PAGE];
+                for (number, &[x, y, z]) in cells.iter().enumerate() {
+                    let run =
+                        fieldsmith_compiler::Run { x: x as i32..x as i32 + 1, y: y as i32, z: z as i32 };
+                    let places = layout
+                        .images(&run)
+                        .filter_map(|at| directory.place(layout.element([at.x.start, at.y, at.z])));
+                    places.for_each(|place| pages[place] = number as i32);
+                }
+                point_numbers.push((*numbers, pages));
+            }
+        }
+        for field in program.fields() {
+            let declaration = &program[field];
+            let bytes =
+                memory.array_bytes(declaration.element, declaration.region.map_or(Ok(layout.elements), Err));
+            memory
+                .fields
+                .push((0..copies(program, field)).map(|_| device.allocate(bytes)).collect::<Result<_>>()?);
+        }
+        for (field, pages) in point_numbers {
+            device.write(memory.field(field), 0, bytemuck::cast_slice(&pages))?;
+        }
+        Ok(memory)
+    }
+
+    /// The size of an array of some elements, or of the pages of a region.
+    pub fn array_bytes(&self, element: Element, size: std::result::Result<usize, Region>) -> usize {
+        element.bytes() * size.unwrap_or_else(|region| self.pages[region.index()] * PAGE)
+    }
+
+    /// The buffer with a field's current value.
+    pub fn field(&self, field: Field) -> &Buffer {
+        self.version(field, 0)
+    }
+
+    /// The buffer that will hold a field after it has been swapped some times.
+    pub fn version(&self, field: Field, swaps: usize) -> &Buffer {
+        let buffers = &self.fields[field.index()];
+        &buffers[(self.current[field.index()] + swaps) % buffers.len()]
+    }
+
+    pub fn swap(&mut self, field: Field, swaps: usize) {
+        self.current[field.index()] = (self.current[field.index()] + swaps) % 2;
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.fields
+            .iter()
+            .flatten()
+            .chain(&self.tables)
+            .chain(&self.directories)
+            .map(|buffer| buffer.len() as u64)
+            .sum()
+    }
+}
+
+pub(super) fn bytes_needed(program: &Program, layout: &Layout) -> u64 {
+    let fields = program.fields().map(|field| {
+        let declaration = &program[field];
+        let elements =
+            declaration.region.map_or(layout.elements, |region| most_pages(layout, &program[region]) * PAGE);
+        copies(program, field) * elements * declaration.element.bytes()
+    });
+    let directories = program.regions().map(|_| layout.elements / PAGE * ENTRY_BYTES);
+    let tables = program.tables().map(|table| table_bytes(program, table));
+    fields.chain(directories).chain(tables).fold(0, |total, bytes| total.saturating_add(bytes as u64))
+}
+
+fn copies(program: &Program, field: Field) -> usize {
+    1 + usize::from(program.chains().any(|chain| program[chain].update_of(field).is_some()))
+}
+
+fn table_bytes(program: &Program, table: Table) -> usize {
+    (program[table].rows + 1) * table_stride(&program[table]) * program[table].ty.bytes()
+}

@@ -1,0 +1,250 @@
+//! A program loaded on a device: its memory, the plans of its chains, and the tuner that chooses them.
+
+mod executable;
+mod memory;
+mod options;
+mod transfer;
+mod tuner;
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use fieldsmith_compiler::{Census, Knob, Layout, Planner, Schedule};
+use fieldsmith_kernel::{Chain, Field, Number, Program, Table, Type};
+
+pub use options::{EngineOptions, Tuning};
+
+use crate::error::{DeviceError, Result};
+use crate::{Device, KernelUsage};
+use executable::Executable;
+use memory::Memory;
+
+/// Runs the chains of a program. It computes the same bits as [`fieldsmith_kernel::Interpreter`], whose
+/// methods it mirrors.
+pub struct Machine {
+    loaded: Loaded,
+    options: EngineOptions,
+    runners: HashMap<Chain, Runner>,
+    steps_taken: Vec<usize>,
+}
+
+/// Everything that plans are made for and bound to.
+struct Loaded {
+    device: Device,
+    program: Program,
+    layout: Layout,
+    census: Census,
+    memory: Memory,
+}
+
+/// How one chain is run.
+struct Runner {
+    /// What was asked for or tuned, with its open knobs.
+    schedule: Schedule,
+    /// None after an index field has changed, until the next run.
+    main: Option<Executable>,
+    /// For steps that do not fill a pass.
+    single: Option<Executable>,
+}
+
+/// What [`Machine::prepare`] chose, and what that took.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// The schedule, with every knob.
+    pub schedule: Schedule,
+    /// Runs are fastest when they take a multiple of this many steps.
+    pub steps_per_pass: usize,
+    /// Time spent planning and compiling, the tuner's aside.
+    pub compile_seconds: f64,
+    /// Time spent trying other schedules.
+    pub tune_seconds: f64,
+    /// Bytes that the schedule must move for each cell and step, counting halos and whole memory transactions.
+    pub bytes_per_update: f64,
+    /// Floating-point operations for each cell and step, away from regions and without halos.
+    pub operations_per_update: f64,
+    /// The name and workgroups of each kernel of a pass, and what it takes of a GPU.
+    pub kernels: Vec<(String, usize, Option<KernelUsage>)>,
+}
+
+impl Machine {
+    /// The bytes that a program would take on a device under a streamed schedule. Nothing is allocated.
+    pub fn memory_needed(device: &Device, program: &Program) -> u64 {
+        memory::bytes_needed(program, &Layout::new(program, &device.info().target))
+    }
+
+    /// Loads a program, with all fields and tables zero.
+    pub fn new(device: &Device, program: Program, options: &EngineOptions) -> Result<Self> {
+        let mut nodes = program.chains().flat_map(|chain| program[chain].graph.nodes());
+        if !device.info().has_f64 && nodes.any(|(_, node)| node.ty == Type::F64) {
+            let name = &device.info().name;
+            return Err(DeviceError::Unavailable(format!(
+                "{name} has no double precision; use f32 or another device"
+            )));
+        }
+        drop(nodes);
+        let layout = Layout::new(&program, &device.info().target);
+        let (needed, available) = (memory::bytes_needed(&program, &layout), device.free_memory());
+        if needed > available {
+            return Err(DeviceError::OutOfMemory { needed, available });
+        }
+        let census = Census::new(&program, &layout);
+        let memory = Memory::new(device, &program, &layout, &census)?;
+        let steps_taken = vec![0; program.chains().len()];
+        let loaded = Loaded { device: device.clone(), program, layout, census, memory };
+        Ok(Self { loaded, options: options.clone(), runners: HashMap::new(), steps_taken })
+    }
+
+    /// The program.
+    pub fn program(&self) -> &Program {
+        &self.loaded.program
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.loaded.device
+    }
+
+    /// The bytes held on the device for fields, regions and tables.
+    pub fn memory_used(&self) -> u64 {
+        self.loaded.memory.bytes()
+    }
+
+    /// Sets a field. `fill` gets each `[y, z]` and a row of zeros to overwrite. It is called from several
+    /// threads, and again for the periodic images of a row, so it must depend on nothing but its arguments.
+    pub fn fill_field<T: Number>(
+        &mut self,
+        field: Field,
+        fill: impl Fn([usize; 2], &mut [T]) + Sync,
+    ) -> Result<()> {
+        if let Some(runs) = self.loaded.fill_field(field, fill)? {
+            self.loaded.census.set_index(field, runs);
+            self.runners.values_mut().for_each(|runner| (runner.main, runner.single) = (None, None));
+        }
+        Ok(())
+    }
+
+    /// The cells of a field at one z, as `[y, x]`. It waits for the steps that are queued.
+    pub fn read_plane<T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
+        self.loaded.read_plane(field, z)
+    }
+
+    /// Sets the first rows of a table, given as `[row, column]`.
+    pub fn write_table<T: Number>(&mut self, table: Table, entries: &[T]) -> Result<()> {
+        self.loaded.write_table(table, entries)
+    }
+
+    /// A whole table, as `[row, column]`. It waits for the steps that are queued.
+    pub fn read_table<T: Number>(&self, table: Table) -> Result<Vec<T>> {
+        self.loaded.read_table(table)
+    }
+
+    /// Chooses and compiles a chain's schedule for a run of about `expected_steps`. The tuner times candidates
+    /// on the fields as they are, so fill them first; it changes neither fields nor tables.
+    /// A chain that is run without this gets the default schedule.
+    pub fn prepare(&mut self, chain: Chain, expected_steps: usize) -> Result<Prepared> {
+        self.prepare_with(chain, expected_steps, &self.options.clone())
+    }
+
+    /// [`Machine::prepare`] under other options than the machine's.
+    pub fn prepare_with(
+        &mut self,
+        chain: Chain,
+        expected_steps: usize,
+        options: &EngineOptions,
+    ) -> Result<Prepared> {
+        // Its scratch fields may be needed for the new one.
+        self.runners.remove(&chain);
+        let started = Instant::now();
+        let (schedule, tune_seconds) = match &options.schedule {
+            Some(forced) => (forced.clone(), 0.0),
+            None => tuner::choose(&self.loaded, chain, expected_steps, options.tuning)?,
+        };
+        let steps_per_pass = self.loaded.planner(chain).complete(&schedule)?.knob(Knob::Steps).unwrap_or(1);
+        let (main, single) = rayon::join(
+            || Executable::new(&self.loaded, chain, &schedule),
+            || (steps_per_pass > 1).then(|| self.loaded.single_steps(chain)).transpose(),
+        );
+        let (main, single) = (main?, single?);
+        if let Some(folder) = &options.source_folder {
+            [Some(&main), single.as_ref()]
+                .into_iter()
+                .flatten()
+                .try_for_each(|plan| plan.write_sources(&self.loaded, folder))?;
+        }
+        let prepared = Prepared {
+            schedule: main.plan().schedule.clone(),
+            steps_per_pass,
+            compile_seconds: started.elapsed().as_secs_f64() - tune_seconds,
+            tune_seconds,
+            bytes_per_update: main.plan().traffic_bytes as f64
+                / (steps_per_pass * self.program().grid().cells()) as f64,
+            operations_per_update: main.plan().operations,
+            kernels: main.kernels(),
+        };
+        self.runners.insert(chain, Runner { schedule, main: Some(main), single });
+        Ok(prepared)
+    }
+
+    /// Compiles schedules side by side, so that preparing each later finds its kernels ready.
+    pub fn precompile(&self, chain: Chain, schedules: &[Schedule]) {
+        executable::precompile(&self.loaded, chain, schedules);
+    }
+
+    /// Queues some runs of a chain.
+    pub fn run(&mut self, chain: Chain, steps: usize) -> Result<()> {
+        let taken = &mut self.steps_taken[chain.index()];
+        if taken.saturating_add(steps) > i32::MAX as usize {
+            return Err(DeviceError::Invalid(format!("a chain can run at most {} times", i32::MAX)));
+        }
+        if !self.runners.contains_key(&chain) {
+            let (schedule, main) = self.loaded.first_that_builds(chain, &Schedule::default())?;
+            self.runners.insert(chain, Runner { schedule, main: Some(main), single: None });
+        }
+        let Some(Runner { schedule, main, single }) = self.runners.get_mut(&chain) else { return Ok(()) };
+        let main = match main {
+            Some(main) => main,
+            None => main.insert(Executable::new(&self.loaded, chain, schedule)?),
+        };
+        let left_over = steps % main.plan().steps;
+        main.advance(&mut self.loaded, taken, steps - left_over)?;
+        if left_over > 0 {
+            let single = match single {
+                Some(single) => single,
+                None => single.insert(self.loaded.single_steps(chain)?),
+            };
+            single.advance(&mut self.loaded, taken, left_over)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for everything that is queued.
+    pub fn wait(&self) -> Result<()> {
+        self.loaded.device.wait()
+    }
+}
+
+impl Loaded {
+    fn planner(&self, chain: Chain) -> Planner<'_> {
+        let target = &self.device.info().target;
+        Planner { program: &self.program, chain, layout: &self.layout, census: &self.census, target }
+    }
+
+    fn single_steps(&self, chain: Chain) -> Result<Executable> {
+        Ok(self.first_that_builds(chain, &Schedule::default().with(Knob::Steps, 1))?.1)
+    }
+
+    /// A schedule that nobody insisted on gives way to plainer ones if the device refuses it.
+    fn first_that_builds(&self, chain: Chain, preferred: &Schedule) -> Result<(Schedule, Executable)> {
+        let build =
+            |schedule: Schedule| Executable::new(self, chain, &schedule).map(|built| (schedule, built));
+        build(preferred.clone())
+            .or_else(|_| build(Schedule::default().with(Knob::Steps, 1)))
+            .or_else(|_| build(Schedule::Direct))
+    }
+}
+
+impl From<fieldsmith_compiler::ScheduleError> for DeviceError {
+    fn from(error: fieldsmith_compiler::ScheduleError) -> Self {
+        Self::Invalid(format!("the schedule does not fit: {error}"))
+    }
+}

@@ -1,0 +1,218 @@
+//! Moves fields and tables between the host and a device, a few megabytes at a time.
+
+use fieldsmith_compiler::{Census, Directory, IndexRun, PAGE, table_stride};
+use fieldsmith_kernel::{Axis, Element, Field, Number, Region, Table};
+use rayon::prelude::*;
+
+use super::Loaded;
+use super::memory::ENTRY_BYTES;
+use crate::Buffer;
+use crate::error::{DeviceError, Result};
+
+/// The elements of a field that are on the host at once.
+const BATCH_ELEMENTS: usize = 1 << 22;
+
+/// Calls a generic method with the Rust type of an element as its first parameter.
+macro_rules! with_element {
+    ($element:expr, $receiver:ident.$method:ident($($argument:expr),*)) => {
+        match $element {
+            Element::U8 => $receiver.$method::<u8, _>($($argument),*),
+            Element::U16 => $receiver.$method::<u16, _>($($argument),*),
+            Element::I32 => $receiver.$method::<i32, _>($($argument),*),
+            Element::I64 => $receiver.$method::<i64, _>($($argument),*),
+            Element::F32 => $receiver.$method::<f32, _>($($argument),*),
+            Element::F64 => $receiver.$method::<f64, _>($($argument),*),
+        }
+    };
+}
+
+fn convert<From: Number, To: Number>(number: From) -> To {
+    To::from_scalar(number.to_scalar())
+}
+
+impl Loaded {
+    /// Returns the runs of the field if it could be an index.
+    pub fn fill_field<T: Number>(
+        &self,
+        field: Field,
+        fill: impl Fn([usize; 2], &mut [T]) + Sync,
+    ) -> Result<Option<Vec<IndexRun>>> {
+        with_element!(self.program[field].element, self.fill_stored(field, &fill))
+    }
+
+    fn fill_stored<Stored: Number + PartialEq, T: Number>(
+        &self,
+        field: Field,
+        fill: &(dyn Fn([usize; 2], &mut [T]) + Sync),
+    ) -> Result<Option<Vec<IndexRun>>> {
+        let (layout, region) = (&self.layout, self.program[field].region);
+        let ([width, height, _], span) = (layout.grid.extents(), layout.span(Axis::X));
+        let is_index =
+            region.is_none() && matches!(Stored::ELEMENT, Element::U8 | Element::U16 | Element::I32);
+        let (rows_per_plane, first_row) = (height + 2 * layout.halo[1], -(layout.halo[1] as i32));
+        let rows = layout.span(Axis::Z).len() * rows_per_plane;
+        let position = |row: usize| {
+            [
+                first_row + (row % rows_per_plane) as i32,
+                layout.span(Axis::Z).start + (row / rows_per_plane) as i32,
+            ]
+        };
+        let fill_row = |values: &mut Vec<T>, (row, stored): (usize, &mut [Stored])| {
+            let [y, z] = position(row);
+            stored.fill(Stored::default());
+            let (Some(own_y), Some(own_z)) =
+                (layout.grid.resolve(Axis::Y, y.into()), layout.grid.resolve(Axis::Z, z.into()))
+            else {
+                return Vec::new();
+            };
+            values.fill(T::default());
+            fill([own_y, own_z], values);
+            let before = span.start.unsigned_abs() as usize;
+            stored[before..].iter_mut().zip(&*values).for_each(|(cell, &value)| *cell = convert(value));
+            for x in (span.start..0).chain(width as i32..span.end) {
+                stored[(x - span.start) as usize] = convert(values[x.rem_euclid(width as i32) as usize]);
+            }
+            if is_index && [y, z] == [own_y as i32, own_z as i32] {
+                return Census::survey_row(layout, [own_y, own_z], &stored[before..before + width], convert);
+            }
+            Vec::new()
+        };
+
+        let mut paged = region.map(|region| {
+            (self.census.directory(layout, region), vec![Stored::default(); self.length::<Stored>(field)])
+        });
+        let batch_rows = (BATCH_ELEMENTS / layout.pitch).clamp(1, rows);
+        let (mut runs, mut batch) = (Vec::new(), vec![Stored::default(); batch_rows * layout.pitch]);
+        for first in (0..rows).step_by(batch_rows) {
+            let batch = &mut batch[..batch_rows.min(rows - first) * layout.pitch];
+            let numbered = (first..rows).into_par_iter().zip(batch.par_chunks_mut(layout.pitch));
+            runs.par_extend(numbered.map_init(|| vec![T::default(); width], fill_row).flatten_iter());
+            let [y, z] = position(first);
+            let start = layout.element([span.start, y, z]);
+            match &mut paged {
+                Some((directory, pages)) => keep_members(directory, start, batch, pages),
+                None => self.device.write(
+                    self.memory.field(field),
+                    start * size_of::<Stored>(),
+                    bytemuck::cast_slice(batch),
+                )?,
+            }
+        }
+        if let Some((_, pages)) = paged {
+            self.device.write(self.memory.field(field), 0, bytemuck::cast_slice(&pages))?;
+        }
+        Ok(is_index.then_some(runs))
+    }
+
+    fn length<Stored>(&self, field: Field) -> usize {
+        self.memory.field(field).len() / size_of::<Stored>()
+    }
+
+    pub fn read_plane<T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
+        let depth = self.layout.grid.extents()[2];
+        if z >= depth {
+            return Err(DeviceError::Invalid(format!("the grid has {depth} planes, so no plane {z}")));
+        }
+        with_element!(self.program[field].element, self.read_stored(field, z))
+    }
+
+    fn read_stored<Stored: Number, T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
+        let ([width, height, _], pitch) = (self.layout.grid.extents(), self.layout.pitch);
+        let (start, buffer) = (self.layout.element([0, 0, z as i32]), self.memory.field(field));
+        let padded: Vec<Stored> = match self.program[field].region {
+            None => self.read(buffer, start, height * pitch)?,
+            Some(region) => self.read_pages(buffer, region, start, height * pitch)?,
+        };
+        let mut plane = Vec::with_capacity(width * height);
+        padded
+            .chunks(pitch)
+            .for_each(|row| plane.extend(row[..width].iter().map(|&cell| convert::<_, T>(cell))));
+        Ok(plane)
+    }
+
+    /// Some whole pages' worth of the layout's elements, from a confined field.
+    fn read_pages<Stored: Number>(
+        &self,
+        buffer: &Buffer,
+        region: Region,
+        start: usize,
+        count: usize,
+    ) -> Result<Vec<Stored>> {
+        let words = ENTRY_BYTES / size_of::<i32>();
+        let entries: Vec<i32> =
+            self.read(&self.memory.directories[region.index()], start / PAGE * words, count / PAGE * words)?;
+        let pages = || entries.iter().step_by(words).map(|&page| page as u32 as usize);
+        // Pages are numbered in the order of memory, so those of a stretch are neighbours.
+        let first = pages().find(|&page| page != 0).unwrap_or(0);
+        let stored: Vec<Stored> =
+            self.read(buffer, first * PAGE, pages().filter(|&page| page != 0).count() * PAGE)?;
+        let empty = [Stored::default(); PAGE];
+        Ok(pages()
+            .flat_map(|page| if page == 0 { &empty } else { &stored[(page - first) * PAGE..][..PAGE] })
+            .copied()
+            .collect())
+    }
+
+    fn read<Stored: Number>(&self, buffer: &Buffer, start: usize, count: usize) -> Result<Vec<Stored>> {
+        let mut elements = vec![Stored::default(); count];
+        self.device.read(buffer, start * size_of::<Stored>(), bytemuck::cast_slice_mut(&mut elements))?;
+        Ok(elements)
+    }
+
+    pub fn write_table<T: Number>(&self, table: Table, entries: &[T]) -> Result<()> {
+        let declaration = &self.program[table];
+        if entries.len() > declaration.rows * declaration.columns
+            || !entries.len().is_multiple_of(declaration.columns)
+        {
+            return Err(DeviceError::Invalid(format!(
+                "{} entries are not whole rows of table `{}`, which has {} rows of {}",
+                entries.len(),
+                declaration.name,
+                declaration.rows,
+                declaration.columns
+            )));
+        }
+        with_element!(declaration.ty.element(), self.write_rows(table, entries))
+    }
+
+    fn write_rows<Stored: Number, T: Number>(&self, table: Table, entries: &[T]) -> Result<()> {
+        let (columns, stride) = (self.program[table].columns, table_stride(&self.program[table]));
+        let padded = entries.chunks(columns).flat_map(|row| {
+            (0..stride).map(|column| row.get(column).map_or(Stored::default(), |&entry| convert(entry)))
+        });
+        self.device.write(
+            &self.memory.tables[table.index()],
+            0,
+            bytemuck::cast_slice(&padded.collect::<Vec<_>>()),
+        )
+    }
+
+    pub fn read_table<T: Number>(&self, table: Table) -> Result<Vec<T>> {
+        with_element!(self.program[table].ty.element(), self.read_rows(table))
+    }
+
+    fn read_rows<Stored: Number, T: Number>(&self, table: Table) -> Result<Vec<T>> {
+        let (declaration, stride) = (&self.program[table], table_stride(&self.program[table]));
+        let padded: Vec<Stored> =
+            self.read(&self.memory.tables[table.index()], 0, declaration.rows * stride)?;
+        Ok(padded
+            .chunks(stride)
+            .flat_map(|row| &row[..declaration.columns])
+            .map(|&entry| convert(entry))
+            .collect())
+    }
+}
+
+/// Copies those of the layout's elements from `start` on that lie in a region to their pages.
+fn keep_members<Stored: Copy>(
+    directory: &Directory,
+    start: usize,
+    elements: &[Stored],
+    pages: &mut [Stored],
+) {
+    for (element, &value) in (start..).zip(elements) {
+        if let Some(place) = directory.place(element) {
+            pages[place] = value;
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Chooses a schedule by timing candidates on the real problem.
+//!
+//! The search climbs from the default, one knob at a time. Every timing goes to the cache, so a run whose budget
+//! ends early leaves the next one less to do. A trial pass writes only to the fields' spare buffers.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use fieldsmith_compiler::{Dialect, Knob, Schedule};
+use fieldsmith_kernel::Chain;
+
+use super::executable::{Executable, precompile};
+use super::{Loaded, Tuning};
+use crate::error::Result;
+
+/// The share of a run that may go into tuning, a little under the tenth that is promised.
+const SHARE: f64 = 0.08;
+/// A candidate replaces the best only if it wins by more than timings vary.
+const MARGIN: f64 = 1.02;
+/// A timing repeats passes for about this long.
+const TRIAL_SECONDS: f64 = 0.02;
+/// What compiling a candidate's kernels is taken to cost until one has been timed.
+const COMPILE_SECONDS: f64 = 1.5;
+
+/// A schedule as it was asked for, and its cell updates a second; zero if it did not build or run.
+type Trial = (Schedule, f64);
+
+/// The schedule to use, and the seconds spent on timing and on compiling others.
+pub(super) fn choose(
+    loaded: &Loaded,
+    chain: Chain,
+    expected_steps: usize,
+    tuning: Tuning,
+) -> Result<(Schedule, f64)> {
+    let mut search = Search { loaded, chain, key: problem_key(loaded, chain), trials: Vec::new() };
+    if tuning != Tuning::Off {
+        search.load();
+    }
+    let preferred = search.best().map_or_else(Schedule::default, |(schedule, _)| schedule);
+    precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
+    let (start, _) = loaded.first_that_builds(chain, &preferred)?;
+    let updates = expected_steps as f64 * loaded.layout.grid.cells() as f64;
+    // No device is this fast, so a run with no budget even at this rate need not be timed at all.
+    let slowest_likely_rate = if loaded.device.info().target.dialect == Dialect::C { 2e7 } else { 1e9 };
+    if tuning == Tuning::Off
+        || (tuning == Tuning::Auto && SHARE * updates / slowest_likely_rate < COMPILE_SECONDS)
+    {
+        return Ok((start, 0.0));
+    }
+
+    let started = Instant::now();
+    let tables = loaded.program[chain].written_tables().map(|table| &loaded.memory.tables[table.index()]);
+    let mut saved: Vec<_> = tables.map(|buffer| (buffer, vec![0; buffer.len()])).collect();
+    saved.iter_mut().try_for_each(|(buffer, bytes)| loaded.device.read(buffer, 0, bytes))?;
+    if start != preferred {
+        search.trials.clear();
+    }
+    search.climb(&start, |rate| match tuning {
+        Tuning::Full => f64::INFINITY,
+        _ => SHARE * updates / rate - started.elapsed().as_secs_f64(),
+    });
+    saved.iter().try_for_each(|(buffer, bytes)| loaded.device.write(buffer, 0, bytes))?;
+    Ok((search.best().map_or(start, |(schedule, _)| schedule), started.elapsed().as_secs_f64()))
+}
+
+struct Search<'a> {
+    loaded: &'a Loaded,
+    chain: Chain,
+    key: String,
+    trials: Vec<Trial>,
+}
+
+impl Search<'_> {
+    fn best(&self) -> Option<Trial> {
+        let working = self.trials.iter().filter(|(_, rate)| *rate > 0.0);
+        working.reduce(|best, trial| if trial.1 > MARGIN * best.1 { trial } else { best }).cloned()
+    }
+
+    /// Tries neighbours of the best for as long as `seconds_left`, which is given the best rate, allows.
+    fn climb(&mut self, start: &Schedule, seconds_left: impl Fn(f64) -> f64) {
+        if self.trials.is_empty() {
+            self.attempt(start.clone());
+        }
+        // A GPU's host compiles several at once in the time of one; a CPU's cores are few, and are the device.
+        let batch_size = (rayon::current_num_threads() / 4).max(1);
+        let mut batch_seconds = COMPILE_SECONDS;
+        while let Some((best, rate)) = self.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
+            let (batch, started) = (self.untried(&best, batch_size), Instant::now());
+            if batch.is_empty() {
+                break;
+            }
+            precompile(self.loaded, self.chain, &batch);
+            for schedule in batch.into_iter().take_while(|_| seconds_left(rate) > 0.0) {
+                self.attempt(schedule);
+            }
+            batch_seconds = batch_seconds.max(started.elapsed().as_secs_f64());
+        }
+    }
+
+    fn untried(&self, around: &Schedule, count: usize) -> Vec<Schedule> {
+        let planner = self.loaded.planner(self.chain);
+        let mut known: HashSet<_> =
+            self.trials.iter().filter_map(|(schedule, _)| planner.complete(schedule).ok()).collect();
+        let candidates = planner.neighbours(around).into_iter();
+        candidates
+            .filter(|schedule| planner.complete(schedule).is_ok_and(|full| known.insert(full)))
+            .take(count)
+            .collect()
+    }
+
+    fn attempt(&mut self, schedule: Schedule) {
+        let rate = self.time(&schedule).unwrap_or(0.0);
+        self.trials.push((schedule, rate));
+        let text: String =
+            self.trials.iter().map(|(schedule, rate)| format!("{schedule} {rate}\n")).collect();
+        self.loaded.device.cache().put("tuning", &[&self.key], text.as_bytes());
+    }
+
+    fn load(&mut self) {
+        let text = self
+            .loaded
+            .device
+            .cache()
+            .get("tuning", &[&self.key])
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let trial = |line: &str| {
+            line.split_once(' ')
+                .and_then(|(schedule, rate)| Some((schedule.parse().ok()?, rate.parse().ok()?)))
+        };
+        self.trials = text.unwrap_or_default().lines().filter_map(trial).collect();
+    }
+
+    fn time(&self, schedule: &Schedule) -> Result<f64> {
+        let (device, executable) = (&self.loaded.device, Executable::new(self.loaded, self.chain, schedule)?);
+        let seconds_per_pass = |passes: usize, repeats: usize| -> Result<f64> {
+            let replay = executable.record(self.loaded, std::iter::repeat_n(0, passes))?;
+            (0..repeats).try_fold(f64::INFINITY, |least, _| {
+                let started = Instant::now();
+                device.replay(&replay)?;
+                device.wait()?;
+                Ok(least.min(started.elapsed().as_secs_f64() / passes as f64))
+            })
+        };
+        let passes = (TRIAL_SECONDS / 2.0 / seconds_per_pass(1, 1)?).clamp(1.0, 32.0) as usize;
+        Ok((executable.plan().steps * self.loaded.layout.grid.cells()) as f64 / seconds_per_pass(passes, 2)?)
+    }
+}
+
+/// Problems share their tuning if they have the same device and chain, and extents within a factor of √2.
+fn problem_key(loaded: &Loaded, chain: Chain) -> String {
+    let (info, grid, definition) = (loaded.device.info(), loaded.layout.grid, &loaded.program[chain]);
+    let size_class = grid.extents().map(|extent| (extent * extent).ilog2());
+    let periodic: Vec<_> = grid.axes().iter().map(|&axis| grid.is_periodic(axis)).collect();
+    let nodes: Vec<_> = definition.graph.nodes().collect();
+    // The default stands in for the compiler's own version: when its rules change, open knobs mean something else.
+    let default =
+        loaded.planner(chain).complete(&Schedule::default()).map(|schedule| schedule.knob(Knob::Steps));
+    let version = env!("CARGO_PKG_VERSION");
+    format!(
+        "{version} {} {:?} {size_class:?} {periodic:?} {default:?} {:?} {nodes:?}",
+        info.fingerprint, info.target, definition.updates
+    )
+}
