@@ -7,6 +7,7 @@
 mod backend;
 mod cache;
 mod choice;
+pub mod conformance;
 mod device;
 mod error;
 mod handles;

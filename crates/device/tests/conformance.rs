@@ -1,0 +1,119 @@
+//! Every device and schedule against the interpreter.
+//!
+//! `FIELDSMITH_SEEDS=100..200` checks those programs thoroughly, in place of the usual few.
+
+use std::collections::BTreeSet;
+
+use fieldsmith_compiler::{Census, Dialect, Knob, Layout, Planner, Schedule, Target};
+use fieldsmith_device::conformance::{self, Case, Effort, Limits};
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, offline, testing};
+use fieldsmith_kernel::{Op, RegionShape};
+
+fn chosen_seeds() -> Option<std::ops::Range<u64>> {
+    let text = std::env::var("FIELDSMITH_SEEDS").ok()?;
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    Some(range.expect("FIELDSMITH_SEEDS is a range such as 100..200"))
+}
+
+fn assert_conforms(device: &Device, effort: &Effort) {
+    let mut failures = Vec::new();
+    conformance::run(device, effort, |check| {
+        println!("{device:?} {}: {}", check.name, check.failure.as_deref().unwrap_or("ok"));
+        failures.extend(check.failure.map(|failure| format!("{}: {failure}", check.name)));
+    });
+    assert!(failures.is_empty(), "{device:?}\n{}", failures.join("\n"));
+}
+
+fn case(seed: u64) -> Case {
+    Case::generate(seed, Limits { has_f64: true, exact_f32_division: true, cells: Effort::QUICK.cells })
+        .unwrap()
+}
+
+#[test]
+fn every_device_and_schedule_gives_the_interpreters_bits() {
+    let effort = chosen_seeds().map_or(Effort::QUICK, |seeds| Effort { seeds, ..Effort::THOROUGH });
+    std::thread::scope(|scope| {
+        for device in testing::devices() {
+            let effort = &effort;
+            scope.spawn(move || assert_conforms(&device, effort));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Oclgrind as the only OpenCL driver; run .ci/oclgrind"]
+fn schedules_conform_in_oclgrind() {
+    let device = Device::open(DeviceChoice::OpenCl(0), &DeviceOptions::default()).unwrap();
+    assert!(device.info().name.contains("Oclgrind"), "{device:?} is not the simulator");
+    let seeds = chosen_seeds().unwrap_or(Effort::QUICK.seeds);
+    assert_conforms(&device, &Effort { seeds, steps: [2, 5], cells: 4000, ..Effort::QUICK });
+}
+
+#[test]
+fn the_quick_programs_use_the_whole_language() {
+    let mut used = BTreeSet::new();
+    for case in Effort::QUICK.seeds.map(case) {
+        let (program, grid) = (&case.program, case.program.grid());
+        used.insert(format!("{}-D", grid.axes().len()));
+        used.extend(
+            grid.axes().iter().filter(|&&axis| grid.is_periodic(axis)).map(|axis| format!("periodic-{axis}")),
+        );
+        used.extend(program.fields().map(|field| format!("field-{:?}", program[field].element)));
+        for chain in program.chains().map(|chain| &program[chain]) {
+            let shape =
+                |region| if matches!(program[region], RegionShape::Boxes(_)) { "boxes" } else { "points" };
+            let confined = chain.updates.iter().filter_map(|&(field, _)| program[field].region);
+            used.extend(confined.map(|region| format!("confined-{}", shape(region))));
+            used.extend(chain.scatters.iter().map(|scatter| format!("scatter-{}", shape(scatter.region))));
+            used.extend(chain.reductions.iter().map(|reduce| format!("{:?}", reduce.reduction)));
+            used.extend(chain.graph.nodes().map(|(_, node)| match node.op {
+                Op::Unary(op, _) => format!("{op:?}"),
+                Op::Binary(op, ..) => format!("{op:?}"),
+                Op::Convert(from) => format!("{}-to-{}", chain.graph[from].ty, node.ty),
+                other => format!("{other:?}").split('(').take(1).collect(),
+            }));
+        }
+    }
+    let wanted = "1-D 2-D 3-D periodic-x periodic-y periodic-z \
+        field-U8 field-U16 field-I32 field-I64 field-F32 field-F64 \
+        confined-boxes confined-points scatter-boxes scatter-points Sum Min Max \
+        Negate Abs Sqrt Not Add Subtract Multiply Divide And Or Xor Less LessOrEqual Equal \
+        Index Step Inside Lookup MultiplyAdd Select \
+        f32-to-f64 f64-to-f32 i32-to-i64 i64-to-i32 i32-to-f32 i32-to-f64 i64-to-f32 i64-to-f64";
+    let missing: Vec<&str> = wanted.split_whitespace().filter(|&feature| !used.contains(feature)).collect();
+    assert!(missing.is_empty(), "never used: {missing:?}");
+}
+
+/// Compiles the first and last kernel of each phase: the one with the most features, and the leanest.
+fn compile_for_absent_gpu(name: &str, dialect: Dialect) {
+    let compile = if dialect == Dialect::Cuda { offline::compile_sm_90 } else { offline::compile_gfx90a };
+    let target = &Target::h100(dialect);
+    let shared = Schedule::default().with(Knob::Steps, 2).with(Knob::Width, 64).with(Knob::Share, 1);
+    let schedules = [Schedule::default(), Schedule::Direct, shared];
+    let mut compiled = 0;
+    for seed in chosen_seeds().unwrap_or(Effort::QUICK.seeds) {
+        let Case { program, advance, measure, .. } = &case(seed);
+        let layout = &Layout::new(program, target);
+        let census = &Census::new(program, layout);
+        let plan = |chain, schedule| Planner { program, chain, layout, census, target }.plan(schedule);
+        let schedule = &schedules[seed as usize / 2 % schedules.len()];
+        let plans = [plan(*advance, schedule), plan(*measure, &Schedule::Direct)];
+        for phase in plans.iter().flatten().flat_map(|plan| &plan.phases) {
+            for launch in phase.iter().step_by(phase.len().max(2) - 1) {
+                let Some(kernel) = testing::available(name, compile(&launch.source)) else { return };
+                compiled += usize::from(kernel.registers > 0 && launch.source.name.contains("advance"));
+            }
+        }
+    }
+    assert!(compiled > 0, "every schedule was refused");
+}
+
+#[test]
+fn generated_kernels_compile_for_sm_90() {
+    compile_for_absent_gpu("nvrtc", Dialect::Cuda);
+}
+
+#[test]
+fn generated_kernels_compile_for_gfx90a() {
+    compile_for_absent_gpu("amd", Dialect::OpenCl);
+}
