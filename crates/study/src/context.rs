@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use fieldsmith_device::Device;
+use fieldsmith_device::{Device, EngineOptions};
 use fieldsmith_kernel::Precision;
 
 use crate::{Diagnostic, Error};
@@ -33,6 +33,8 @@ pub struct Context<'a> {
     pub device: &'a Device,
     /// From the command line, else from the case, else the solver's default.
     pub precision: Precision,
+    /// How to schedule and tune kernels.
+    pub engine: EngineOptions,
     observer: &'a dyn Observer,
     warnings: RefCell<Vec<Diagnostic>>,
 }
@@ -40,7 +42,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// A context with the default engine options.
     pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
-        Self { device, precision, observer, warnings: RefCell::default() }
+        Self { device, precision, engine: EngineOptions::default(), observer, warnings: RefCell::default() }
+    }
+
+    /// Refuses a precision that the device lacks.
+    pub fn ensure_precision(&self) -> Result<(), Diagnostic> {
+        let device = self.device.info();
+        if self.precision == Precision::F32 || device.has_f64 {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("{} cannot compute in {}", device.name, self.precision))
+            .help("pass --precision f32, or --device cpu"))
     }
 
     /// Reports that `done` of `total` units of `task` are finished (a total of 0 where it is unknown), and

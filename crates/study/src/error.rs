@@ -91,7 +91,11 @@ impl From<Diagnostic> for Error {
 
 impl From<DeviceError> for Error {
     fn from(cause: DeviceError) -> Self {
-        Self::failed(cause)
+        match cause {
+            // Such as a forced schedule that does not fit the device.
+            DeviceError::Invalid(message) => Diagnostic::error(message).into(),
+            _ => Self::failed(cause),
+        }
     }
 }
 

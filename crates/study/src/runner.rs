@@ -29,8 +29,21 @@ pub struct Outcome {
     pub rows: Vec<Row>,
 }
 
-/// The solver that a case asks for.
-pub fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn Solver, Diagnostic> {
+/// The solver that a case asks for, and the precision that was requested, else the case's, else the solver's.
+pub fn choose<'a>(
+    case: &CaseFile,
+    solvers: &[&'a dyn Solver],
+    requested: Option<Precision>,
+) -> Result<(&'a dyn Solver, Precision), Error> {
+    let chosen = solver_for(case, solvers).and_then(|solver| {
+        let in_case = case.common("precision")?.map(parse_precision).transpose();
+        let in_case = in_case.map_err(|refusal| refusal.at("precision", ""))?;
+        Ok((solver, requested.or(in_case).unwrap_or(solver.default_precision())))
+    });
+    chosen.map_err(|refusal| Error::from(refusal).in_case(case))
+}
+
+fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn Solver, Diagnostic> {
     let names = solvers.iter().map(|solver| solver.name());
     let Some(name) = case.common("solver")? else {
         let error =
@@ -51,17 +64,6 @@ pub fn parse_precision(name: &str) -> Result<Precision, Diagnostic> {
         _ => format!("there is no precision `{name}`"),
     };
     Err(Diagnostic::error(message).help("use `f32` or `f64`"))
-}
-
-/// The precision that was requested, else the case's, else the solver's default.
-pub fn precision_for(
-    case: &CaseFile,
-    solver: &dyn Solver,
-    requested: Option<Precision>,
-) -> Result<Precision, Diagnostic> {
-    let in_case = case.common("precision")?.map(parse_precision).transpose();
-    let in_case = in_case.map_err(|refusal| refusal.at("precision", ""))?;
-    Ok(requested.or(in_case).unwrap_or(solver.default_precision()))
 }
 
 /// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so.
@@ -97,6 +99,7 @@ impl Study<'_> {
     fn begin(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Results), Error> {
         destination.ensure_available()?;
         self.case.common("title")?;
+        self.context.ensure_precision()?;
         self.context.progress("setting up", 0, 0)?;
         let job = self.solver.prepare(self.case, self.context)?;
         let filled = self.case.filled_text(self.solver.name(), self.context.precision, job.filled_case()?);

@@ -6,6 +6,7 @@ mod filled;
 mod key_path;
 mod overrides;
 mod render;
+mod schema;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ pub use self::file_ref::{FileRef, PlainFile};
 use self::key_path::Step;
 pub use self::key_path::quote_key;
 use self::overrides::Override;
+pub use self::schema::json_schema;
 use crate::diagnostic::Place;
 use crate::{Diagnostic, Error};
 
@@ -55,6 +57,13 @@ impl CaseFile {
                 .help("a case is a TOML file; save it with the encoding UTF-8")
         })?;
         Self::from_text(text, path)
+    }
+
+    /// Reads a case from a file, and applies each `KEY=VALUE` as [`set`](Self::set) does.
+    pub fn load_with(path: &Path, assignments: &[String]) -> Result<Self, Error> {
+        let mut case = Self::load(path)?;
+        assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+        Ok(case)
     }
 
     /// Reads a case from text. `path` need not exist: it names the case, and anchors the paths in it.

@@ -25,6 +25,13 @@ pub enum Destination {
 }
 
 impl Destination {
+    /// The default: `results/<name>-001` and so on, under the working directory.
+    pub fn for_name(name: &str) -> Self {
+        // A case called `...toml` has the name `..`.
+        let name = Some(name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("case");
+        Self::Numbered(Path::new("results").join(name))
+    }
+
     /// Refuses a folder that is in use, without touching it, so that the user hears before a long set-up.
     pub(crate) fn ensure_available(&self) -> Result<(), Error> {
         let (Self::Fresh(path) | Self::Replace(path)) = self else { return Ok(()) };

@@ -1,0 +1,110 @@
+//! `fieldsmith bench`: rates of the engine, beside the device's ceilings as measured in the same run.
+
+mod ceilings;
+mod measure;
+mod output;
+mod stencil;
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use fieldsmith_compiler::{Knob, Schedule};
+use fieldsmith_device::{EngineOptions, Tuning};
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::Error;
+
+use crate::compute::Compute;
+use crate::terminal::Terminal;
+use ceilings::Ceilings;
+use measure::{Workload, measure};
+use output::Output;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Name {
+    /// Only the copy and arithmetic ceilings
+    Ceilings,
+    /// Ultrasonic waves in 2-D, with absorbers, a probe and receivers
+    Wave,
+    /// The same in 3-D
+    Wave3d,
+    /// 7- and 27-point stencils
+    Stencil,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// What to time [default: all]
+    #[arg(value_enum)]
+    name: Option<Name>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// Cells along each axis, as in 4096 or 1000x600 [default: by benchmark and device]
+    #[arg(long, value_delimiter = 'x', value_parser = clap::value_parser!(u32).range(8..=1 << 20))]
+    size: Vec<u32>,
+    /// Time this schedule instead of the usual three; may be repeated
+    #[arg(long)]
+    schedule: Vec<Schedule>,
+    /// Search the knobs that each schedule leaves open
+    #[arg(long)]
+    tune: bool,
+    /// Draw the roofline, as PNG
+    #[arg(long, value_name = "FILE")]
+    roofline: Option<PathBuf>,
+    /// Write the source of every kernel timed
+    #[arg(long, value_name = "DIR")]
+    emit_source: Option<PathBuf>,
+    #[command(flatten)]
+    compute: Compute,
+}
+
+pub fn bench(arguments: Arguments) -> Result<(), Error> {
+    let terminal = Terminal::new(None, false)?;
+    let device = arguments.compute.open(&terminal)?;
+    let is_wanted = |name| arguments.name.is_none_or(|only| only == name);
+    let is_cpu = device.info().backend == "cpu";
+    let both = [Precision::F32, Precision::F64].into_iter().filter(|&precision| precision == Precision::F32 || device.info().has_f64);
+    let precisions: Vec<_> = arguments.compute.precision.map_or(both.collect(), |only| vec![only]);
+
+    let ceilings = Ceilings::measure(&device, &precisions)?;
+    let mut output = Output::begin(&device, ceilings, arguments.json)?;
+    if is_wanted(Name::Stencil) {
+        let size = arguments.extents(if is_cpu { [384; 3] } else { [512; 3] })?;
+        for (&precision, points) in precisions.iter().flat_map(|precision| [(precision, 7), (precision, 27)]) {
+            let mut workload = stencil::workload(&device, size, points, precision)?;
+            arguments.time(&mut workload, &format!("stencil{points}"), precision, &mut output)?;
+        }
+    }
+    output.finish(arguments.roofline.as_deref())
+}
+
+impl Arguments {
+    fn extents<const AXES: usize>(&self, default: [usize; AXES]) -> Result<[usize; AXES], Error> {
+        let given: Vec<usize> = self.size.iter().map(|&cells| cells as usize).collect();
+        match given[..] {
+            [] => Ok(default),
+            [cells] => Ok([cells; AXES]),
+            _ => given.try_into().map_err(|_| {
+                fieldsmith_study::Diagnostic::error(format!("`--size` takes one number or {AXES} for this benchmark")).into()
+            }),
+        }
+    }
+
+    /// Global memory against local memory against several steps a pass, unless other schedules were asked for.
+    fn time(&self, workload: &mut dyn Workload, work: &str, precision: Precision, output: &mut Output) -> Result<(), Error> {
+        let usual = [Schedule::Direct, Schedule::default().with(Knob::Steps, 1), Schedule::default()];
+        let schedules = if self.schedule.is_empty() { &usual[..] } else { &self.schedule };
+        let chain = workload.chain();
+        workload.machine().precompile(chain, schedules);
+        for schedule in schedules {
+            let tuning = if self.tune { Tuning::Full } else { Tuning::Off };
+            let options = EngineOptions { schedule: Some(schedule.clone()), tuning, source_folder: self.emit_source.clone() };
+            match workload.machine().prepare_with(chain, 0, &options) {
+                Ok(prepared) => output.row(work, precision, measure(workload, prepared)?)?,
+                Err(error) if schedules.len() > 1 => output.skip(work, schedule, &error),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! A benchmark's results: a table or JSON lines as they come, and a roofline at the end.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use fieldsmith_compiler::Schedule;
+use fieldsmith_device::Device;
+use fieldsmith_formats::plot::{Axis, LinePlot};
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::Error;
+use serde_json::json;
+
+use super::ceilings::Ceilings;
+use super::measure::Measurement;
+use crate::terminal::print;
+
+pub struct Output {
+    device: String,
+    ceilings: Ceilings,
+    is_json: bool,
+    /// The work, operations for each byte, operations a second, and the kind of schedule.
+    points: Vec<(String, [f64; 2], String)>,
+}
+
+impl Output {
+    pub fn begin(device: &Device, ceilings: Ceilings, is_json: bool) -> Result<Self, Error> {
+        let device = format!("{} ({})", device.info().name, device.info().backend);
+        let arithmetic = ceilings.arithmetic.iter().map(|(precision, rate)| (format!("fma {precision}"), rate / 1e12, "TFLOP/s"));
+        if !is_json {
+            print(&device)?;
+        }
+        for (work, rate, unit) in [("copy".to_owned(), ceilings.copy / 1e9, "GB/s")].into_iter().chain(arithmetic) {
+            if is_json {
+                print(json!({ "work": work, "by": "fieldsmith", "rate": rounded(rate), "unit": unit, "device": device }))?;
+            } else {
+                print(format!("  {work:<8} {:>7} {unit}", rounded(rate)))?;
+            }
+        }
+        Ok(Self { device, ceilings, is_json, points: Vec::new() })
+    }
+
+    pub fn row(&mut self, work: &str, precision: Precision, measurement: Measurement) -> Result<(), Error> {
+        let Measurement { prepared, rate, extents, resident_bytes_per_cell } = measurement;
+        let unit = if work.starts_with("stencil") { "Gpt/s" } else { "Gcell/s" };
+        let work = format!("{work} {precision}");
+        let kind = match (&prepared.schedule, prepared.steps_per_pass) {
+            (Schedule::Direct, _) => "direct".to_owned(),
+            (_, 1) => "streamed".to_owned(),
+            (_, steps) => format!("{steps} steps a pass"),
+        };
+        let (bytes, operations) = (prepared.bytes_per_update, prepared.operations_per_update);
+        let share_of_copy = rate * bytes / self.ceilings.copy;
+        if self.is_json {
+            let kernels = prepared.kernels.iter().map(|(name, groups, usage)| {
+                json!({
+                    "name": name,
+                    "groups": groups,
+                    "registers": usage.map(|usage| usage.registers),
+                    "spilled_bytes": usage.map(|usage| usage.spilled_bytes),
+                })
+            });
+            print(json!({
+                "work": work,
+                "by": format!("fieldsmith, {kind}"),
+                "rate": rounded(rate / 1e9),
+                "unit": unit,
+                "size": extents,
+                "schedule": prepared.schedule.to_string(),
+                "bytes_per_update": rounded(bytes),
+                "share_of_copy": rounded(share_of_copy),
+                "operations_per_update": rounded(operations),
+                "resident_bytes_per_cell": rounded(resident_bytes_per_cell),
+                "kernels": kernels.collect::<Vec<_>>(),
+            }))?;
+        } else {
+            if self.points.is_empty() {
+                print(format!("\n{:<14} {:<12} {:<15} {:>7} {:<7} {:>8} {:>7}  Knobs", "Work", "Size", "Schedule", "Rate", "", "B/update", "Of copy"))?;
+            }
+            let size = extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
+            let (rate, percent) = (rounded(rate / 1e9), 100.0 * share_of_copy);
+            print(format!("{work:<14} {size:<12} {kind:<15} {rate:>7} {unit:<7} {bytes:>8.1} {percent:>5.0} %  {}", prepared.schedule))?;
+        }
+        self.points.push((work, [operations / bytes, operations * rate], kind));
+        Ok(())
+    }
+
+    pub fn skip(&self, work: &str, schedule: &Schedule, reason: &dyn Display) {
+        eprintln!("warning: {work} is not timed under `{schedule}`: {reason}");
+    }
+
+    pub fn finish(self, roofline: Option<&Path>) -> Result<(), Error> {
+        let Some(path) = roofline else { return Ok(()) };
+        let across = Axis::plain("Operations for each byte that the schedule moves", "").logarithmic();
+        let mut plot = LinePlot::new(&self.device, across, Axis::plain("Useful arithmetic", "GFLOP/s").logarithmic());
+        let intensities = || self.points.iter().map(|(_, [intensity, _], _)| *intensity);
+        let (least, most) = (intensities().fold(1.0, f64::min) / 1.5, intensities().fold(0.0, f64::max));
+        for (precision, peak) in &self.ceilings.arithmetic {
+            let ridge = peak / self.ceilings.copy;
+            let corners = [least, ridge, 1.5 * ridge.max(most)];
+            let roof = corners.map(|intensity| peak.min(intensity * self.ceilings.copy) / 1e9);
+            plot = plot.dashed(&format!("{precision} roof"), &corners, &roof);
+        }
+        for (work, [intensity, rate], kind) in &self.points {
+            plot = plot.point(work, [*intensity, rate / 1e9], kind);
+        }
+        std::fs::write(path, plot.png()).map_err(|cause| Error::failed(format!("cannot write {}: {cause}", path.display())))
+    }
+}
+
+/// Four significant digits are more than a timing holds.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.3e}").parse().unwrap_or(number)
+}

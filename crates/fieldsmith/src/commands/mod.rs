@@ -1,0 +1,7 @@
+//! The subcommands.
+
+pub mod devices;
+pub mod new;
+pub mod run;
+pub mod schema;
+pub mod verify;

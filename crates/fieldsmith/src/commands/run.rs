@@ -1,0 +1,95 @@
+//! `fieldsmith run` and `fieldsmith check`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use fieldsmith_device::{EngineOptions, Schedule, Tuning};
+use fieldsmith_study::{self as study, CaseFile, Context, Destination, Error, Outcome, Solver};
+
+use crate::compute::Compute;
+use crate::solvers::SOLVERS;
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+pub struct CaseArguments {
+    /// The case file; `fieldsmith new` writes examples
+    case: PathBuf,
+    /// The folder to write to, which must be new or empty [default: a new one under results/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace the files that an earlier run wrote to --out
+    #[arg(long, requires = "out")]
+    force: bool,
+    /// Override a key of the case, as in --set 'signal.frequency=5 MHz'
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Print only warnings, errors and the folder's name
+    #[arg(long, short)]
+    quiet: bool,
+    #[command(flatten)]
+    compute: Compute,
+}
+
+#[derive(Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    case: CaseArguments,
+    /// Force a schedule, such as direct or streamed,steps=4,vector=2; the answer never changes
+    #[arg(long, value_name = "TEXT", help_heading = "Engine")]
+    schedule: Option<Schedule>,
+    /// How hard to search for the fastest schedule
+    #[arg(long, value_enum, default_value_t = Tune::Auto, help_heading = "Engine")]
+    tune: Tune,
+    /// Write the source of the generated kernels to a folder
+    #[arg(long, value_name = "DIR", help_heading = "Engine")]
+    emit_source: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Tune {
+    Auto,
+    Off,
+    Full,
+}
+
+pub fn run(arguments: RunArguments) -> Result<(), Error> {
+    let tuning = match arguments.tune {
+        Tune::Auto => Tuning::Auto,
+        Tune::Off => Tuning::Off,
+        Tune::Full => Tuning::Full,
+    };
+    let engine = EngineOptions { schedule: arguments.schedule, tuning, source_folder: arguments.emit_source };
+    arguments.case.carry_out(study::run, "", engine)
+}
+
+pub fn check(arguments: CaseArguments) -> Result<(), Error> {
+    arguments.carry_out(study::check, "-check", EngineOptions::default())
+}
+
+type Action = fn(&dyn Solver, &CaseFile, &Context, &Destination) -> Result<Outcome, Error>;
+
+impl CaseArguments {
+    /// `suffix` follows the case's name in that of a numbered folder.
+    fn carry_out(self, action: Action, suffix: &str, engine: EngineOptions) -> Result<(), Error> {
+        let case = CaseFile::load_with(&self.case, &self.set)?;
+        let (solver, precision) = study::choose(&case, SOLVERS, self.compute.precision)?;
+        let destination = match self.out {
+            Some(folder) if self.force => Destination::Replace(folder),
+            Some(folder) => Destination::Fresh(folder),
+            None => Destination::for_name(&format!("{}{suffix}", case.name())),
+        };
+        let Outcome { folder, rows, .. } = {
+            let terminal = Terminal::new(Some(&case), self.quiet)?;
+            let device = self.compute.open(&terminal)?;
+            let mut context = Context::new(&device, precision, &terminal);
+            context.engine = engine;
+            action(solver, &case, &context, &destination)?
+        };
+        if self.quiet {
+            return terminal::print(folder.display());
+        }
+        let places = [("Report", folder.join("report.html")), ("Folder", folder)];
+        let places = places.map(|(label, path)| [label.to_owned(), path.display().to_string()]);
+        terminal::print(terminal::table(rows.into_iter().map(|row| [row.label, row.value]).chain(places)))
+    }
+}

@@ -1,0 +1,5 @@
+//! The solvers that a case can ask for.
+
+use fieldsmith_study::Solver;
+
+pub(crate) const SOLVERS: &[&dyn Solver] = &[];

@@ -1,0 +1,34 @@
+//! One JSON Schema for the cases of all solvers.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use crate::Solver;
+
+/// The schema, in draft 7, which is the latest that all TOML editors read. `solver` selects the rest.
+pub fn json_schema(solvers: &[&dyn Solver]) -> Value {
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let names: Vec<_> = solvers.iter().map(|solver| solver.name()).collect();
+    let common = json!({
+        "solver": { "description": "Which physics to solve.", "enum": names },
+        "title": { "description": "The heading of the report.", "type": "string" },
+        "precision": { "description": "By default, the solver's own.", "enum": ["f32", "f64"] },
+    });
+    let branch = |solver: &&dyn Solver| {
+        let mut schema = solver.schema(&mut generator).to_value();
+        for key in super::COMMON_KEYS {
+            schema["properties"][key] = common[key].clone();
+        }
+        json!({ "if": { "properties": { "solver": { "const": solver.name() } } }, "then": schema })
+    };
+    let branches: Vec<Value> = solvers.iter().map(branch).collect();
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "fieldsmith case",
+        "type": "object",
+        "required": ["solver"],
+        "properties": common,
+        "allOf": branches,
+        "definitions": generator.take_definitions(true),
+    })
+}
