@@ -7,7 +7,7 @@ use crate::pass::Pass;
 use crate::print::Context;
 use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
-use crate::specialise::without_regions;
+use crate::specialise::lean;
 use crate::target::Dialect;
 use crate::windows::Windows;
 
@@ -36,7 +36,7 @@ pub(crate) fn complete(
     asked.check()?;
     let Context { program, layout, target } = context;
     let step = Pass::fuse(program, chain, 1);
-    let (reach, lean) = (Windows::new(&step).reach().widest(), without_regions(&step, |_| true));
+    let (reach, lean) = (Windows::new(&step).reach().widest(), lean(&step));
     let windows = Windows::new(&lean);
     let cell_bytes: usize =
         lean.stores.iter().map(|&(_, stage)| 2 * lean.stages[stage].element.bytes()).sum();
@@ -87,7 +87,7 @@ impl Survey<'_> {
 
     /// The words that the windows of a pass hold for each cell of a lean tile.
     fn words(&self, steps: usize, prefetch: usize) -> usize {
-        let lean = without_regions(&Pass::fuse(self.context.program, self.chain, steps), |_| true);
+        let lean = lean(&Pass::fuse(self.context.program, self.chain, steps));
         Windows::new(&lean).words(&lean, prefetch).max(1)
     }
 

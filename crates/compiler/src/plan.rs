@@ -13,7 +13,7 @@ use crate::pass::{Pass, Slot};
 use crate::print::{Context, Sweep, TILE_WORDS, reduce_tree, refill_halo};
 use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
-use crate::specialise::{Class, features, specialise, without_regions};
+use crate::specialise::{Class, features, lean, specialise};
 use crate::target::{Dialect, Target};
 use crate::windows::Windows;
 
@@ -67,7 +67,7 @@ impl Planner<'_> {
         let settings = complete(self.context(), self.chain, schedule)?;
         let steps = settings[Knob::Steps];
         let whole = Pass::fuse(self.program, self.chain, steps);
-        let lean = without_regions(&whole, |_| true);
+        let lean = lean(&whole);
         let mut plan = Plan {
             schedule: self.complete(schedule)?,
             steps,

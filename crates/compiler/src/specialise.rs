@@ -1,10 +1,10 @@
 //! Classes of tiles. A pass is simplified for each, so that a tile pays only for what it touches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use fieldsmith_kernel::{Axis, BinaryOp, Element, Field, Graph, Op, Program, Region, Scalar, Type};
 
-use crate::pass::{Definition, Pass, Slot, as_read};
+use crate::pass::{Definition, Pass, Slot, as_read, read};
 use crate::windows::Windows;
 
 /// Something that a tile, with its halo, may or may not meet.
@@ -61,8 +61,41 @@ pub(crate) fn specialise(pass: &Pass, all: &Class, class: &Class) -> Pass {
             stage.definition = Definition::LoadOnce(slot);
         }
     }
+    let mut pass = read_earlier_stages(&pass);
     mask_edges(&mut pass, class);
     pass
+}
+
+/// The pass for tiles that meet no region and no edge.
+pub(crate) fn lean(pass: &Pass) -> Pass {
+    specialise(pass, &Class::new(), &Class::new())
+}
+
+/// Where a stage contains the whole of an earlier one, it reads that instead. Otherwise the two could get
+/// different lags, and the shared part would be computed twice.
+fn read_earlier_stages(pass: &Pass) -> Pass {
+    let mut shared = Pass { graph: Graph::default(), ..pass.clone() };
+    let mut owners = HashMap::new();
+    for index in pass.live_stages() {
+        let Some(value) = pass.stages[index].value() else { continue };
+        let copy = shared.graph.import(&pass.graph, value, |graph, node| {
+            let plain = graph.add(node.op, node.ty);
+            Some(owners.get(&plain).map_or(plain, |&owner| graph.add(read(owner, [0; 3]), node.ty)))
+        });
+        shared.stages[index].definition = Definition::Compute(copy);
+        let is_leaf = shared.graph[copy].op.operands().next().is_none();
+        let is_scattered = pass.scatters.iter().any(|scatter| [scatter.row, scatter.value].contains(&index));
+        if !is_leaf && !is_scattered && pass.stages[index].region.is_none() {
+            owners.insert(copy, index);
+        }
+    }
+    let live = pass.live_stages();
+    for (index, stage) in shared.stages.iter_mut().enumerate() {
+        if stage.value().is_some() && live.binary_search(&index).is_err() {
+            stage.definition = Definition::Compute(shared.graph.constant(Scalar::zero(stage.ty())));
+        }
+    }
+    shared
 }
 
 /// The pass for cells that lie in none of the `absent` regions.

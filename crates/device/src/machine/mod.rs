@@ -156,8 +156,13 @@ impl Machine {
         self.runners.remove(&chain);
         let started = Instant::now();
         let (schedule, tune_seconds) = match &options.schedule {
-            Some(forced) => (forced.clone(), 0.0),
-            None => tuner::choose(&self.loaded, chain, expected_steps, options.tuning)?,
+            Some(forced) if options.tuning != Tuning::Full || *forced == Schedule::Direct => {
+                (forced.clone(), 0.0)
+            }
+            fixed => {
+                let fixed = fixed.clone().unwrap_or_default();
+                tuner::choose(&self.loaded, chain, &fixed, expected_steps, options.tuning)?
+            }
         };
         let steps_per_pass = self.loaded.planner(chain).complete(&schedule)?.knob(Knob::Steps).unwrap_or(1);
         let (main, single) = rayon::join(

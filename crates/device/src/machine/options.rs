@@ -19,7 +19,8 @@ pub enum Tuning {
 /// Options of a machine. None of them changes its answers.
 #[derive(Clone, Debug, Default)]
 pub struct EngineOptions {
-    /// A schedule for prepared chains, in place of the tuner's choice.
+    /// A schedule for prepared chains, in place of the tuner's choice. Under [`Tuning::Full`] the knobs that
+    /// it leaves open are searched.
     pub schedule: Option<Schedule>,
     /// How hard the tuner looks.
     pub tuning: Tuning,

@@ -25,20 +25,26 @@ const COMPILE_SECONDS: f64 = 1.5;
 /// A schedule as it was asked for, and its cell updates a second; zero if it did not build or run.
 type Trial = (Schedule, f64);
 
-/// The schedule to use, and the seconds spent on timing and on compiling others.
+/// The schedule to use, which keeps the knobs that are `fixed`, and the seconds spent on trying others.
 pub(super) fn choose(
     loaded: &Loaded,
     chain: Chain,
+    fixed: &Schedule,
     expected_steps: usize,
     tuning: Tuning,
 ) -> Result<(Schedule, f64)> {
-    let mut search = Search { loaded, chain, key: problem_key(loaded, chain), trials: Vec::new() };
+    let key = format!("{fixed} {}", problem_key(loaded, chain));
+    let mut search = Search { loaded, chain, fixed, key, trials: Vec::new() };
     if tuning != Tuning::Off {
         search.load();
     }
-    let preferred = search.best().map_or_else(Schedule::default, |(schedule, _)| schedule);
+    let preferred = search.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
     precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
-    let (start, _) = loaded.first_that_builds(chain, &preferred)?;
+    let start = if *fixed == Schedule::default() {
+        loaded.first_that_builds(chain, &preferred)?.0
+    } else {
+        preferred.clone()
+    };
     let updates = expected_steps as f64 * loaded.layout.grid.cells() as f64;
     // No device is this fast, so a run with no budget even at this rate need not be timed at all.
     let slowest_likely_rate = if loaded.device.info().target.dialect == Dialect::C { 2e7 } else { 1e9 };
@@ -66,6 +72,7 @@ pub(super) fn choose(
 struct Search<'a> {
     loaded: &'a Loaded,
     chain: Chain,
+    fixed: &'a Schedule,
     key: String,
     trials: Vec<Trial>,
 }
@@ -101,7 +108,12 @@ impl Search<'_> {
         let planner = self.loaded.planner(self.chain);
         let mut known: HashSet<_> =
             self.trials.iter().filter_map(|(schedule, _)| planner.complete(schedule).ok()).collect();
+        let keeps = |schedule: &Schedule, knob| {
+            self.fixed.knob(knob).is_none_or(|value| schedule.knob(knob) == Some(value))
+        };
         let candidates = planner.neighbours(around).into_iter();
+        let candidates =
+            candidates.filter(|schedule| Knob::ALL.into_iter().all(|knob| keeps(schedule, knob)));
         candidates
             .filter(|schedule| planner.complete(schedule).is_ok_and(|full| known.insert(full)))
             .take(count)

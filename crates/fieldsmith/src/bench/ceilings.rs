@@ -1,7 +1,7 @@
 //! The most that a device can copy and compute, each the best of a few schedules of a trivial kernel.
 
-use fieldsmith_compiler::{Knob, Schedule};
 use fieldsmith_device::{Device, EngineOptions, Machine, Tuning};
+use fieldsmith_device::{Knob, Schedule};
 use fieldsmith_kernel::{Grid, Precision, Program, Sample, Value};
 use fieldsmith_study::Error;
 
@@ -27,14 +27,19 @@ impl Ceilings {
 
 fn copy(device: &Device) -> Result<f64, Error> {
     const ROW: usize = 1 << 16;
-    let bytes = (16 * device.info().target.cache_bytes as u64).clamp(1 << 28, 1 << 30).min(device.free_memory() / 4);
+    let bytes =
+        (16 * device.info().target.cache_bytes as u64).clamp(1 << 28, 1 << 30).min(device.free_memory() / 4);
     let grid = Grid::new(&[ROW, (bytes as usize / size_of::<f32>()).div_ceil(ROW)]);
     let flat = one_step().with(Knob::Prefetch, 0).with(Knob::Unroll, 1);
     let schedules = if device.info().backend == "cpu" {
         [0, 1].map(|bypass| flat.with(Knob::Width, 8192).with(Knob::Bypass, bypass)).to_vec()
     } else {
         let width = device.info().target.max_workgroup.min(256);
-        [(4, 1), (8, 1), (4, 4)].map(|(vector, depth)| flat.with(Knob::Width, width).with(Knob::Vector, vector).with(Knob::Depth, depth)).to_vec()
+        [(4, 1), (8, 1), (4, 4)]
+            .map(|(vector, depth)| {
+                flat.with(Knob::Width, width).with(Knob::Vector, vector).with(Knob::Depth, depth)
+            })
+            .to_vec()
     };
     Ok(fastest(device, grid, Precision::F32, &schedules, |value| value)?.rate * 2.0 * size_of::<f32>() as f64)
 }
@@ -43,7 +48,10 @@ fn arithmetic(device: &Device, precision: Precision) -> Result<f64, Error> {
     let grid = Grid::new(&[4096, 64 * device.info().target.processors]);
     let schedule = match device.info().backend {
         "cpu" => one_step(),
-        _ => one_step().with(Knob::Vector, 1).with(Knob::Unroll, 1).with(Knob::Width, device.info().target.max_workgroup.min(128)),
+        _ => one_step()
+            .with(Knob::Vector, 1)
+            .with(Knob::Unroll, 1)
+            .with(Knob::Width, device.info().target.max_workgroup.min(128)),
     };
     // Every sum tends to 2/3 and x to about 0.5, so values stay ordinary however many steps are taken.
     let best = fastest(device, grid, precision, &[schedule], |x| {
@@ -76,9 +84,13 @@ fn fastest(
     fill_with_noise(&mut workload.0, field)?;
     let mut measurements = Vec::new();
     for schedule in schedules {
-        let options = EngineOptions { schedule: Some(schedule.clone()), tuning: Tuning::Off, source_folder: None };
+        let options =
+            EngineOptions { schedule: Some(schedule.clone()), tuning: Tuning::Off, source_folder: None };
         let prepared = workload.0.prepare_with(chain, 0, &options)?;
         measurements.push(measure(&mut workload, prepared)?);
     }
-    measurements.into_iter().max_by(|a, b| a.rate.total_cmp(&b.rate)).ok_or_else(|| Error::failed("nothing was timed"))
+    measurements
+        .into_iter()
+        .max_by(|a, b| a.rate.total_cmp(&b.rate))
+        .ok_or_else(|| Error::failed("nothing was timed"))
 }

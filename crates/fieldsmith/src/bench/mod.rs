@@ -8,8 +8,8 @@ mod stencil;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use fieldsmith_compiler::{Knob, Schedule};
 use fieldsmith_device::{EngineOptions, Tuning};
+use fieldsmith_device::{Knob, Schedule};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::Error;
 
@@ -63,14 +63,17 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
     let device = arguments.compute.open(&terminal)?;
     let is_wanted = |name| arguments.name.is_none_or(|only| only == name);
     let is_cpu = device.info().backend == "cpu";
-    let both = [Precision::F32, Precision::F64].into_iter().filter(|&precision| precision == Precision::F32 || device.info().has_f64);
+    let both = [Precision::F32, Precision::F64]
+        .into_iter()
+        .filter(|&precision| precision == Precision::F32 || device.info().has_f64);
     let precisions: Vec<_> = arguments.compute.precision.map_or(both.collect(), |only| vec![only]);
 
     let ceilings = Ceilings::measure(&device, &precisions)?;
     let mut output = Output::begin(&device, ceilings, arguments.json)?;
     if is_wanted(Name::Stencil) {
         let size = arguments.extents(if is_cpu { [384; 3] } else { [512; 3] })?;
-        for (&precision, points) in precisions.iter().flat_map(|precision| [(precision, 7), (precision, 27)]) {
+        for (&precision, points) in precisions.iter().flat_map(|precision| [(precision, 7), (precision, 27)])
+        {
             let mut workload = stencil::workload(&device, size, points, precision)?;
             arguments.time(&mut workload, &format!("stencil{points}"), precision, &mut output)?;
         }
@@ -85,20 +88,33 @@ impl Arguments {
             [] => Ok(default),
             [cells] => Ok([cells; AXES]),
             _ => given.try_into().map_err(|_| {
-                fieldsmith_study::Diagnostic::error(format!("`--size` takes one number or {AXES} for this benchmark")).into()
+                fieldsmith_study::Diagnostic::error(format!(
+                    "`--size` takes one number or {AXES} for this benchmark"
+                ))
+                .into()
             }),
         }
     }
 
     /// Global memory against local memory against several steps a pass, unless other schedules were asked for.
-    fn time(&self, workload: &mut dyn Workload, work: &str, precision: Precision, output: &mut Output) -> Result<(), Error> {
+    fn time(
+        &self,
+        workload: &mut dyn Workload,
+        work: &str,
+        precision: Precision,
+        output: &mut Output,
+    ) -> Result<(), Error> {
         let usual = [Schedule::Direct, Schedule::default().with(Knob::Steps, 1), Schedule::default()];
         let schedules = if self.schedule.is_empty() { &usual[..] } else { &self.schedule };
         let chain = workload.chain();
         workload.machine().precompile(chain, schedules);
         for schedule in schedules {
             let tuning = if self.tune { Tuning::Full } else { Tuning::Off };
-            let options = EngineOptions { schedule: Some(schedule.clone()), tuning, source_folder: self.emit_source.clone() };
+            let options = EngineOptions {
+                schedule: Some(schedule.clone()),
+                tuning,
+                source_folder: self.emit_source.clone(),
+            };
             match workload.machine().prepare_with(chain, 0, &options) {
                 Ok(prepared) => output.row(work, precision, measure(workload, prepared)?)?,
                 Err(error) if schedules.len() > 1 => output.skip(work, schedule, &error),

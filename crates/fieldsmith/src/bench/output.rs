@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use fieldsmith_compiler::Schedule;
 use fieldsmith_device::Device;
+use fieldsmith_device::Schedule;
 use fieldsmith_formats::plot::{Axis, LinePlot};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::Error;
@@ -25,13 +25,20 @@ pub struct Output {
 impl Output {
     pub fn begin(device: &Device, ceilings: Ceilings, is_json: bool) -> Result<Self, Error> {
         let device = format!("{} ({})", device.info().name, device.info().backend);
-        let arithmetic = ceilings.arithmetic.iter().map(|(precision, rate)| (format!("fma {precision}"), rate / 1e12, "TFLOP/s"));
+        let arithmetic = ceilings
+            .arithmetic
+            .iter()
+            .map(|(precision, rate)| (format!("fma {precision}"), rate / 1e12, "TFLOP/s"));
         if !is_json {
             print(&device)?;
         }
-        for (work, rate, unit) in [("copy".to_owned(), ceilings.copy / 1e9, "GB/s")].into_iter().chain(arithmetic) {
+        for (work, rate, unit) in
+            [("copy".to_owned(), ceilings.copy / 1e9, "GB/s")].into_iter().chain(arithmetic)
+        {
             if is_json {
-                print(json!({ "work": work, "by": "fieldsmith", "rate": rounded(rate), "unit": unit, "device": device }))?;
+                print(
+                    json!({ "work": work, "by": "fieldsmith", "rate": rounded(rate), "unit": unit, "device": device }),
+                )?;
             } else {
                 print(format!("  {work:<8} {:>7} {unit}", rounded(rate)))?;
             }
@@ -74,11 +81,17 @@ impl Output {
             }))?;
         } else {
             if self.points.is_empty() {
-                print(format!("\n{:<14} {:<12} {:<15} {:>7} {:<7} {:>8} {:>7}  Knobs", "Work", "Size", "Schedule", "Rate", "", "B/update", "Of copy"))?;
+                print(format!(
+                    "\n{:<14} {:<12} {:<15} {:>7} {:<7} {:>8} {:>7}  Knobs",
+                    "Work", "Size", "Schedule", "Rate", "", "B/update", "Of copy"
+                ))?;
             }
             let size = extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
             let (rate, percent) = (rounded(rate / 1e9), 100.0 * share_of_copy);
-            print(format!("{work:<14} {size:<12} {kind:<15} {rate:>7} {unit:<7} {bytes:>8.1} {percent:>5.0} %  {}", prepared.schedule))?;
+            print(format!(
+                "{work:<14} {size:<12} {kind:<15} {rate:>7} {unit:<7} {bytes:>8.1} {percent:>5.0} %  {}",
+                prepared.schedule
+            ))?;
         }
         self.points.push((work, [operations / bytes, operations * rate], kind));
         Ok(())
@@ -91,7 +104,8 @@ impl Output {
     pub fn finish(self, roofline: Option<&Path>) -> Result<(), Error> {
         let Some(path) = roofline else { return Ok(()) };
         let across = Axis::plain("Operations for each byte that the schedule moves", "").logarithmic();
-        let mut plot = LinePlot::new(&self.device, across, Axis::plain("Useful arithmetic", "GFLOP/s").logarithmic());
+        let mut plot =
+            LinePlot::new(&self.device, across, Axis::plain("Useful arithmetic", "GFLOP/s").logarithmic());
         let intensities = || self.points.iter().map(|(_, [intensity, _], _)| *intensity);
         let (least, most) = (intensities().fold(1.0, f64::min) / 1.5, intensities().fold(0.0, f64::max));
         for (precision, peak) in &self.ceilings.arithmetic {
@@ -103,7 +117,8 @@ impl Output {
         for (work, [intensity, rate], kind) in &self.points {
             plot = plot.point(work, [*intensity, rate / 1e9], kind);
         }
-        std::fs::write(path, plot.png()).map_err(|cause| Error::failed(format!("cannot write {}: {cause}", path.display())))
+        std::fs::write(path, plot.png())
+            .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", path.display())))
     }
 }
 
