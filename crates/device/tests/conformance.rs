@@ -31,11 +31,15 @@ fn case(seed: u64) -> Case {
 
 #[test]
 fn every_device_and_schedule_gives_the_interpreters_bits() {
-    let effort = chosen_seeds().map_or(Effort::QUICK, |seeds| Effort { seeds, ..Effort::THOROUGH });
     std::thread::scope(|scope| {
         for device in testing::devices() {
-            let effort = &effort;
-            scope.spawn(move || assert_conforms(&device, effort));
+            let effort = match chosen_seeds() {
+                Some(seeds) => Effort { seeds, ..Effort::THOROUGH },
+                // PoCL takes seconds over each kernel. Oclgrind runs the same schedules on more programs.
+                None if device.info().compiler.contains("PoCL") => Effort { seeds: 0..3, ..Effort::QUICK },
+                None => Effort::QUICK,
+            };
+            scope.spawn(move || assert_conforms(&device, &effort));
         }
     });
 }
@@ -45,7 +49,7 @@ fn every_device_and_schedule_gives_the_interpreters_bits() {
 fn schedules_conform_in_oclgrind() {
     let device = Device::open(DeviceChoice::OpenCl(0), &DeviceOptions::default()).unwrap();
     assert!(device.info().name.contains("Oclgrind"), "{device:?} is not the simulator");
-    let seeds = chosen_seeds().unwrap_or(Effort::QUICK.seeds);
+    let seeds = chosen_seeds().unwrap_or(0..12);
     assert_conforms(&device, &Effort { seeds, steps: [2, 5], cells: 4000, ..Effort::QUICK });
 }
 

@@ -87,6 +87,8 @@ fn open_device(device: ClDevice, side_queues: usize) -> Result<Opened> {
         options: format!("-cl-std=CL1.2 -w{rounding}"),
         fingerprint: info.fingerprint.clone(),
         memory_bytes: info.memory_bytes,
+        // PoCL keeps its own cache, and would compile every kernel a second time to give its binary.
+        stores_binaries: !info.compiler.to_lowercase().contains("pocl"),
         queues: Arc::new(Queues { main, sides, allocated: AtomicU64::new(0), context }),
     };
     Ok(Opened { backend: Box::new(backend), info })
@@ -138,6 +140,7 @@ struct OpenCl {
     options: String,
     fingerprint: String,
     memory_bytes: u64,
+    stores_binaries: bool,
     queues: Arc<Queues>,
 }
 
@@ -223,7 +226,9 @@ impl Backend for OpenCl {
         let program =
             Program::create_from_source(context, &source.text).during("creating an OpenCL program")?;
         let program = self.build(program, &source.name)?;
-        if let Some(binary) = program.get_binaries().unwrap_or_default().first() {
+        if self.stores_binaries
+            && let Some(binary) = program.get_binaries().unwrap_or_default().first()
+        {
             cache.put("opencl", &key, binary);
         }
         Ok(Arc::new(Built(program)))

@@ -38,7 +38,7 @@ pub struct Case {
 }
 
 impl Case {
-    /// Consecutive seeds take turns at the dimensions, precisions and sizes, so that a few cover them all.
+    /// Consecutive seeds take turns at the dimensions, precisions, sizes and edges, so that a few cover all.
     pub fn generate(seed: u64, limits: Limits) -> Result<Self, TraceError> {
         let mut random = Rng::with_seed(seed);
         let dimensions = [2, 3, 2, 1, 3][seed as usize % 5];
@@ -48,7 +48,16 @@ impl Case {
             _ => vec![Type::F32],
         };
         let precision = if pick(&mut random, &reals) == Type::F32 { Precision::F32 } else { Precision::F64 };
+        let periodic: &[Axis] = match seed % 11 {
+            0 => &[Axis::Z],
+            1 => &[Axis::Y],
+            3 | 9 => &[Axis::X],
+            4 => &[Axis::X, Axis::Z],
+            7 => &Axis::ALL,
+            _ => &[],
+        };
         let grid = random_grid(&mut random, dimensions, seed % 4 < 2, limits.cells);
+        let grid = periodic.iter().copied().fold(grid, Grid::periodic);
         let mut reach = [[0; 2]; 3];
         for axis in grid.axes() {
             reach[axis.index()] =
@@ -89,10 +98,7 @@ fn random_grid(random: &mut Rng, dimensions: usize, is_large: bool, most_cells: 
     while extents.iter().product::<usize>() > most_cells.max(1) {
         extents.iter_mut().for_each(|extent| *extent = (*extent * 4 / 5).max(1));
     }
-    let grid = Grid::new(&extents);
-    grid.axes()
-        .iter()
-        .fold(grid, |grid, &axis| if random.usize(..3) == 0 { grid.periodic(axis) } else { grid })
+    Grid::new(&extents)
 }
 
 /// Where a chain writes one row a step for each cell of a region.
@@ -165,7 +171,7 @@ impl Author {
                 if self.random.bool() { self.both_ends() } else { vec![self.any_box(), self.any_box()] };
             self.words.regions.push(tracer.boxes(&boxes));
         }
-        if self.random.usize(..4) == 0 {
+        if self.random.usize(..5) < 2 {
             let cells = self.any_box();
             recorders.push(Recorder::Box(tracer.boxes(std::slice::from_ref(&cells)), cells));
         }
