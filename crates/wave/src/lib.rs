@@ -1,1 +1,86 @@
-//! Ultrasonic waves in viscoelastic solids and fluids.
+//! Ultrasonic waves in viscoelastic solids and fluids, in two and three dimensions.
+//!
+//! 1. `case` holds the keys, and `model` turns them into a `mesh`, the coefficients of its `medium`, its
+//!    `absorber`s and the weights of its `transducers`, refusing bad input on the way.
+//! 2. `equations` is the scheme, written once in the kernel language.
+//! 3. A [`Simulation`] loads a model on a device and steps it.
+//! 4. `job` is what `fieldsmith run` does with one, and `output` writes and draws what it finds.
+//!
+//! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.
+
+mod absorber;
+mod case;
+mod domain;
+mod equations;
+mod geometry;
+mod job;
+mod material;
+mod medium;
+mod mesh;
+mod model;
+mod output;
+mod resolution;
+mod signal;
+mod simulation;
+mod transducers;
+pub mod verify;
+mod warnings;
+
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+pub use simulation::Simulation;
+pub use transducers::{Trace, Traces};
+
+/// The 2-D speed case: 8192 × 8192 cells of 0.05 mm. Set `grid.spacing` for another size.
+pub const LARGE_2D: &str = include_str!("../../../examples/large_2d.toml");
+
+/// The 3-D speed case: 448³ cells of 0.1 mm. Set `grid.spacing` for another size; 0.175 mm gives 256³.
+pub const LARGE_3D: &str = include_str!("../../../examples/large_3d.toml");
+
+macro_rules! examples {
+    ($($name:literal: $summary:literal,)*) => {
+        &[$(Example { name: $name, summary: $summary, text: include_str!(concat!("../../../examples/", $name, ".toml")) }),*]
+    };
+}
+
+const EXAMPLES: &[Example] = examples! {
+    "pulse_echo": "A contact probe finds a side-drilled hole in a steel block",
+    "immersion": "A plane pulse rings in a steel plate under water",
+    "plate_waves": "Lamb waves in a thin plate meet a notch",
+    "concrete": "Through-transmission in lossy mortar with stones, a bar and a crack",
+    "flat_bottomed_hole": "In 3-D, a circular probe finds a flat-bottomed hole",
+    "large_2d": "The 2-D speed case, of 8192 x 8192 cells",
+    "large_3d": "The 3-D speed case, of 448 x 448 x 448 cells",
+};
+
+/// The solver for cases with `solver = "wave"`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wave;
+
+impl Solver for Wave {
+    fn name(&self) -> &'static str {
+        "wave"
+    }
+
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        case::Case::json_schema(generator)
+    }
+
+    fn examples(&self) -> &'static [Example] {
+        EXAMPLES
+    }
+
+    fn default_precision(&self) -> Precision {
+        Precision::F32
+    }
+
+    fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {
+        Ok(Box::new(job::WaveJob::new(case, context)?))
+    }
+
+    fn verify(&self, context: &Context) -> Result<Vec<Verification>, Error> {
+        verify::all(context)
+    }
+}

@@ -1,0 +1,221 @@
+//! The keys of a wave case. Their descriptions become the JSON Schema that editors show.
+
+mod geometry;
+mod transducers;
+
+use std::collections::BTreeMap;
+
+use fieldsmith_kernel::Axis;
+use fieldsmith_study::Diagnostic;
+use fieldsmith_study::units::{Density, Length, Speed, Time, Viscosity};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::geometry::{Geometry, Image, Shape};
+pub use self::transducers::{Probe, Quantity, Receiver, Signal, SignalShape, Source, SourceKind};
+
+/// Ultrasonic waves in viscoelastic solids and fluids.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveCase")]
+pub struct Case {
+    /// How long to simulate.
+    pub duration: Time,
+    /// The extent of the model, and its resolution.
+    #[serde(default)]
+    pub grid: Grid,
+    /// Materials by name. They hide built-in ones of the same name.
+    #[serde(default)]
+    pub materials: BTreeMap<String, Material>,
+    /// Which material lies where.
+    pub geometry: Geometry,
+    /// What happens at each side of the extent.
+    #[serde(default)]
+    pub boundaries: Boundaries,
+    /// What drives the sources and probes that have no signal of their own.
+    pub signal: Option<Signal>,
+    /// Forces, explosions and pressures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
+    /// Contact probes, which push on a free surface and record its mean normal velocity.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<Probe>,
+    /// Points and apertures that record a trace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub receivers: Vec<Receiver>,
+    /// Snapshots of the wave field.
+    #[serde(default)]
+    pub output: Output,
+}
+
+/// The extent of the model, and its resolution.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveGrid")]
+pub struct Grid {
+    /// The extent along x, edges included. By default, that of the image.
+    pub x: Option<[Length; 2]>,
+    /// The extent along y, which makes the case 3-D.
+    pub y: Option<[Length; 2]>,
+    /// The extent along z, which is depth. By default, that of the image.
+    pub z: Option<[Length; 2]>,
+    /// The side of a cell. By default it is chosen to meet `tolerance`.
+    pub spacing: Option<Length>,
+    /// The misfit that automatic spacing aims for, as a fraction. Default 0.05.
+    pub tolerance: Option<f64>,
+    /// The time step. By default, 0.9 of the longest stable one.
+    pub step: Option<Time>,
+    /// False lets `step` exceed the stability limit, to watch the run diverge. Default true.
+    pub check_stability: Option<bool>,
+    /// The order of accuracy in space, which must be 2.
+    pub order: Option<u32>,
+}
+
+/// An isotropic Kelvin-Voigt material.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveMaterial")]
+pub struct Material {
+    /// Mass per volume.
+    pub density: Density,
+    /// The speed of P waves without loss.
+    pub vp: Speed,
+    /// The speed of S waves without loss; 0, the default, for a fluid.
+    #[serde(default)]
+    pub vs: Speed,
+    /// The viscosity that goes with Lamé's lambda. Bulk viscosity is eta_lambda + 2 eta_mu / 3.
+    #[serde(default)]
+    pub eta_lambda: Viscosity,
+    /// Shear viscosity.
+    #[serde(default)]
+    pub eta_mu: Viscosity,
+}
+
+/// What happens at each side of the extent. Absorbers are added outside it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveBoundaries")]
+pub struct Boundaries {
+    /// The sides that are not named.
+    #[serde(default)]
+    pub default: Side,
+    /// The low end of x.
+    pub x_min: Option<Side>,
+    /// The high end of x.
+    pub x_max: Option<Side>,
+    /// The low end of y.
+    pub y_min: Option<Side>,
+    /// The high end of y.
+    pub y_max: Option<Side>,
+    /// The top.
+    pub z_min: Option<Side>,
+    /// The bottom.
+    pub z_max: Option<Side>,
+    /// The thickness of an absorbing side, in cells. Default 12.
+    pub absorber_cells: Option<usize>,
+    /// The thickness of a sponge. By default, three P wavelengths of the fastest material at that side.
+    pub sponge_thickness: Option<Length>,
+}
+
+/// The kinds of side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "WaveSide")]
+pub enum Side {
+    /// A thin perfectly matched layer.
+    #[default]
+    Absorbing,
+    /// A thick layer of gradually rising loss.
+    Sponge,
+    /// Free of traction.
+    Free,
+    /// Joined to the opposite side.
+    Periodic,
+}
+
+/// Snapshots of the wave field.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveOutput")]
+pub struct Output {
+    /// How many snapshots to take, spread over the duration.
+    #[serde(default)]
+    pub snapshots: usize,
+    /// What they show. Default `speed`.
+    pub field: Option<Shown>,
+    /// VTI files keep every so-many-th cell; 1 is full resolution. By default, as the grid's size suggests.
+    pub stride: Option<usize>,
+    /// In 3-D, the plane that pictures show. By default, that of constant y through the first source.
+    pub slice: Option<Slice>,
+    /// In 3-D, whether VTI files hold the volume, the default, or only the slice.
+    pub volume: Option<bool>,
+}
+
+/// What a snapshot can show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    /// The magnitude of the particle velocity.
+    #[default]
+    Speed,
+    /// Particle velocity along x.
+    Vx,
+    /// Particle velocity along y.
+    Vy,
+    /// Particle velocity along z.
+    Vz,
+    /// Minus the mean normal stress.
+    Pressure,
+}
+
+/// A plane across one axis.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Slice {
+    /// The axis that it is normal to.
+    pub normal: AxisName,
+    /// Where it crosses that axis.
+    pub position: Length,
+}
+
+/// The name of an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AxisName {
+    X,
+    Y,
+    Z,
+}
+
+impl From<AxisName> for Axis {
+    fn from(name: AxisName) -> Self {
+        Self::ALL[name as usize]
+    }
+}
+
+/// The last key of a path.
+fn key_of(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// The value, if it is greater than zero.
+pub fn positive(value: f64, path: &str) -> Result<f64, Diagnostic> {
+    if value > 0.0 && value.is_finite() {
+        return Ok(value);
+    }
+    let found = match value {
+        0.0 => "this is zero",
+        ..0.0 => "this is negative",
+        _ => "this is infinite",
+    };
+    Err(Diagnostic::error(format!("`{}` must be positive", key_of(path))).at(path, found))
+}
+
+/// Refuses a key that was given but would have no effect.
+pub fn inapplicable(is_given: bool, path: &str, reason: &str) -> Result<(), Diagnostic> {
+    if !is_given {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("`{}` does not apply here", key_of(path)));
+    Err(error.at_key(path, reason).help("remove it"))
+}

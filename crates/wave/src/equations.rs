@@ -1,0 +1,306 @@
+//! One time step of the elastodynamic finite integration technique (EFIT), in two or three dimensions.
+//!
+//! With D the staggered difference, the state is displacement u and velocity v:
+//!
+//! ```text
+//! stress(n) = C : D u(n) + eta : D v(n - 1/2)
+//! v(n + 1/2) = v(n - 1/2) + dt (div stress(n) + f(n)) / density
+//! u(n + 1) = u(n) + dt v(n + 1/2)
+//! ```
+//!
+//! This is the usual velocity-stress scheme with the stress left unstored. The time step and the spacing are
+//! folded into the coefficients, and u is stored divided by dt, so neither appears below.
+
+use std::collections::BTreeMap;
+
+use fieldsmith_kernel::{
+    Axis, Chain, ChainTracer, Field, Points, Reduction, Region, Sample, Stage, Table, Tracer, Type, Value,
+    index, select, step,
+};
+
+use crate::absorber::{PROFILE_COLUMNS, Profile};
+use crate::medium::Coefficient::{self, Buoyancy, Lambda, Mu, TwoMu};
+use crate::medium::Response::{self, Elastic, Viscous};
+use crate::medium::axis_pairs;
+use crate::model::Model;
+
+/// The columns of the one row of sizes. In the trace they would be constants, and each case would recompile.
+#[derive(Clone, Copy)]
+enum Size {
+    Channels,
+    RecordedCells,
+    RingMask,
+}
+
+/// The row of sizes for a model.
+pub fn sizes(model: &Model) -> [i32; 3] {
+    [model.drive.channels, model.recording.cells.len(), model.recording.ring_steps - 1]
+        .map(|size| size as i32)
+}
+
+/// Where along one axis a quantity sits in its cell.
+#[derive(Clone, Copy)]
+enum Site {
+    LowFace,
+    Centre,
+}
+
+/// The components of a vector.
+pub type Vector<T> = BTreeMap<Axis, T>;
+
+/// Everything that the device stores.
+pub struct Storage {
+    pub displacement: Vector<Field>,
+    pub velocity: Vector<Field>,
+    /// Each cell's row of `coefficients`.
+    pub medium: Field,
+    pub coefficients: Table,
+    /// For the axes that have absorbers.
+    pub profiles: Vector<Table>,
+    pub sizes: Table,
+    /// For each driven cell and axis, the channel of `signals` and the factor on it.
+    pub channels: Table,
+    pub weights: Table,
+    /// As `[step, channel]`, in one column.
+    pub signals: Table,
+    /// The velocities of the recorded cells in the latest steps, as `[step, cell]` by axis.
+    pub ring: Table,
+    /// What the watch chain found.
+    pub largest_velocity: Table,
+}
+
+pub struct Equations {
+    pub storage: Storage,
+    /// Takes one time step.
+    pub step: Chain,
+    /// Finds the largest velocity, which is infinite if any is not a number.
+    pub watch: Chain,
+}
+
+/// The perfectly matched layers at the ends of one axis, with a memory for each derivative along it.
+struct MatchedLayers {
+    region: Region,
+    strain_memory: Vector<Field>,
+    stress_memory: Vector<Field>,
+}
+
+struct Scheme<'a> {
+    axes: &'static [Axis],
+    columns: &'a [Coefficient],
+    storage: Storage,
+    matched: Vector<MatchedLayers>,
+    sponges: Vector<Region>,
+    driven: Points,
+    recorded: Option<Points>,
+}
+
+/// A difference of displacement, and the same of velocity.
+#[derive(Clone, Copy)]
+struct Gradient {
+    strain: Value,
+    rate: Value,
+}
+
+impl Gradient {
+    fn sum(terms: &[Self]) -> Self {
+        Self {
+            strain: terms.iter().map(|term| term.strain).sum(),
+            rate: terms.iter().map(|term| term.rate).sum(),
+        }
+    }
+}
+
+impl Equations {
+    pub fn trace(t: &mut Tracer, model: &Model) -> Self {
+        let scheme = Scheme::declare(t, model);
+        let step = t.chain("step", |c| scheme.step(c));
+        let watch = t.chain("watch", |c| {
+            let size: Value = scheme.storage.velocity.values().map(|v| v.here().abs()).sum();
+            let size = select(size.is_finite(), size, f64::INFINITY);
+            c.reduce(scheme.storage.largest_velocity, 0, Reduction::Max, size);
+        });
+        Self { storage: scheme.storage, step, watch }
+    }
+}
+
+/// The difference along an axis of a quantity, centred on the site that the quantity does not occupy.
+fn difference(quantity: impl Sample, axis: Axis, result: Site) -> Value {
+    match result {
+        Site::Centre => quantity.along(axis, 1) - quantity.here(),
+        Site::LowFace => quantity.here() - quantity.along(axis, -1),
+    }
+}
+
+impl<'a> Scheme<'a> {
+    fn declare(t: &mut Tracer, model: &'a Model) -> Self {
+        let Model { mesh, medium, absorbers, drive, recording, .. } = model;
+        let axes = mesh.axes();
+        let mut vector = |name: &str| axes.iter().map(|&a| (a, t.field(&format!("{name}{a}")))).collect();
+        let mut storage = Storage {
+            displacement: vector("u"),
+            velocity: vector("v"),
+            medium: t.field_of("medium", medium.index_element()),
+            coefficients: t.table("coefficients", medium.row_count(), medium.columns.len()),
+            profiles: Vector::new(),
+            sizes: t.table_of("sizes", Type::I32, 1, 3),
+            channels: t.table_of("channels", Type::I32, drive.cells.len(), axes.len()),
+            weights: t.table("weights", drive.cells.len(), axes.len()),
+            signals: t.table("signals", model.steps * drive.channels, 1),
+            ring: t.table("ring", (recording.ring_steps * recording.cells.len()).max(1), axes.len()),
+            largest_velocity: t.table("largest_velocity", 1, 1),
+        };
+        let (mut matched, mut sponges) = (Vector::new(), Vector::new());
+        for &axis in axes {
+            let (slabs, sponge_slabs) =
+                (absorbers.matched_slabs(mesh, axis), absorbers.sponge_slabs(mesh, axis));
+            if !slabs.is_empty() {
+                let region = t.boxes(&slabs);
+                let mut memory = |name: &str| {
+                    axes.iter()
+                        .map(|&a| (a, t.confined_field(&format!("psi_{name}{a}_{axis}"), region)))
+                        .collect()
+                };
+                matched.insert(
+                    axis,
+                    MatchedLayers { region, strain_memory: memory("u"), stress_memory: memory("s") },
+                );
+            }
+            if !sponge_slabs.is_empty() {
+                sponges.insert(axis, t.boxes(&sponge_slabs));
+            }
+            if matched.contains_key(&axis) || sponges.contains_key(&axis) {
+                let rows = mesh.grid.extents()[axis.index()];
+                storage.profiles.insert(axis, t.table(&format!("profile_{axis}"), rows, PROFILE_COLUMNS));
+            }
+        }
+        let driven = t.points("driven", &drive.cells);
+        let recorded = (!recording.cells.is_empty()).then(|| t.points("recorded", &recording.cells));
+        Self { axes, columns: &medium.columns, storage, matched, sponges, driven, recorded }
+    }
+
+    fn step(&self, c: &mut ChainTracer) {
+        let stress = self.stress(c);
+        for (column, &a) in self.axes.iter().enumerate() {
+            let (u, v) = (self.storage.displacement[&a], self.storage.velocity[&a]);
+            let divergence: Value = self.axes.iter().map(|&b| self.stress_gradient(c, &stress, a, b)).sum();
+            let velocity = v.here() + self.coefficient(Buoyancy(a)) * divergence;
+            let velocity = self.driven.region.select(velocity + self.kick(column), velocity);
+            let displacement = u.here() + velocity;
+            c.update(v, self.sponged(velocity, a));
+            c.update(u, self.sponged(displacement, a));
+            self.record(c, column, v.here());
+        }
+    }
+
+    /// ```text
+    /// s_aa = lambda div u + 2 mu D_a u_a + eta_lambda div v + 2 eta_mu D_a v_a
+    /// s_ab = mu (D_b u_a + D_a u_b) + eta_mu (D_b v_a + D_a v_b)
+    /// ```
+    fn stress(&self, c: &mut ChainTracer) -> BTreeMap<(Axis, Axis), Stage> {
+        let mut stress = BTreeMap::new();
+        let stretches: Vec<Gradient> = self.axes.iter().map(|&a| self.gradient(c, a, a)).collect();
+        let isotropic = self.add_response(None, Lambda, Gradient::sum(&stretches));
+        for (&a, stretch) in self.axes.iter().zip(stretches) {
+            let normal = self.add_response(Some(isotropic), TwoMu, stretch);
+            stress.insert((a, a), c.stage(&format!("s{a}{a}"), normal));
+        }
+        for (a, b) in axis_pairs(self.axes) {
+            let shear = Gradient::sum(&[self.gradient(c, a, b), self.gradient(c, b, a)]);
+            let shear = c.stage(&format!("s{a}{b}"), self.add_response(None, |kind| Mu(kind, a, b), shear));
+            stress.extend([((a, b), shear), ((b, a), shear)]);
+        }
+        stress
+    }
+
+    /// stress + modulus strain + viscosity rate. The last term is left out if no material has loss.
+    fn add_response(
+        &self,
+        stress: Option<Value>,
+        modulus: impl Fn(Response) -> Coefficient,
+        of: Gradient,
+    ) -> Value {
+        let terms = [(modulus(Elastic), of.strain), (modulus(Viscous), of.rate)];
+        let present = terms.into_iter().filter(|(column, _)| self.columns.contains(column));
+        stress.into_iter().chain(present.map(|(column, factor)| self.coefficient(column) * factor)).sum()
+    }
+
+    /// D_b u_a and D_b v_a. Since v is the latest change of u, the CPML's memory of D v is the latest change
+    /// of its memory of D u, and needs no field of its own.
+    fn gradient(&self, c: &mut ChainTracer, a: Axis, b: Axis) -> Gradient {
+        let site = if a == b { Site::Centre } else { Site::LowFace };
+        let strain = difference(self.storage.displacement[&a], b, site);
+        let rate = difference(self.storage.velocity[&a], b, site);
+        let Some(layers) = self.matched.get(&b) else { return Gradient { strain, rate } };
+        let memory = layers.strain_memory[&a];
+        let (before, after) = (memory.here(), self.remember(c, memory, strain, b, site));
+        Gradient {
+            strain: layers.region.select(strain + after, strain),
+            rate: layers.region.select(rate + (after - before), rate),
+        }
+    }
+
+    /// D_b s_ab, on the face normal to a.
+    fn stress_gradient(
+        &self,
+        c: &mut ChainTracer,
+        stress: &BTreeMap<(Axis, Axis), Stage>,
+        a: Axis,
+        b: Axis,
+    ) -> Value {
+        let site = if a == b { Site::LowFace } else { Site::Centre };
+        let plain = difference(stress[&(a, b)], b, site);
+        self.matched.get(&b).map_or(plain, |layers| {
+            layers.region.select(plain + self.remember(c, layers.stress_memory[&a], plain, b, site), plain)
+        })
+    }
+
+    /// psi <- b psi + a D
+    fn remember(
+        &self,
+        c: &mut ChainTracer,
+        memory: Field,
+        difference: Value,
+        axis: Axis,
+        site: Site,
+    ) -> Value {
+        let [decay, gain] = [Profile::Decay, Profile::Gain].map(|column| self.profile(column, axis, site));
+        c.update(memory, decay * memory.here() + gain * difference);
+        memory.here()
+    }
+
+    /// What the sponges leave of a component along `a`.
+    fn sponged(&self, value: Value, a: Axis) -> Value {
+        self.sponges.iter().fold(value, |value, (&b, region)| {
+            let site = if a == b { Site::LowFace } else { Site::Centre };
+            region.select(self.profile(Profile::Survival, b, site) * value, value)
+        })
+    }
+
+    /// dt f / density, for one component of a driven cell.
+    fn kick(&self, column: usize) -> Value {
+        let (Storage { channels, weights, signals, .. }, cell) = (&self.storage, self.driven.number());
+        weights.at(cell, column)
+            * signals.at(step() * self.size(Size::Channels) + channels.at(cell, column), 0)
+    }
+
+    fn record(&self, c: &mut ChainTracer, column: usize, velocity: Value) {
+        if let Some(recorded) = self.recorded {
+            let row =
+                (step() & self.size(Size::RingMask)) * self.size(Size::RecordedCells) + recorded.number();
+            c.scatter(self.storage.ring, column, recorded.region, row, velocity);
+        }
+    }
+
+    fn coefficient(&self, wanted: Coefficient) -> Value {
+        let column = self.columns.iter().take_while(|&&column| column != wanted).count();
+        self.storage.coefficients.at(self.storage.medium.here(), column)
+    }
+
+    fn profile(&self, column: Profile, axis: Axis, site: Site) -> Value {
+        self.storage.profiles[&axis].at(index(axis), column as usize + site as usize)
+    }
+
+    fn size(&self, size: Size) -> Value {
+        self.storage.sizes.at(0, size as usize)
+    }
+}

@@ -1,0 +1,202 @@
+//! From a case to everything that its simulation needs, refusing bad input on the way.
+
+use fieldsmith_kernel::Axis;
+use fieldsmith_study::units::{Length, Speed, Time, bytes, significant};
+use fieldsmith_study::{CaseFile, Context, Diagnostic};
+
+use crate::absorber::Absorbers;
+use crate::case::{self, Case, positive};
+use crate::domain::Domain;
+use crate::geometry::{LabelImage, Specimen};
+use crate::material::{Material, Palette};
+use crate::medium::{Census, Medium};
+use crate::mesh::Mesh;
+use crate::resolution::{Forecast, STEP_FRACTION, only_vacuum};
+use crate::transducers::{self, Coupling, Drive, Recording};
+use crate::warnings;
+
+const MOST_STEPS: usize = 1 << 24;
+const MOST_CELLS_ALONG_AN_AXIS: f64 = (1 << 24) as f64;
+
+#[derive(Debug)]
+pub struct Model {
+    /// With its defaults filled in.
+    pub case: Case,
+    pub mesh: Mesh,
+    pub medium: Medium,
+    pub absorbers: Absorbers,
+    pub couplings: Vec<Coupling>,
+    pub drive: Drive,
+    pub recording: Recording,
+    pub forecast: Forecast,
+    pub time_step: f64,
+    /// The longest time step that is stable.
+    pub stable_step: f64,
+    pub steps: usize,
+    /// The key to blame for the size of the grid.
+    size_path: &'static str,
+}
+
+impl Model {
+    /// Builds it, and raises its warnings.
+    pub fn new(file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
+        let mut case: Case = file.parse()?;
+        let duration = positive(case.duration.0, "duration")?;
+        if *case.grid.order.get_or_insert(2) != 2 {
+            return Err(
+                Diagnostic::error("`order` must be 2").at("grid.order", "no other scheme is available")
+            );
+        }
+        let palette = Palette::new(&case.materials)?;
+        let image =
+            case.geometry.image.as_mut().map(|image| LabelImage::read(image, file, &palette)).transpose()?;
+        let image_extent = image.as_ref().map(LabelImage::extent).unwrap_or_default();
+        let domain = Domain::new(&mut case.grid, image_extent, &mut case.boundaries)?;
+        let specimen = Specimen::new(&case.geometry, image, &domain, &palette)?;
+        let transducers = transducers::read(&mut case, &domain)?;
+
+        let forecast = Forecast::new(&domain, &specimen, &palette, &transducers, duration)?;
+        let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { "grid" };
+        let spacing = forecast.spacing(&mut case.grid, &domain, &specimen)?;
+        let room = Room { context, axes: domain.axes, spacing, path: size_path };
+        room.admit_fields(Axis::ALL.map(|axis| (domain.size(axis) / spacing).round()))?;
+        refuse_cells_wider_than(&domain, spacing)?;
+        let mesh = Mesh::new(domain, specimen, palette, spacing);
+        let frequencies = transducers.iter().filter_map(|sender| Some(sender.pulse?.wavelet.frequency));
+        let lowest_frequency = frequencies.fold(f64::INFINITY, f64::min);
+        let absorbers = Absorbers::design(&mesh, &mut case.boundaries, lowest_frequency, duration)?;
+        let mesh = mesh.with_margins(absorbers.margins());
+        room.admit_fields(mesh.grid.extents().map(|count| count as f64))?;
+
+        let couplings = transducers.into_iter().map(|transducer| Coupling::new(transducer, &mesh));
+        let couplings = couplings.collect::<Result<Vec<_>, _>>()?;
+        let census = Census::take(&mesh)?;
+        let materials = census.materials();
+        let matter =
+            materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
+        for material in matter.clone() {
+            case.materials.insert(material.name.clone(), material.into());
+        }
+        let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh, matter)?;
+        let steps = count_steps(duration, time_step)?;
+        let medium = Medium::new(&mesh, census, time_step);
+        let drive = Drive::new(&mesh, &couplings, time_step, steps)?;
+        let recording = Recording::new(&mesh, &couplings, drive.velocity_unit, time_step, steps)?;
+        let model = Self {
+            case,
+            mesh,
+            medium,
+            absorbers,
+            couplings,
+            drive,
+            recording,
+            forecast,
+            time_step,
+            stable_step,
+            steps,
+            size_path,
+        };
+        warnings::all(&model, size_path).into_iter().for_each(|warning| context.warn(warning));
+        Ok(model)
+    }
+
+    /// Refuses the model unless the device has this much memory free.
+    pub fn admit(&self, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
+        let room = Room { context, axes: self.mesh.axes(), spacing: self.mesh.spacing, path: self.size_path };
+        room.admit(self.mesh.grid.extents().map(|count| count as f64), needed_bytes)
+    }
+}
+
+/// Checks grids against the memory of a device.
+struct Room<'a> {
+    context: &'a Context<'a>,
+    axes: &'static [Axis],
+    spacing: f64,
+    path: &'static str,
+}
+
+impl Room<'_> {
+    /// A first check, made before any work that grows with the grid. It counts two copies of displacement and
+    /// velocity, and a byte for the material.
+    fn admit_fields(&self, counts: [f64; 3]) -> Result<(), Diagnostic> {
+        let bytes_per_cell = 4 * self.axes.len() * self.context.precision.real().bytes() + 1;
+        let cells: f64 = self.axes.iter().map(|axis| counts[axis.index()].max(1.0)).product();
+        self.admit(counts, cells * bytes_per_cell as f64)?;
+        if counts.into_iter().any(|count| count > MOST_CELLS_ALONG_AN_AXIS) {
+            let error =
+                Diagnostic::error(format!("an axis may have at most {MOST_CELLS_ALONG_AN_AXIS} cells"));
+            return Err(error.at(self.path, self.describe(counts)));
+        }
+        Ok(())
+    }
+
+    fn admit(&self, counts: [f64; 3], needed_bytes: f64) -> Result<(), Diagnostic> {
+        let (device, free) = (self.context.device.info(), self.context.device.free_memory() as f64);
+        if needed_bytes <= free {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("the grid does not fit: it needs {} of memory", bytes(needed_bytes)))
+            .at(self.path, self.describe(counts))
+            .note(format!("{} has {} free", device.name, bytes(free)))
+            .help("give a coarser `grid.spacing` or a smaller extent; a bare number is in metres"))
+    }
+
+    fn describe(&self, counts: [f64; 3]) -> String {
+        let counts: Vec<String> = self.axes.iter().map(|axis| significant(counts[axis.index()], 7)).collect();
+        format!("{} cells of {}", counts.join(" × "), Length(self.spacing))
+    }
+}
+
+fn refuse_cells_wider_than(domain: &Domain, spacing: f64) -> Result<(), Diagnostic> {
+    let Some(&axis) = domain.axes.iter().find(|&&axis| spacing > domain.size(axis) * (1.0 + 1e-9)) else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(format!("one cell is wider than the grid along {axis}"))
+        .at("grid.spacing", format!("this is {}", Length(spacing)))
+        .note(domain.describe_extent(axis)))
+}
+
+/// The time step, and the longest stable one.
+fn choose_time_step<'a>(
+    grid: &mut case::Grid,
+    mesh: &Mesh,
+    materials: impl Iterator<Item = &'a Material>,
+) -> Result<(f64, f64), Diagnostic> {
+    let limits = materials.map(|material| (material.stable_step(mesh.spacing, mesh.axes().len()), material));
+    let (limit, material) = limits.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(only_vacuum)?;
+    let Some(Time(step)) = grid.step else {
+        case::inapplicable(
+            grid.check_stability.is_some(),
+            "grid.check_stability",
+            "the case gives no `step`",
+        )?;
+        grid.step = Some(Time(STEP_FRACTION * limit));
+        return Ok((STEP_FRACTION * limit, limit));
+    };
+    if positive(step, "grid.step")? > limit && *grid.check_stability.get_or_insert(true) {
+        let viscosity = if material.is_lossy() { ", and by its viscosity" } else { "" };
+        return Err(Diagnostic::error("the time step is too long to be stable")
+            .at("grid.step", format!("the limit on this grid is {}", Time(limit)))
+            .note(format!(
+                "set by {}, where P waves travel at {}{viscosity}",
+                material.name,
+                Speed(material.vp)
+            ))
+            .help("remove `step` to have a stable one chosen"));
+    }
+    Ok((step, limit))
+}
+
+/// Enough for the last sample, half a step before the end, to reach the duration.
+fn count_steps(duration: f64, time_step: f64) -> Result<usize, Diagnostic> {
+    let steps = (duration / time_step + 0.5).ceil();
+    if steps <= MOST_STEPS as f64 {
+        return Ok(steps as usize);
+    }
+    Err(Diagnostic::error(format!("a run may take at most {MOST_STEPS} steps"))
+        .at(
+            "duration",
+            format!("{} is {} steps of {}", Time(duration), significant(steps, 3), Time(time_step)),
+        )
+        .note("a bare number is in seconds"))
+}

@@ -1,0 +1,10 @@
+//! The files and pictures of a run.
+
+mod lattice;
+mod pictures;
+mod snapshots;
+mod traces;
+
+pub use self::pictures::draw_setup;
+pub use self::snapshots::{SnapshotPlan, Snapshots};
+pub use self::traces::save_traces;

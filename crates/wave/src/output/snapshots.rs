@@ -1,0 +1,180 @@
+//! Snapshots of the wave field. Each goes to disk as it is taken; only small frames wait for the animation.
+
+use std::io;
+
+use fieldsmith_formats::{VtiArray, VtiGrid, VtiWriter, write_pvd};
+use fieldsmith_kernel::Axis;
+use fieldsmith_study::units::Length;
+use fieldsmith_study::{Diagnostic, Error, Results};
+
+use super::lattice::Lattice;
+use super::pictures::{Frame, View, animate};
+use crate::case::{AxisName, Output, Shown, Slice, inapplicable};
+use crate::domain::NO_Y_AXIS;
+use crate::model::Model;
+use crate::simulation::{ROUND_STEPS, Simulation};
+
+const MOST_SNAPSHOTS: usize = 9999;
+const MOST_FRAMES: usize = 150;
+/// Samples along each axis of a plane and of a volume, at most, unless the case gives a stride.
+const PLANE_SAMPLES: usize = 480;
+const VOLUME_SAMPLES: usize = 96;
+
+/// When to look at what.
+pub struct SnapshotPlan {
+    pub view: View,
+    steps: Vec<usize>,
+    shown: Shown,
+    /// What VTI files hold.
+    saved: Lattice,
+    /// What the animation shows.
+    animated: Lattice,
+}
+
+impl SnapshotPlan {
+    /// Reads `output`, and fills in its defaults.
+    pub fn new(model: &mut Model) -> Result<Self, Diagnostic> {
+        let Model { case, mesh, couplings, .. } = model;
+        let Output { snapshots, field, stride, slice, volume } = &mut case.output;
+        let is_3d = mesh.axes().len() == 3;
+        for (key, is_given) in [("slice", slice.is_some()), ("volume", volume.is_some())] {
+            inapplicable(is_given && !is_3d, &format!("output.{key}"), NO_Y_AXIS)?;
+        }
+        for (key, is_given) in
+            [("field", field.is_some()), ("stride", stride.is_some()), ("volume", volume.is_some())]
+        {
+            inapplicable(is_given && *snapshots == 0, &format!("output.{key}"), "`snapshots` is 0")?;
+        }
+        let refusal = match (*snapshots, *stride, *field) {
+            (count, ..) if count > MOST_SNAPSHOTS => {
+                Some(("snapshots", format!("the limit is {MOST_SNAPSHOTS}")))
+            }
+            (_, Some(0), _) => Some(("stride", "it must be at least 1".to_owned())),
+            (.., Some(Shown::Vy)) if !is_3d => Some(("field", NO_Y_AXIS.to_owned())),
+            _ => None,
+        };
+        if let Some((key, reason)) = refusal {
+            return Err(Diagnostic::error(format!("`{key}` has an unsuitable value"))
+                .at(format!("output.{key}"), reason));
+        }
+        if *snapshots > 0 {
+            (*field, *volume) = (field.or(Some(Shown::default())), volume.or(is_3d.then_some(true)));
+        }
+
+        let through_source = Length(couplings[0].transducer.position[Axis::Y.index()]);
+        let plane = slice.unwrap_or(Slice { normal: AxisName::Y, position: through_source });
+        *slice = is_3d.then_some(plane);
+        let normal = Axis::from(plane.normal);
+        if !mesh.domain.spans(normal, plane.position.0) {
+            return Err(Diagnostic::error("the slice lies outside the grid")
+                .at("output.slice.position", mesh.domain.describe_extent(normal)));
+        }
+        let view = View::new(mesh, normal, plane.position.0);
+        let thinned = |most: usize| Lattice::new(mesh, |cells| stride.unwrap_or(cells.div_ceil(most)));
+        Ok(Self {
+            view,
+            steps: spread_over(model.steps, *snapshots),
+            shown: field.unwrap_or_default(),
+            saved: if *volume == Some(true) {
+                thinned(VOLUME_SAMPLES)
+            } else {
+                view.slice(thinned(PLANE_SAMPLES))
+            },
+            animated: view.slice(Lattice::new(mesh, |cells| cells.div_ceil(PLANE_SAMPLES))),
+        })
+    }
+}
+
+/// Steps at nearly even intervals, ending with the last. They are as round as evenness allows, because the
+/// device is fastest when it can take several steps in each pass.
+fn spread_over(steps: usize, count: usize) -> Vec<usize> {
+    let count = count.min(steps);
+    let unit = [ROUND_STEPS, 24, 12, 4].into_iter().find(|unit| 4 * unit * count <= steps).unwrap_or(1);
+    let rounded = (1..count).map(|number| (number * steps / count + unit / 2) / unit * unit);
+    rounded.chain((count > 0).then_some(steps)).collect()
+}
+
+pub struct Snapshots {
+    plan: SnapshotPlan,
+    /// The time and name of each file.
+    files: Vec<(f64, String)>,
+    frames: Vec<Frame>,
+}
+
+impl Snapshots {
+    pub fn new(plan: SnapshotPlan) -> Self {
+        Self { plan, files: Vec::new(), frames: Vec::new() }
+    }
+
+    /// The step after which the next is due.
+    pub fn next_step(&self) -> Option<usize> {
+        self.plan.steps.get(self.files.len()).copied()
+    }
+
+    pub fn take(&mut self, simulation: &Simulation, results: &mut Results) -> Result<(), Error> {
+        let SnapshotPlan { shown, saved, animated, .. } = self.plan;
+        let (mesh, number) = (&simulation.model.mesh, self.files.len());
+        let lag = if shown == Shown::Pressure { 0.0 } else { 0.5 };
+        let time = (simulation.steps_taken() as f64 - lag) * simulation.time_step();
+        let is_animated = (number + 1) % self.plan.steps.len().div_ceil(MOST_FRAMES) == 0;
+
+        let (file, mut values) = (format!("snapshots/{:04}.vti", number + 1), Vec::new());
+        results.write(&file, |out| {
+            let axes = mesh.axes().iter();
+            let cells: Vec<usize> = axes.clone().map(|axis| saved.counts[axis.index()]).collect();
+            let origin: Vec<f64> = axes.clone().map(|&axis| saved.extent(mesh, axis)[0]).collect();
+            let spacing: Vec<f64> =
+                axes.map(|axis| saved.strides[axis.index()] as f64 * mesh.spacing).collect();
+            let grid = VtiGrid { cells: &cells, origin: &origin, spacing: &spacing };
+            let mut writer = VtiWriter::new(out, grid, &[VtiArray::new::<f32>(shown.key(), 1)])?;
+            for z in saved.positions(Axis::Z) {
+                let plane = saved.read(simulation, shown, z).map_err(io::Error::other)?;
+                writer.write(&plane)?;
+                if saved == animated {
+                    values.extend(plane);
+                }
+            }
+            writer.finish()
+        })?;
+        self.files.push((time, file));
+
+        if is_animated {
+            for z in animated.positions(Axis::Z).filter(|_| saved != animated) {
+                values.extend(animated.read(simulation, shown, z)?);
+            }
+            self.frames.push(Frame { time, values });
+        }
+        Ok(())
+    }
+
+    /// Writes the series for ParaView, and draws the animation.
+    pub fn finish(self, model: &Model, results: &mut Results) -> Result<(), Error> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        results.write("snapshots.pvd", |out| write_pvd(out, &self.files))?;
+        animate(model, self.plan.view, self.plan.animated, self.plan.shown, self.frames, results)
+    }
+}
+
+impl Shown {
+    fn key(self) -> &'static str {
+        ["speed", "vx", "vy", "vz", "pressure"][self as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn snapshots_are_distinct_and_end_with_the_last_step() {
+        assert_eq!(spread_over(1000, 4), [240, 480, 768, 1000]);
+        assert_eq!(spread_over(3, 60), [1, 2, 3]);
+        assert_eq!(spread_over(100, 0), [0_usize; 0]);
+        for (steps, count) in [(61, 60), (961, 60), (6270, 60), (99_999, 9999)] {
+            let spread = spread_over(steps, count);
+            assert!(spread.len() == count && spread[0] > 0 && spread.is_sorted_by(|a, b| a < b));
+        }
+    }
+}

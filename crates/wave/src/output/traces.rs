@@ -1,0 +1,49 @@
+//! Traces as a table and as A-scans.
+
+use fieldsmith_formats::plot::{Axis, LinePlot};
+use fieldsmith_formats::write_csv;
+use fieldsmith_study::units::{Time, with_prefix};
+use fieldsmith_study::{Error, Results};
+
+use crate::transducers::{Trace, Traces};
+
+/// More would make a plot, or the table of results, unreadable.
+const MOST_SHOWN: usize = 8;
+
+pub fn save_traces(traces: &Traces, results: &mut Results) -> Result<(), Error> {
+    let Traces { times, columns } = traces;
+    if columns.is_empty() || times.is_empty() {
+        return Ok(());
+    }
+    let table = columns.iter().map(|trace| (trace.name.as_str(), trace.values.as_slice()));
+    let table: Vec<_> = [("time", times.as_slice())].into_iter().chain(table).collect();
+    results.write("traces.csv", |out| write_csv(out, &table))?;
+
+    for trace in columns.iter().take(MOST_SHOWN) {
+        let peak = times.iter().zip(&trace.values).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+        let peak =
+            peak.map(|(&time, &value)| format!("{} at {}", with_prefix(value, unit(trace), 3), Time(time)));
+        results.row(format!("Peak of {}", trace.name), peak.unwrap_or_default());
+    }
+    for (is_pressure, quantity, file) in
+        [(false, "Velocity", "a_scan.png"), (true, "Pressure", "a_scan_pressure.png")]
+    {
+        let alike: Vec<&Trace> = columns.iter().filter(|trace| trace.is_pressure == is_pressure).collect();
+        let Some(first) = alike.first() else { continue };
+        let shown = alike.iter().step_by(alike.len().div_ceil(MOST_SHOWN));
+        let caption = match shown.len() {
+            count if count < alike.len() => {
+                format!("{count} of {} traces; traces.csv holds them all.", alike.len())
+            }
+            _ => "The values are in traces.csv.".to_owned(),
+        };
+        let plot = LinePlot::new("A-scan", Axis::si("Time", "s"), Axis::si(quantity, unit(first)));
+        let plot = shown.fold(plot, |plot, trace| plot.line(&trace.name, times, &trace.values));
+        results.figure(file, caption, plot.png())?;
+    }
+    Ok(())
+}
+
+fn unit(trace: &Trace) -> &'static str {
+    if trace.is_pressure { "Pa" } else { "m/s" }
+}

@@ -1,0 +1,58 @@
+//! Comparisons with answers that owe nothing to this solver.
+
+mod laws;
+mod reference;
+
+use fieldsmith_study::{CaseFile, Context, Error, Verification};
+
+pub use self::laws::{Energy, echo_of_absorbers, energy, reciprocity_error};
+pub use self::reference::{REFERENCES, Reference};
+use crate::{Simulation, Traces};
+
+/// Loads the text of a case with some `KEY=VALUE` assignments.
+pub fn load(text: &str, assignments: &[&str], context: &Context) -> Result<Simulation, Error> {
+    let mut case = CaseFile::from_text(text, "verify.toml")?;
+    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let mut simulation = Simulation::new(&case, context)?;
+    simulation.prepare(simulation.steps())?;
+    Ok(simulation)
+}
+
+/// Runs the text of a case with some `KEY=VALUE` assignments.
+pub fn simulate(text: &str, assignments: &[&str], context: &Context) -> Result<Traces, Error> {
+    load(text, assignments, context)?.finish(context)
+}
+
+/// norm(computed - exact) / norm(exact)
+pub fn misfit(computed: &[f64], exact: &[f64]) -> f64 {
+    assert_eq!(computed.len(), exact.len(), "only traces at the same times can be compared");
+    let error: f64 = computed.iter().zip(exact).map(|(computed, exact)| (computed - exact).powi(2)).sum();
+    (error / exact.iter().map(|exact| exact * exact).sum::<f64>()).sqrt()
+}
+
+/// The largest of some errors, or NaN if any is.
+pub fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
+    errors.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
+}
+
+/// Rounding in f32 reaches about 1e-5 after a thousand steps. A wrong weight or mass shows at 1e-2.
+pub const ROUNDING_LIMIT: f64 = 1e-4;
+
+/// The echo that an absorbing side is designed to stay below.
+pub const ECHO_LIMIT: f64 = 1e-3;
+
+/// The checks of `fieldsmith verify`.
+pub(crate) fn all(context: &Context) -> Result<Vec<Verification>, Error> {
+    let mut checks = Vec::new();
+    let mut check =
+        |name: &str, error, limit| checks.push(Verification { name: name.to_owned(), error, limit });
+    for reference in REFERENCES {
+        check(reference.subject, worst(reference.misfits(2.0, context)?), reference.coarse_limit());
+    }
+    check("source and receiver can change places", reciprocity_error(2, context)?, ROUNDING_LIMIT);
+    let Energy { imbalance, drift } = energy(2, context)?;
+    check("a closed box holds the work done on it", imbalance, ROUNDING_LIMIT);
+    check("a closed box keeps its energy", drift, ROUNDING_LIMIT);
+    check("an absorbing side returns no echo", echo_of_absorbers("absorbing", 40.0, context)?, ECHO_LIMIT);
+    Ok(checks)
+}

@@ -1,0 +1,118 @@
+//! Reasons to doubt a case that can run.
+
+use fieldsmith_kernel::Axis;
+use fieldsmith_study::Diagnostic;
+use fieldsmith_study::units::{Length, Time, significant};
+
+use crate::geometry::Shape;
+use crate::mesh::Mesh;
+use crate::model::Model;
+use crate::resolution::is_whole;
+use crate::transducers::{Aperture, Coupling};
+
+/// Staircases converge at first order, so a flaw of fewer cells is wrong by tens of per cent.
+const FEWEST_CELLS_ACROSS_A_SHAPE: f64 = 6.0;
+
+/// `size_path` is the key that decided the spacing.
+pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
+    let Model { mesh, couplings, case, .. } = model;
+    let shapes = mesh.specimen.shapes.iter().enumerate();
+    let mut warnings = Vec::from_iter(model.forecast.warning(mesh.spacing, size_path));
+    warnings.extend(mesh.axes().iter().filter_map(|&axis| rounded_size(mesh, axis, size_path)));
+    warnings.extend(thinned_image(mesh, size_path));
+    warnings.extend(first_few(shapes.filter_map(|(number, (shape, _))| lost_shape(mesh, shape, number))));
+    warnings.extend(first_few(couplings.iter().filter_map(partial_contact)));
+    warnings
+        .extend(first_few(couplings.iter().filter_map(|coupling| clipped_pulse(coupling, case.duration.0))));
+    if model.time_step > model.stable_step {
+        let warning = Diagnostic::warning("the time step is too long to be stable");
+        warnings
+            .push(warning.at("grid.step", format!("the limit on this grid is {}", Time(model.stable_step))));
+    }
+    if model.recording.cells.is_empty() && case.output.snapshots == 0 {
+        warnings.push(
+            Diagnostic::warning("nothing is recorded").help("add `[[receivers]]` or `output.snapshots`"),
+        );
+    }
+    warnings
+}
+
+/// A mixture of a thousand small stones should not bury the other warnings.
+fn first_few(mut warnings: impl Iterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+    let mut shown: Vec<Diagnostic> = warnings.by_ref().take(3).collect();
+    let more = warnings.count();
+    if more > 0 {
+        let last = shown.pop().map(|last| last.note(format!("{more} more like this are not shown")));
+        shown.extend(last);
+    }
+    shown
+}
+
+fn rounded_size(mesh: &Mesh, axis: Axis, path: &str) -> Option<Diagnostic> {
+    let (given, cells) = (mesh.domain.size(axis), mesh.interior[axis.index()].len());
+    (mesh.domain.is_closed(axis) && !is_whole(given / mesh.spacing)).then(|| {
+        let rounded = Length(cells as f64 * mesh.spacing);
+        Diagnostic::warning(format!("the size along {axis} is not a whole number of cells"))
+            .at(path, format!("{:.6} becomes {rounded:.6}", Length(given)))
+    })
+}
+
+fn thinned_image(mesh: &Mesh, path: &str) -> Option<Diagnostic> {
+    let pixel = mesh.specimen.image.as_ref()?.spacing;
+    (mesh.spacing > pixel * (1.0 + 1e-6)).then(|| {
+        Diagnostic::warning("the cells are larger than the image's pixels, so its finest features may vanish")
+            .at(path, format!("cells are {}, and pixels {}", Length(mesh.spacing), Length(pixel)))
+    })
+}
+
+fn lost_shape(mesh: &Mesh, shape: &Shape, number: usize) -> Option<Diagnostic> {
+    let (path, cells) = (format!("geometry.shapes[{number}]"), shape.thickness / mesh.spacing);
+    if mesh.domain.diagonal_of(shape.bounds).is_none() {
+        return Some(Diagnostic::warning("a shape lies outside the grid").at(path, "it has no effect"));
+    }
+    if cells >= FEWEST_CELLS_ACROSS_A_SHAPE || shape.is_box() && cells > 0.5 && is_whole(cells) {
+        return None;
+    }
+    let message =
+        if holds_a_cell(mesh, shape) { "a shape spans few cells" } else { "a shape vanishes between cells" };
+    let finer = Length(shape.thickness / FEWEST_CELLS_ACROSS_A_SHAPE);
+    let warning =
+        Diagnostic::warning(message).at(path, format!("it is {} cells across", significant(cells, 2)));
+    Some(warning.help(format!("a spacing of {finer} or less would resolve it")))
+}
+
+fn holds_a_cell(mesh: &Mesh, shape: &Shape) -> bool {
+    let [_, ys, mut zs] = Axis::ALL.map(|axis| {
+        let inside = &mesh.interior[axis.index()];
+        let [low, high] = shape.bounds[axis.index()].map(|end| mesh.to_cells(axis, end));
+        (low as usize).max(inside.start)..(high.ceil() as usize).min(inside.end)
+    });
+    zs.any(|z| {
+        ys.clone().any(|y| {
+            let (line, mut is_held) = (mesh.centres_from([mesh.interior[0].start, y, z]), false);
+            let visit = |interval| is_held |= !line.within(interval, mesh.interior[0].len()).is_empty();
+            shape.cross(line.start[1], line.start[2], visit);
+            is_held
+        })
+    })
+}
+
+fn partial_contact(Coupling { transducer, contact, .. }: &Coupling) -> Option<Diagnostic> {
+    (*contact < 0.99 && !matches!(transducer.aperture, Aperture::Plane(_))).then(|| {
+        Diagnostic::warning(format!("part of the {} does not touch the specimen", transducer.role.noun()))
+            .at(&transducer.path, format!("only the {:.0} % that does takes part", 100.0 * contact))
+    })
+}
+
+fn clipped_pulse(Coupling { transducer, .. }: &Coupling, duration: f64) -> Option<Diagnostic> {
+    let wavelet = transducer.pulse?.wavelet;
+    let peak = format!("its signal peaks at {}", Time(wavelet.peak_time));
+    if wavelet.peak_time > duration {
+        return Some(Diagnostic::warning("the run ends before a signal peaks").at(&transducer.path, peak));
+    }
+    wavelet.is_cut_off().then(|| {
+        Diagnostic::warning("a signal begins before time 0, and so starts with a jolt")
+            .at(&transducer.path, peak)
+            .help(format!("give the signal a `delay` of at least {}", Time(wavelet.half_length())))
+    })
+}
