@@ -2,4 +2,4 @@
 
 use fieldsmith_study::Solver;
 
-pub(crate) const SOLVERS: &[&dyn Solver] = &[];
+pub(crate) const SOLVERS: &[&dyn Solver] = &[&fieldsmith_wave::Wave];
