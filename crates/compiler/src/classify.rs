@@ -8,10 +8,8 @@ use fieldsmith_kernel::Axis;
 use crate::census::Census;
 use crate::layout::{Layout, PAGE, Run};
 use crate::specialise::{Class, Feature};
+use crate::tiles::{Tile, volume};
 use crate::windows::Windows;
-
-/// The cells that one workgroup owns, along x, y and z.
-pub(crate) type Tile = [Range<i32>; 3];
 
 /// One bit for each of the first features of a pass; any beyond are taken to be everywhere.
 type Marks = u64;
@@ -22,18 +20,6 @@ pub(crate) struct Grouping<'a> {
     pub most_classes: usize,
     /// The relative time that a cell of a class takes.
     pub cost: &'a dyn Fn(&Class) -> f64,
-}
-
-/// Splits a range into nearly equal pieces of at most `most`, cut at multiples of `alignment` from its start.
-pub(crate) fn split(
-    range: Range<i32>,
-    most: usize,
-    alignment: usize,
-) -> impl Iterator<Item = Range<i32>> + Clone {
-    let units = range.len().div_ceil(alignment);
-    let pieces = units.div_ceil((most / alignment).max(1));
-    let cut = move |piece: usize| (range.start + (piece * units / pieces * alignment) as i32).min(range.end);
-    (0..pieces).map(move |piece| cut(piece)..cut(piece + 1))
 }
 
 pub(crate) struct Columns<'a> {
@@ -191,8 +177,4 @@ impl<'a> Columns<'a> {
             }
         }
     }
-}
-
-pub(crate) fn volume(tile: &Tile) -> usize {
-    tile.iter().map(Range::len).product()
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use fieldsmith_kernel::{BinaryOp, Op, UnaryOp};
 
 use crate::census::most_pages;
-use crate::classify::Tile;
 use crate::layout::PAGE;
 use crate::pass::{Definition, Pass};
 use crate::print::Context;
 use crate::specialise::{Class, Feature, specialise};
 use crate::target::Dialect;
+use crate::tiles::Tile;
 use crate::windows::{Halo, Windows};
 
 /// Roughly the instructions that a cell can be given in the time that one byte takes to arrive.

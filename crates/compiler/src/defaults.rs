@@ -2,6 +2,7 @@
 
 use fieldsmith_kernel::{Axis, Chain, MAX_STEPS_PER_PASS};
 
+use crate::hoist::hoist_planar_sums;
 use crate::layout::PAGE;
 use crate::pass::Pass;
 use crate::print::Context;
@@ -87,7 +88,7 @@ impl Survey<'_> {
 
     /// The words that the windows of a pass hold for each cell of a lean tile.
     fn words(&self, steps: usize, prefetch: usize) -> usize {
-        let lean = lean(&Pass::fuse(self.context.program, self.chain, steps));
+        let lean = hoist_planar_sums(&lean(&Pass::fuse(self.context.program, self.chain, steps)));
         Windows::new(&lean).words(&lean, prefetch).max(1)
     }
 
@@ -125,31 +126,43 @@ impl Survey<'_> {
     }
 
     fn choose_for_gpu_plane(&mut self) {
-        let prefetch = self.choose(Knob::Prefetch, 1);
+        self.choose(Knob::Prefetch, 1);
         self.choose(Knob::Unroll, 2);
         let width = self.choose(Knob::Width, self.context.target.max_workgroup.min(32));
         let vector = self.choose(Knob::Vector, if self.is_large { 16 } else { 8 } / self.real_bytes);
-        let mut steps = self.steps_within(if self.is_large { 6 } else { 2 }, 8);
-        while steps > 1 && self.words(steps, prefetch) * vector > Shape::window_registers(width) {
-            steps -= 1;
-        }
+        let steps =
+            self.steps_in_registers(self.steps_within(if self.is_large { 6 } else { 2 }, 8), vector, width);
         let steps = self.choose(Knob::Steps, steps);
         self.choose(Knob::Share, usize::from(self.is_staged || steps > 1));
         self.choose_depth(width * vector, 32, 8, 128);
     }
 
     fn choose_for_gpu_volume(&mut self) {
-        self.choose(Knob::Prefetch, 1);
         self.choose(Knob::Unroll, 2);
-        let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { self.steps_within(3, 3) });
-        let overlaps = self.is_staged || steps > 1;
-        self.choose(Knob::Share, usize::from(overlaps));
-        let threads = self.context.target.max_workgroup.min(if self.is_staged { 512 } else { 256 });
-        let width = self.choose(Knob::Width, threads.min(32));
-        let height = self.choose(Knob::Height, (threads / width).max(1));
+        let threads = self.context.target.max_workgroup.min(512);
         let vector = self.choose(Knob::Vector, if self.is_staged { 8 } else { 16 } / self.real_bytes);
-        let rows = self.choose(Knob::Rows, if overlaps && !self.is_staged { 4 } else { 1 });
-        self.choose_depth(width * vector * height * rows, 8, 8, 64);
+        let rows = self.choose(Knob::Rows, if self.is_staged { 1 } else { 2 });
+        let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, threads);
+        let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { steps });
+        let width = self.choose(Knob::Width, threads.min(32));
+        if self.is_staged || steps > 1 {
+            self.choose(Knob::Share, 1);
+            self.choose(Knob::Prefetch, 1);
+            let height = self.choose(Knob::Height, (threads / width).max(1));
+            self.choose_depth(width * vector * height * rows, 3, 8, 128);
+        } else {
+            // Without intermediates, tiles need not overlap, and many small ones hide the wait for memory.
+            self.choose(Knob::Share, 0);
+            self.choose(Knob::Prefetch, 0);
+            let height = self.choose(Knob::Height, (threads.min(128) / width).max(1));
+            self.choose_depth(width * vector * height * rows, 16, 8, 32);
+        }
+    }
+
+    /// The most steps, up to `wanted`, whose windows a thread can hold for some cells.
+    fn steps_in_registers(&self, wanted: usize, cells: usize, workgroup: usize) -> usize {
+        let fits = |&steps: &usize| self.words(steps, 1) * cells <= Shape::window_registers(workgroup);
+        (2..=wanted).rev().find(fits).unwrap_or(1)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! 1. `pass`: the chain is repeated into one pass over memory, or cut into several for the direct schedule.
 //! 2. `windows`: offsets give each stage its lag along the march and its halo across it.
-//! 3. `classify`: the grid is cut into tiles, which are grouped by what they touch.
+//! 3. `classify`, `tiles`: the grid is cut into tiles, which are grouped by what they touch.
 //! 4. `specialise`, `hoist`, `shape`: each class gets its own simplified pass and its own tile size.
 //! 5. `print`: each becomes a kernel in C, CUDA or OpenCL.
 //!
@@ -22,6 +22,7 @@ mod schedule;
 mod shape;
 mod specialise;
 mod target;
+mod tiles;
 mod windows;
 
 pub use census::{Census, Directory, IndexRun, most_pages};

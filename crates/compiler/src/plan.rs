@@ -3,7 +3,7 @@
 use fieldsmith_kernel::{Axis, Chain, Program, REDUCTION_CHUNK};
 
 use crate::census::Census;
-use crate::classify::{Columns, Grouping, Tile, split, volume};
+use crate::classify::{Columns, Grouping};
 use crate::cost::{CostModel, confined_traffic, dense_traffic, operations};
 use crate::defaults::{complete, knobs, nearby};
 use crate::hoist::hoist_planar_sums;
@@ -15,6 +15,7 @@ use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::{Class, features, lean, specialise};
 use crate::target::{Dialect, Target};
+use crate::tiles::{Tile, cut_tiles, split, taper, volume};
 use crate::windows::Windows;
 
 /// Plans one chain of a program that is laid out for a target.
@@ -106,7 +107,7 @@ impl Planner<'_> {
         };
         let band = if pass.reductions.is_empty() { settings[Knob::Depth].min(4) } else { REDUCTION_CHUNK };
         // A CPU kernel branches past absent regions by itself, so further classes would gain it little.
-        let grouping = Grouping { most_classes: if is_cpu { 3 } else { 8 }, cost: &|class| costs.of(class) };
+        let grouping = Grouping { most_classes: if is_cpu { 5 } else { 8 }, cost: &|class| costs.of(class) };
         let classify = |shape: &Shape| {
             let [width, height, _] = self.layout.grid.extents().map(|extent| extent as i32);
             // Columns that need no halo start on whole cache lines.
@@ -134,12 +135,17 @@ impl Planner<'_> {
         }
 
         let mut phase = Vec::new();
-        for (class, stretches) in &classes {
+        for (number, (class, stretches)) in classes.iter().enumerate() {
             let Variant { pass, windows, shape } = variant(class, &settings)?;
             // On a GPU, slow tiles are made shallow, so that the pass does not wait for the last of them.
             let slowness = if is_cpu { 1.0 } else { costs.of(class) / costs.lean };
             let depth = ((settings[Knob::Depth] as f64 / slowness) as usize).max(band);
-            let tiles = cut_tiles(stretches, &shape, depth, band);
+            let mut tiles = cut_tiles(stretches, &shape, depth, band);
+            if number + 1 == classes.len() {
+                let reach = windows.reach();
+                let shallowest = (3 * (reach.low[2] + reach.high[2]) as usize).max(8);
+                taper(&mut tiles, shape.concurrent_tiles, shallowest, band);
+            }
             plan.traffic_bytes += dense_traffic(self.context(), &pass, &windows, &tiles);
             let names: Vec<_> = class.iter().map(|feature| feature.name(self.program)).collect();
             let meets = if names.is_empty() { "nothing".into() } else { names.join(", ") };
@@ -181,22 +187,6 @@ impl Planner<'_> {
             }
         }
     }
-}
-
-/// Cuts stretches to a shape. Tiles that share halos end up close in the list, and so run at the same time.
-fn cut_tiles(stretches: &[Tile], shape: &Shape, depth: usize, band: usize) -> Vec<Tile> {
-    let mut tiles = Vec::new();
-    for [x, y, z] in stretches {
-        for z in split(z.clone(), depth, band) {
-            for y in split(y.clone(), shape.owned[1], 1) {
-                tiles.extend(
-                    split(x.clone(), shape.owned[0], shape.alignment).map(|x| [x, y.clone(), z.clone()]),
-                );
-            }
-        }
-    }
-    tiles.sort_by_key(|[x, y, z]| (z.start, y.start, x.start));
-    tiles
 }
 
 fn describe([x, y, z]: &Tile) -> [i32; TILE_WORDS] {

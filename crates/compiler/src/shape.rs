@@ -9,6 +9,8 @@ use crate::windows::Windows;
 /// Registers of a GPU's processor, and the most for one thread.
 const REGISTER_FILE: usize = 1 << 16;
 const THREAD_REGISTERS: usize = 255;
+/// The most workgroups that a GPU's processor holds at once.
+const RESIDENT_GROUPS: usize = 32;
 /// Registers that a thread needs beside its windows.
 const WORKING_REGISTERS: usize = 40;
 
@@ -24,6 +26,8 @@ pub(crate) struct Shape {
     pub owned: [usize; 2],
     /// Tiles start at multiples of this along x.
     pub alignment: usize,
+    /// About how many tiles the device works on at once.
+    pub concurrent_tiles: usize,
     pub prefetch: usize,
     pub unroll: usize,
     pub shares_inputs: bool,
@@ -43,6 +47,7 @@ impl Shape {
             margin: [0; 2],
             owned: [settings[Knob::Width].next_multiple_of(PAGE), settings[Knob::Height]],
             alignment: PAGE,
+            concurrent_tiles: target.processors,
             prefetch: settings[Knob::Prefetch],
             unroll: settings[Knob::Unroll],
             shares_inputs: settings[Knob::Share] == 1,
@@ -92,6 +97,8 @@ impl Shape {
                 target.max_workgroup
             )));
         }
+        let registers = (words * self.block[0] * self.block[1] + WORKING_REGISTERS).min(THREAD_REGISTERS);
+        self.concurrent_tiles *= (REGISTER_FILE / (registers * self.workgroup())).clamp(1, RESIDENT_GROUPS);
         Ok(self)
     }
 }

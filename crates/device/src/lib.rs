@@ -19,6 +19,6 @@ pub use cache::Cache;
 pub use choice::DeviceChoice;
 pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
 pub use error::DeviceError;
-pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 pub use fieldsmith_compiler::{Knob, Schedule};
+pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 pub use machine::{EngineOptions, Machine, Prepared, Tuning};

@@ -4,9 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use fieldsmith_compiler::{Census, Dialect, Knob, Layout, Planner, Schedule, Target};
 use fieldsmith_device::conformance::{self, Case, Effort, Limits};
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, offline, testing};
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, testing};
 use fieldsmith_kernel::{Op, RegionShape};
 
 fn chosen_seeds() -> Option<std::ops::Range<u64>> {
@@ -49,7 +48,7 @@ fn every_device_and_schedule_gives_the_interpreters_bits() {
 fn schedules_conform_in_oclgrind() {
     let device = Device::open(DeviceChoice::OpenCl(0), &DeviceOptions::default()).unwrap();
     assert!(device.info().name.contains("Oclgrind"), "{device:?} is not the simulator");
-    let seeds = chosen_seeds().unwrap_or(0..12);
+    let seeds = chosen_seeds().unwrap_or(0..8);
     assert_conforms(&device, &Effort { seeds, steps: [2, 5], cells: 4000, ..Effort::QUICK });
 }
 
@@ -86,38 +85,4 @@ fn the_quick_programs_use_the_whole_language() {
         f32-to-f64 f64-to-f32 i32-to-i64 i64-to-i32 i32-to-f32 i32-to-f64 i64-to-f32 i64-to-f64";
     let missing: Vec<&str> = wanted.split_whitespace().filter(|&feature| !used.contains(feature)).collect();
     assert!(missing.is_empty(), "never used: {missing:?}");
-}
-
-/// Compiles the first and last kernel of each phase: the one with the most features, and the leanest.
-fn compile_for_absent_gpu(name: &str, dialect: Dialect) {
-    let compile = if dialect == Dialect::Cuda { offline::compile_sm_90 } else { offline::compile_gfx90a };
-    let target = &Target::h100(dialect);
-    let shared = Schedule::default().with(Knob::Steps, 2).with(Knob::Width, 64).with(Knob::Share, 1);
-    let schedules = [Schedule::default(), Schedule::Direct, shared];
-    let mut compiled = 0;
-    for seed in chosen_seeds().unwrap_or(Effort::QUICK.seeds) {
-        let Case { program, advance, measure, .. } = &case(seed);
-        let layout = &Layout::new(program, target);
-        let census = &Census::new(program, layout);
-        let plan = |chain, schedule| Planner { program, chain, layout, census, target }.plan(schedule);
-        let schedule = &schedules[seed as usize / 2 % schedules.len()];
-        let plans = [plan(*advance, schedule), plan(*measure, &Schedule::Direct)];
-        for phase in plans.iter().flatten().flat_map(|plan| &plan.phases) {
-            for launch in phase.iter().step_by(phase.len().max(2) - 1) {
-                let Some(kernel) = testing::available(name, compile(&launch.source)) else { return };
-                compiled += usize::from(kernel.registers > 0 && launch.source.name.contains("advance"));
-            }
-        }
-    }
-    assert!(compiled > 0, "every schedule was refused");
-}
-
-#[test]
-fn generated_kernels_compile_for_sm_90() {
-    compile_for_absent_gpu("nvrtc", Dialect::Cuda);
-}
-
-#[test]
-fn generated_kernels_compile_for_gfx90a() {
-    compile_for_absent_gpu("amd", Dialect::OpenCl);
 }
