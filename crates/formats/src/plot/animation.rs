@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::canvas::{Anchor, Area, Canvas, Text};
-use super::colour::{INK, Rgb};
+use super::colour::{INK, LEVELS, Rgb};
 use super::frame::{ABOVE, WIDTH};
 use super::map::MARKS;
 use super::{ColourScale, FieldMap, Plane};
@@ -62,7 +62,12 @@ impl Animation {
     pub fn frame(&mut self, caption: &str, values: Plane<'_, f32>) {
         let width = WIDTH as usize;
         let ([left, top], size) = self.field;
-        let levels = self.scale.levels(&values.smooth(size, self.is_depth_down));
+        let mut levels = self.scale.levels(&values.smooth(size, self.is_depth_down));
+        // Every third level looks the same in motion, and makes a much smaller file.
+        levels
+            .iter_mut()
+            .filter(|level| usize::from(**level) < LEVELS)
+            .for_each(|level| *level = (*level + 1) / 3 * 3);
         self.paste(&levels, [left, top], size[0]);
         for &(at, cover) in &self.overlay {
             let beneath = self.palette.colours[usize::from(self.picture[at])];
@@ -120,7 +125,7 @@ impl Palette {
         let tint = |colour: Rgb, step: u16, steps: u16| {
             colour.map(|own| own + (u16::from(!own) * step / steps) as u8)
         };
-        let greys = (0..=31).map(|step| tint(INK, step, 31));
+        let greys = (0..=29).map(|step| tint(INK, step, 29));
         let marks = MARKS.into_iter().flat_map(|colour| (0..8).map(move |step| tint(colour, step, 8)));
         Self {
             colours: scale.palette().into_iter().chain(greys).chain(marks).collect(),

@@ -61,9 +61,17 @@ impl Axis {
             [-1.0, 1.0]
         } else if high - low < 1e-12 * size {
             [low - 0.1 * size, high + 0.1 * size]
+        } else if self.range.is_none() && !self.is_logarithmic && (0.0..0.01 * high).contains(&low) {
+            // A trace whose first sample comes half a step late should still show its zero.
+            [-margin * high, high + margin * high]
         } else {
             [low - margin * (high - low), high + margin * (high - low)]
         }
+    }
+
+    /// The given range, unless it is empty.
+    pub(super) fn exact_span(&self, [low, high]: [f64; 2]) -> [f64; 2] {
+        self.clone().range(low, high).span(std::iter::empty(), 0.0)
     }
 
     /// Lays a range from [`span`](Self::span) between two positions, with ticks about `spacing` points apart.

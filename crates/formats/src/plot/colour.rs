@@ -44,7 +44,7 @@ pub(super) fn category(index: usize) -> Rgb {
 }
 
 /// Odd, so that zero has a level of its own, and few enough to leave a GIF's palette room for the rest.
-pub(super) const LEVELS: usize = 191;
+pub(super) const LEVELS: usize = 193;
 
 /// How values become colours, and what the colour bar says.
 #[derive(Clone, Debug)]
@@ -63,7 +63,7 @@ impl ColourScale {
 
     /// For magnitudes and decibels: dark at `low` and bright at `high`.
     pub fn sequential(axis: Axis, low: f64, high: f64) -> Self {
-        let range = axis.span([low, high].into_iter(), 0.0);
+        let range = axis.exact_span([low, high]);
         Self { axis, gradient: colorous::VIRIDIS, is_reversed: false, range }
     }
 

@@ -43,7 +43,7 @@ impl FieldMap {
     pub fn new(across: Axis, up: Axis, extent: [[f64; 2]; 2]) -> Self {
         const LARGEST: [f32; 2] = [WIDTH - 184.0, 520.0];
         const NARROWEST: f32 = 48.0;
-        let extent = [across.span(extent[0].into_iter(), 0.0), up.span(extent[1].into_iter(), 0.0)];
+        let extent = [across.exact_span(extent[0]), up.exact_span(extent[1])];
         let [wide, tall] = extent.map(|[low, high]| high - low);
         let aspect = if across.has_unit_of(&up) { (wide / tall) as f32 } else { 1.5 };
         let size = [LARGEST[1] * aspect, LARGEST[0] / aspect];
