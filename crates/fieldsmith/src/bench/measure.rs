@@ -16,9 +16,6 @@ pub trait Workload {
 
     fn chain(&self) -> Chain;
 
-    /// The cells that a step really updates.
-    fn cells(&self) -> usize;
-
     /// Takes steps as the real job would, and waits for them.
     fn advance(&mut self, steps: usize) -> Result<(), Error>;
 }
@@ -33,10 +30,6 @@ impl Workload for Plain {
 
     fn chain(&self) -> Chain {
         self.1
-    }
-
-    fn cells(&self) -> usize {
-        self.0.program().grid().cells()
     }
 
     fn advance(&mut self, steps: usize) -> Result<(), Error> {
@@ -66,8 +59,9 @@ pub fn measure(workload: &mut dyn Workload, prepared: Prepared) -> Result<Measur
     time(passes)?;
     let mut seconds = (0..REPEATS).map(|_| time(passes)).collect::<Result<Vec<_>, _>>()?;
     seconds.sort_by(f64::total_cmp);
-    let (cells, machine) = (workload.cells() as f64, workload.machine());
+    let machine = workload.machine();
     let grid = machine.program().grid();
+    let cells = grid.cells() as f64;
     Ok(Measurement {
         rate: cells * prepared.steps_per_pass as f64 / seconds[REPEATS / 2],
         extents: grid.axes().iter().map(|axis| grid.extents()[axis.index()]).collect(),

@@ -4,6 +4,7 @@ mod ceilings;
 mod measure;
 mod output;
 mod stencil;
+mod wave;
 
 use std::path::PathBuf;
 
@@ -70,6 +71,25 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
 
     let ceilings = Ceilings::measure(&device, &precisions)?;
     let mut output = Output::begin(&device, ceilings, arguments.json)?;
+    let wave_precision = precisions[0];
+    if is_wanted(Name::Wave) {
+        let size = arguments.extents(if is_cpu { [4096; 2] } else { [8192; 2] })?;
+        arguments.time(
+            &mut wave::workload(&device, &size, wave_precision)?,
+            "efit2d",
+            wave_precision,
+            &mut output,
+        )?;
+    }
+    if is_wanted(Name::Wave3d) {
+        let size = arguments.extents(if is_cpu { [256; 3] } else { [448; 3] })?;
+        arguments.time(
+            &mut wave::workload(&device, &size, wave_precision)?,
+            "efit3d",
+            wave_precision,
+            &mut output,
+        )?;
+    }
     if is_wanted(Name::Stencil) {
         let size = arguments.extents(if is_cpu { [384; 3] } else { [512; 3] })?;
         for (&precision, points) in precisions.iter().flat_map(|precision| [(precision, 7), (precision, 27)])

@@ -1,0 +1,32 @@
+//! The reference cases, which are kept beside the repository.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Workspace;
+use crate::schema::validator;
+
+fn cases_folder() -> Option<PathBuf> {
+    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("cases");
+    let found = folder.canonicalize().ok();
+    if found.is_none() {
+        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
+        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
+        // Written directly, because the harness hides `eprintln!` in a test that passes.
+        let _ = writeln!(io::stderr(), "note: the reference cases are left out: {message}");
+    }
+    found
+}
+
+#[test]
+fn the_wave_cases_pass_check_and_the_schema_as_written() {
+    let Some(folder) = cases_folder() else { return };
+    let (workspace, is_valid) = (Workspace::new(), validator());
+    for name in ["pulse_echo", "water_steel", "three_layers", "point_3d", "large"] {
+        let path = folder.join(format!("wave_{name}.toml"));
+        assert!(is_valid(&std::fs::read_to_string(&path).unwrap()), "{name}");
+        workspace.assert_passes_check(path.to_str().unwrap());
+    }
+}

@@ -1,0 +1,98 @@
+//! Absorbing sides against runs whose sides are too far away to echo, and over long times.
+
+use fieldsmith_wave::verify::{ECHO_LIMIT, echo_of_absorbers, load, misfit, worst};
+
+use crate::{assert_within, peak, run, single};
+
+#[test]
+fn a_cpml_returns_under_a_thousandth_on_coarse_and_fine_grids() {
+    for cells in [20.0, 40.0, 100.0, 400.0] {
+        let echo = echo_of_absorbers("absorbing", cells, &single()).unwrap();
+        assert_within(&format!("CPML, {cells} cells to a wavelength"), echo, ECHO_LIMIT);
+    }
+}
+
+#[test]
+fn a_sponge_returns_under_a_hundredth() {
+    // Its gradient reflects the long waves in a Ricker pulse, whatever the grid.
+    assert_within("sponge", echo_of_absorbers("sponge", 40.0, &single()).unwrap(), 1e-2);
+}
+
+#[test]
+fn a_cpml_absorbs_grazing_waves() {
+    // The receivers lie on the side, where waves arrive at up to 86° from its normal.
+    const STRIP: &str = r#"
+        duration = "11 us"
+        signal.frequency = "1 MHz"
+        grid = { x = ["-1 mm", "24 mm"], z = [0, "3 mm"] }
+        geometry.background = "steel"
+        sources = [{ kind = "force", position = [0, "1.5 mm"], direction = [1, 1] }]
+        receivers = [
+          { field = "vx", position = ["6 mm", 0] },
+          { field = "vz", position = ["6 mm", 0] },
+          { field = "vx", position = ["24 mm", 0] },
+          { field = "vz", position = ["24 mm", 0] },
+        ]
+    "#;
+    for spacing in ["grid.spacing=2e-4", "grid.spacing=5e-5"] {
+        let far = run(STRIP, &[spacing, "grid.x=[-0.02, 0.044]", "grid.z=[-0.03, 0.033]"]);
+        let near = run(STRIP, &[spacing]);
+        let errors =
+            near.columns.iter().zip(&far.columns).map(|(near, far)| misfit(&near.values, &far.values));
+        assert_within(&format!("grazing, {spacing}"), worst(errors), ECHO_LIMIT);
+    }
+}
+
+/// Noise excites every mode, so any that grows has nowhere to hide.
+fn assert_stays_quiet(what: &str, assignments: &[&str]) {
+    const SPECIMEN: &str = r#"
+        duration = "1 ms"
+        signal.frequency = "2 MHz"
+        grid = { x = [0, "4 mm"], z = [0, "2 mm"], spacing = "0.1 mm", step = "10 ns" }
+        geometry.background = "aluminium"
+        sources = [{ kind = "force", position = ["1 mm", 0], direction = [0, 1] }]
+        receivers = [{ field = "vx", position = [0, "0.13 mm"] }, { field = "vz", position = ["4 mm", "0.13 mm"] }]
+    "#;
+    let mut simulation = load(SPECIMEN, assignments, &single()).unwrap();
+    simulation.fill_with_noise(7).unwrap();
+    assert!(simulation.steps() >= 100_000);
+    for trace in simulation.finish(&single()).unwrap_or_else(|error| panic!("{what}: {error}")).columns {
+        let (early, late) = trace.values.split_at(10_000);
+        assert_within(&format!("{what}, late over early"), peak(late) / peak(early), 1.0);
+    }
+}
+
+#[test]
+fn absorbers_stay_quiet_for_100_000_steps_around_a_block() {
+    assert_stays_quiet("full space", &[]);
+    assert_stays_quiet("half-space", &["boundaries.z_min=free"]);
+    assert_stays_quiet("sponges", &["boundaries={ default = 'sponge', z_min = 'free' }"]);
+}
+
+#[test]
+fn absorbers_stay_quiet_for_100_000_steps_in_plates() {
+    let free = "boundaries={ z_min = 'free', z_max = 'free' }";
+    assert_stays_quiet("thin plate", &[free, "grid.z=[0, 2e-4]"]);
+    assert_stays_quiet("plate", &[free]);
+    assert_stays_quiet("thick plate", &[free, "grid.z=[0, 0.01]"]);
+}
+
+#[test]
+fn absorbers_stay_quiet_for_100_000_steps_in_layers() {
+    let layer = |material: &str| {
+        format!("geometry.shapes=[{{ shape = 'box', z = [0, 1e-3], material = '{material}' }}]")
+    };
+    assert_stays_quiet(
+        "plate in water",
+        &["geometry.background=water", "grid.z=[-1e-3, 2e-3]", &layer("steel")],
+    );
+    assert_stays_quiet("coating", &["geometry.background=steel", "boundaries.z_min=free", &layer("acrylic")]);
+    assert_stays_quiet(
+        "cladding",
+        &["geometry.background=steel", "boundaries.z_min=free", &layer("aluminium")],
+    );
+    assert_stays_quiet(
+        "water on steel",
+        &["geometry.background=steel", "boundaries.z_min=free", &layer("water")],
+    );
+}

@@ -1,0 +1,56 @@
+//! The wave solver from outside: against exact answers and laws, with images, and with bad input.
+
+mod absorbers;
+mod bad_input;
+mod exact;
+mod images;
+mod laws;
+mod results;
+mod transducers;
+
+use std::sync::OnceLock;
+
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::{CaseFile, Context, Silent};
+use fieldsmith_wave::Traces;
+use fieldsmith_wave::verify::simulate;
+
+/// The conformance suite holds every other device to the CPU's answers.
+fn context(precision: Precision) -> Context<'static> {
+    static CPU: OnceLock<Device> = OnceLock::new();
+    let open = || Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) }).unwrap();
+    Context::new(CPU.get_or_init(open), precision, &Silent)
+}
+
+fn single() -> Context<'static> {
+    context(Precision::F32)
+}
+
+fn case(text: &str, assignments: &[&str]) -> CaseFile {
+    let mut case = CaseFile::from_text(text, "case.toml").unwrap();
+    assignments.iter().for_each(|assignment| case.set(assignment).unwrap());
+    case
+}
+
+#[track_caller]
+fn run(text: &str, assignments: &[&str]) -> Traces {
+    simulate(text, assignments, &single()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn peak(values: &[f64]) -> f64 {
+    fieldsmith_wave::verify::worst(values.iter().copied())
+}
+
+/// The Ricker pulse of a frequency, with its default delay.
+fn ricker(frequency: f64, time: f64) -> f64 {
+    let phase = (std::f64::consts::PI * (frequency * time - 1.5)).powi(2);
+    (1.0 - 2.0 * phase) * (-phase).exp()
+}
+
+/// Asserts that an error is within its limit. `--nocapture` shows the figure.
+#[track_caller]
+fn assert_within(what: &str, error: f64, limit: f64) {
+    println!("{what}: {error:.2e} (limit {limit:.1e})");
+    assert!(error <= limit, "{what}: {error:e} exceeds {limit:e}");
+}
