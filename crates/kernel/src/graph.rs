@@ -34,6 +34,8 @@ pub enum Source {
 pub enum Op {
     /// A fixed value.
     Constant(Scalar),
+    /// An input of a formula. Chains hold none.
+    Variable(u32),
     /// A field or stage at a distance from the cell.
     Read(Source, Offset),
     /// The cell's position along an axis.

@@ -114,6 +114,7 @@ impl<'a> Interpreter<'a> {
                 let zero = || Scalar::zero(graph[node].ty);
                 values[node.index()] = match graph[node].op {
                     Op::Constant(constant) => constant,
+                    Op::Variable(_) => unreachable!("only formulas have variables"),
                     Op::Read(source, offset) => {
                         self.neighbour(cell, offset).map_or_else(zero, |place| match source {
                             Source::Field(field) => self.fields[field.0][place],
