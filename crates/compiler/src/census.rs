@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fieldsmith_kernel::{Field, Program, Region, RegionShape};
 
-use crate::layout::{Layout, PAGE, Run};
+use crate::layout::{Layout, Layouts, PAGE, Run};
 
 /// Shorter runs of one value would not fill a tile, and keeping them would cost more than the field itself.
 const SHORTEST_CONSTANT_RUN: usize = 32;
@@ -38,9 +38,11 @@ impl Directory {
 
 impl Census {
     /// The regions of a program. Until an index field is surveyed it is taken to vary everywhere.
-    pub fn new(program: &Program, layout: &Layout) -> Self {
-        let with_images =
-            |region| runs_of(&program[region]).iter().flat_map(|run| layout.images(run)).collect();
+    pub fn new(program: &Program, layouts: &Layouts) -> Self {
+        let with_images = |region: Region| {
+            let layout = &layouts[program[region].space];
+            runs_of(&program[region].shape).iter().flat_map(|run| layout.images(run)).collect()
+        };
         Self { regions: program.regions().map(with_images).collect(), indices: BTreeMap::new() }
     }
 

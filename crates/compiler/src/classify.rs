@@ -18,6 +18,8 @@ type Marks = u64;
 pub(crate) struct Grouping<'a> {
     /// Each class is a kernel to compile and launch.
     pub most_classes: usize,
+    /// The least that a further class must save.
+    pub launch_cost: f64,
     /// The relative time that a cell of a class takes.
     pub cost: &'a dyn Fn(&Class) -> f64,
 }
@@ -164,7 +166,8 @@ impl<'a> Columns<'a> {
             });
             match wastes.min_by(|one, other| one.0.total_cmp(&other.0)) {
                 Some((waste, a, b))
-                    if classes.len() > grouping.most_classes || waste < NEGLIGIBLE * total =>
+                    if classes.len() > grouping.most_classes
+                        || waste < NEGLIGIBLE * total + grouping.launch_cost =>
                 {
                     let joined: f64 = [a, b].iter().filter_map(|marks| classes.remove(marks)).sum();
                     *classes.entry(a | b).or_default() += joined;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use fieldsmith_kernel::{BinaryOp, Op, UnaryOp};
+use fieldsmith_kernel::{BinaryOp, Op, Region, UnaryOp};
 
 use crate::census::most_pages;
 use crate::layout::PAGE;
-use crate::pass::{Definition, Pass};
+use crate::pass::{Definition, Pass, Stage};
 use crate::print::Context;
 use crate::specialise::{Class, Feature, specialise};
 use crate::target::Dialect;
@@ -94,9 +94,10 @@ pub(crate) fn dense_traffic(context: Context<'_>, pass: &Pass, windows: &Windows
         .map(|&stage| (stage, windows[stage].halo))
         .chain(pass.stores.iter().map(|&(_, stage)| (stage, Halo::default())));
     let dense = moved.filter(|&(stage, _)| pass.stages[stage].region.is_none());
+    let cell_bytes = |stage: &Stage| stage.element.bytes() as f64 / stage.coarsening() as f64;
     let regions: std::collections::BTreeSet<_> =
         windows.live.iter().flat_map(|&stage| pass.regions_of(stage)).collect();
-    dense.map(|(stage, halo)| bytes(pass.stages[stage].element.bytes() as f64, halo)).sum::<u64>()
+    dense.map(|(stage, halo)| bytes(cell_bytes(&pass.stages[stage]), halo)).sum::<u64>()
         + regions.len() as u64 * bytes(8.0 / PAGE as f64, windows.halo_of(&windows.computed))
 }
 
@@ -104,6 +105,6 @@ pub(crate) fn dense_traffic(context: Context<'_>, pass: &Pass, windows: &Windows
 pub(crate) fn confined_traffic(context: Context<'_>, pass: &Pass) -> u64 {
     let loaded = pass.live_stages().into_iter().filter(|&stage| pass.stages[stage].value().is_none());
     let moved = loaded.chain(pass.stores.iter().map(|&(_, stage)| stage)).map(|stage| &pass.stages[stage]);
-    let pages = |region| most_pages(context.layout, &context.program[region]);
+    let pages = |region: Region| most_pages(context.layout, &context.program[region].shape);
     moved.filter_map(|stage| Some((pages(stage.region?) * PAGE * stage.element.bytes()) as u64)).sum()
 }

@@ -4,7 +4,7 @@ use fieldsmith_kernel::{Axis, Chain, MAX_STEPS_PER_PASS};
 
 use crate::hoist::hoist_planar_sums;
 use crate::layout::PAGE;
-use crate::pass::Pass;
+use crate::pass::{Pass, is_repeatable, is_streamable};
 use crate::print::Context;
 use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
@@ -22,6 +22,7 @@ struct Survey<'a> {
     reach: [usize; 3],
     /// Whether one step has stages that read each other's neighbours.
     is_staged: bool,
+    is_paired: bool,
     real_bytes: usize,
     /// Whether the fields are too large to stay in cache from one pass to the next.
     is_large: bool,
@@ -35,20 +36,24 @@ pub(crate) fn complete(
     asked: &Schedule,
 ) -> Result<Settings, ScheduleError> {
     asked.check()?;
-    let Context { program, layout, target } = context;
+    let Context { program, layout, target, .. } = context;
     let step = Pass::fuse(program, chain, 1);
     let (reach, lean) = (Windows::new(&step).reach().widest(), lean(&step));
     let windows = Windows::new(&lean);
     let cell_bytes: usize =
         lean.stores.iter().map(|&(_, stage)| 2 * lean.stages[stage].element.bytes()).sum();
     let fits = (0..3).filter(|&axis| reach[axis] > 0).map(|axis| layout.halo[axis] / reach[axis]);
+    // A list of items has nothing to march through.
+    let is_list = layout.grid.axes().len() == 1 && reach == [0; 3] && target.dialect != Dialect::C;
+    let is_streamed = matches!(asked, Schedule::Streamed(_)) && is_streamable(program, chain) && !is_list;
     let mut survey = Survey {
         context,
         chain,
         asked,
-        settings: Settings::plain(*asked != Schedule::Direct),
+        settings: Settings::plain(is_streamed),
         reach,
         is_staged: windows.halo_of(&windows.computed).widest() != [0; 3],
+        is_paired: step.is_paired,
         real_bytes: lean.widest_real(&windows.computed),
         is_large: cell_bytes * layout.grid.cells() > target.cache_bytes,
         most_steps: fits.min().unwrap_or(MAX_STEPS_PER_PASS).min(MAX_STEPS_PER_PASS),
@@ -59,7 +64,7 @@ pub(crate) fn complete(
             survey.most_steps
         )));
     }
-    if step.stores.is_empty() || !survey.settings.streamed {
+    if !is_repeatable(program, chain) || !is_streamed {
         survey.most_steps = 1;
     }
     match target.dialect {
@@ -68,6 +73,7 @@ pub(crate) fn complete(
         _ if survey.is_volume() => survey.choose_for_gpu_volume(),
         _ => survey.choose_for_gpu_plane(),
     }
+    survey.settings[Knob::Steps] = survey.settings[Knob::Steps].min(survey.most_steps);
     Ok(survey.settings)
 }
 
@@ -129,9 +135,16 @@ impl Survey<'_> {
         self.choose(Knob::Prefetch, 1);
         self.choose(Knob::Unroll, 2);
         let width = self.choose(Knob::Width, self.context.target.max_workgroup.min(32));
-        let vector = self.choose(Knob::Vector, if self.is_large { 16 } else { 8 } / self.real_bytes);
+        let vector = if self.is_paired {
+            2
+        } else if self.is_large {
+            8 / self.real_bytes
+        } else {
+            1
+        };
+        let vector = self.choose(Knob::Vector, vector);
         let steps =
-            self.steps_in_registers(self.steps_within(if self.is_large { 6 } else { 2 }, 8), vector, width);
+            self.steps_in_registers(self.steps_within(if self.is_large { 6 } else { 4 }, 8), vector, width);
         let steps = self.choose(Knob::Steps, steps);
         self.choose(Knob::Share, usize::from(self.is_staged || steps > 1));
         self.choose_depth(width * vector, 32, 8, 128);
@@ -139,12 +152,14 @@ impl Survey<'_> {
 
     fn choose_for_gpu_volume(&mut self) {
         self.choose(Knob::Unroll, 2);
-        let threads = self.context.target.max_workgroup.min(512);
-        let vector = self.choose(Knob::Vector, if self.is_staged { 8 } else { 16 } / self.real_bytes);
-        let rows = self.choose(Knob::Rows, if self.is_staged { 1 } else { 2 });
+        // Several small workgroups to a processor wait less at barriers, but deep halos need a large one.
+        let is_shallow = self.is_staged && self.reach[1] <= 2;
+        let threads = self.context.target.max_workgroup.min(if is_shallow { 128 } else { 512 });
+        let vector = self.choose(Knob::Vector, 16 / self.real_bytes);
+        let rows = self.choose(Knob::Rows, if is_shallow && !self.is_paired { 1 } else { 2 });
         let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, threads);
         let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { steps });
-        let width = self.choose(Knob::Width, threads.min(32));
+        let width = self.choose(Knob::Width, threads.min(if self.is_staged { 16 } else { 32 }));
         if self.is_staged || steps > 1 {
             self.choose(Knob::Share, 1);
             self.choose(Knob::Prefetch, 1);

@@ -58,6 +58,7 @@ fn hoist_stage(pass: &Pass, stage: usize, numbers: &[usize], into: &mut Pass) ->
                         definition: Definition::Compute(shape),
                         element,
                         region: None,
+                        coarser: None,
                     });
                     into.stages.len() - 1
                 });
@@ -76,7 +77,10 @@ fn planar_nodes(pass: &Pass, stage: usize, numbers: &[usize], shapes: &mut Graph
         let found = if let Some((source, [dx, dy, dz])) = as_read(node.op) {
             let is_plain = node.ty.is_real() && pass.stages[source].region.is_none();
             is_plain.then(|| (read(numbers[source], [dx, dy, 0]), Some(dz), (dx, dy) != (0, 0)))
-        } else if matches!(node.op, Op::Index(_) | Op::Step(_) | Op::Inside(_) | Op::Within(_)) {
+        } else if matches!(
+            node.op,
+            Op::Index(_) | Op::Parity(_) | Op::Step(_) | Op::Inside(_) | Op::Within(_)
+        ) {
             None
         } else {
             let operands: Option<Vec<&Planar>> =

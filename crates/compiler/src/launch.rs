@@ -1,6 +1,6 @@
 //! What the compiler asks a device to run.
 
-use fieldsmith_kernel::{Element, Region, Table};
+use fieldsmith_kernel::{Element, Field, Region, Table};
 
 use crate::pass::Slot;
 use crate::schedule::Schedule;
@@ -9,11 +9,11 @@ use crate::target::KernelSource;
 /// An array in a device's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Array {
-    /// A field in the program's [`crate::Layout`], or in the pages of its region.
+    /// A field in its grid's [`crate::Layout`], or in the pages of its region.
     Cells(Slot),
     /// The entries of a region's [`crate::Directory`].
     Directory(Region),
-    /// A table, with rows [`crate::table_stride`] apart.
+    /// A table, in its [`crate::TableLayout`].
     Table(Table),
     /// One level of the tree of a reduction; level 0 is its chunks.
     Partial {
@@ -35,7 +35,7 @@ pub enum Parameter {
     I64(i64),
     /// An array that other launches may share.
     Array(Array),
-    /// An array that describes this launch's tiles.
+    /// An array that describes this launch's tiles, or its calls if it is resident. It comes first.
     Tiles(Vec<i32>),
     /// An array of one `i32`: the steps that the chain had taken when a sequence of plans began.
     StepCounter,
@@ -54,7 +54,11 @@ pub struct Launch {
     pub parameters: Vec<Parameter>,
 }
 
+/// An array, its element, and either their number or the region whose pages they fill.
+pub type Temporary = (Array, Element, Result<usize, Region>);
+
 /// Some steps of a chain. They read [`Slot::Current`] and write [`Slot::Next`], which the caller then swaps.
+/// The two may be one buffer for a field that no chain both reads and updates.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// The schedule, with every knob that matters to the target.
@@ -63,11 +67,26 @@ pub struct Plan {
     pub steps: usize,
     /// Phases run in order. The launches of one are independent, and the slowest tiles come first.
     pub phases: Vec<Vec<Launch>>,
-    /// Arrays of zeros that it needs to itself: their elements, and either their number or the region whose
-    /// pages they fill.
-    pub temporaries: Vec<(Array, Element, Result<usize, Region>)>,
+    /// The fields that it leaves in [`Slot::Next`].
+    pub swapped: Vec<Field>,
+    /// Arrays of zeros that it needs to itself.
+    pub temporaries: Vec<Temporary>,
     /// The bytes that its tiles load and store, counting their halos and whole memory transactions.
     pub traffic_bytes: u64,
     /// Floating-point operations for each cell and step, away from regions and without halos.
     pub operations: f64,
+}
+
+impl Plan {
+    pub(crate) fn new(schedule: Schedule, steps: usize) -> Self {
+        Self {
+            schedule,
+            steps,
+            phases: Vec::new(),
+            swapped: Vec::new(),
+            temporaries: Vec::new(),
+            traffic_bytes: 0,
+            operations: 0.0,
+        }
+    }
 }

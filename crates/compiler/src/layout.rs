@@ -1,17 +1,17 @@
 //! Where cells, confined cells and table entries lie in a device's memory.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
-use fieldsmith_kernel::{Axis, Grid, Program, TableDeclaration};
+use fieldsmith_kernel::{Axis, Chain, Grid, Op, Program, Space, Table};
 
-use crate::pass::Pass;
+use crate::pass::{Pass, is_repeatable};
 use crate::target::{Dialect, Target};
 use crate::windows::Windows;
 
 /// Confined fields are stored in pages of this many cells of a row. No vector is wider.
 pub const PAGE: usize = 16;
 
-/// The layout that all dense fields of a program share: rows of `[z, y, x]` with a halo all round.
+/// The layout that all dense fields of a grid share: rows of `[z, y, x]` with a halo all round.
 ///
 /// The halo holds zeros, or on a periodic axis copies of the far side. Rows start on a page, and without
 /// periodicity along x the gap between two rows is the halo of both.
@@ -42,19 +42,98 @@ pub struct Run {
     pub z: i32,
 }
 
-impl Layout {
-    /// A layout whose halos are deep enough for the longest pass worth trying on the target.
+/// Where the entries of a table lie. It is stored with one more row than it has, of zeros, to which every row
+/// out of range is clamped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableLayout {
+    /// Entries from one row to the next. Rows are padded for 16-byte loads.
+    pub row_stride: usize,
+    /// Entries from one column to the next.
+    pub column_stride: usize,
+    /// Entries in all.
+    pub entries: usize,
+    /// Whether each column lies in one piece, so that a CPU can load a vector of a profile along x.
+    pub(crate) is_transposed: bool,
+}
+
+/// The layout of every grid and table of a program on one target.
+#[derive(Clone, Debug)]
+pub struct Layouts {
+    grids: Vec<Layout>,
+    tables: Vec<TableLayout>,
+}
+
+impl Layouts {
+    /// Layouts whose halos are deep enough for the longest pass worth trying on the target.
     pub fn new(program: &Program, target: &Target) -> Self {
-        let grid = *program.grid();
-        // Halos cost memory on every face of a volume, where few steps a pass pay anyway.
-        let deepest = if grid.axes().len() == 3 { 6 } else { 16 };
-        let mut halo = [0; 3];
-        for chain in program.chains() {
-            let reach = Windows::new(&Pass::fuse(program, chain, 1)).reach().widest();
-            let farthest = reach.into_iter().max().unwrap_or(0).max(1);
-            let steps = if program[chain].updates.is_empty() { 1 } else { (deepest / farthest).max(2) };
-            halo = std::array::from_fn(|axis| halo[axis].max(steps * reach[axis]));
+        let mut grids: Vec<Layout> = Vec::new();
+        for space in program.spaces() {
+            let definition = &program[space];
+            let finer = definition.finer.map_or([0; 3], |finer| grids[finer.index()].halo);
+            let least =
+                [0, 1, 2].map(|axis| if definition.halved[axis] { finer[axis] / 2 + 1 } else { finer[axis] });
+            let chains = program.chains().filter(|&chain| program[chain].space == space);
+            let halos = chains.map(|chain| halo_of(program, chain));
+            let halo = halos.fold(least, |most, halo| [0, 1, 2].map(|axis| most[axis].max(halo[axis])));
+            grids.push(Layout::new(definition.grid, halo, target));
         }
+        Self {
+            grids,
+            tables: program.tables().map(|table| TableLayout::new(program, table, target)).collect(),
+        }
+    }
+
+    /// Whether offsets into some field need 64 bits.
+    pub(crate) fn is_huge(&self) -> bool {
+        self.grids.iter().any(|layout| layout.elements + PAGE > i32::MAX as usize)
+    }
+}
+
+impl Index<Space> for Layouts {
+    type Output = Layout;
+
+    fn index(&self, space: Space) -> &Layout {
+        &self.grids[space.index()]
+    }
+}
+
+impl Index<Table> for Layouts {
+    type Output = TableLayout;
+
+    fn index(&self, table: Table) -> &TableLayout {
+        &self.tables[table.index()]
+    }
+}
+
+fn halo_of(program: &Program, chain: Chain) -> [usize; 3] {
+    // Halos cost memory on every face of a volume, where few steps a pass pay anyway.
+    let deepest = if program[program[chain].space].grid.axes().len() == 3 { 6 } else { 16 };
+    let reach = Windows::new(&Pass::fuse(program, chain, 1)).reach().widest();
+    let farthest = reach.into_iter().max().unwrap_or(0).max(1);
+    let is_in_routine = program.routines().any(|routine| program[routine].chains.contains(&chain));
+    let steps = if is_repeatable(program, chain) && !is_in_routine { (deepest / farthest).max(2) } else { 1 };
+    reach.map(|cells| steps * cells)
+}
+
+impl TableLayout {
+    fn new(program: &Program, table: Table, target: &Target) -> Self {
+        let is_profile_in = |chain: Chain| {
+            let graph = &program[chain].graph;
+            graph.nodes().any(|(_, node)| {
+                matches!(node.op, Op::Lookup(read, _, row) if read == table && graph[row].op == Op::Index(Axis::X))
+            })
+        };
+        let (rows, columns) = (program[table].rows + 1, program[table].columns);
+        if target.dialect == Dialect::C && program.chains().any(is_profile_in) {
+            return Self { row_stride: 1, column_stride: rows, entries: rows * columns, is_transposed: true };
+        }
+        let row_stride = if columns <= 2 { columns } else { columns.next_multiple_of(4) };
+        Self { row_stride, column_stride: 1, entries: rows * row_stride, is_transposed: false }
+    }
+}
+
+impl Layout {
+    fn new(grid: Grid, halo: [usize; 3], target: &Target) -> Self {
         let [width, height, depth] = grid.extents();
         let alignment = if target.dialect == Dialect::C { PAGE } else { 2 * PAGE };
         let gap = if grid.is_periodic(Axis::X) { 2 * halo[0] } else { halo[0] };
@@ -101,15 +180,4 @@ impl Layout {
             })
         })
     }
-
-    /// Whether offsets into a field need 64 bits.
-    pub(crate) fn is_huge(&self) -> bool {
-        self.elements + PAGE > i32::MAX as usize
-    }
-}
-
-/// Entries from one row of a table to the next: rows are padded for 16-byte loads. A table is stored with
-/// one more row than it has, of zeros, to which every row out of range is clamped.
-pub fn table_stride(table: &TableDeclaration) -> usize {
-    if table.columns <= 2 { table.columns } else { table.columns.next_multiple_of(4) }
 }

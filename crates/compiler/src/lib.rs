@@ -6,6 +6,8 @@
 //! 4. `specialise`, `hoist`, `shape`: each class gets its own simplified pass and its own tile size.
 //! 5. `print`: each becomes a kernel in C, CUDA or OpenCL.
 //!
+//! Chains with loops, and under `resident` those of small grids, skip stages 2 to 4 and run cell by cell.
+//!
 //! [`Planner`] runs these stages and returns a [`Plan`]: launches, and the memory that they refer to.
 
 mod census;
@@ -18,6 +20,7 @@ mod layout;
 mod pass;
 mod plan;
 mod print;
+mod resident;
 mod schedule;
 mod shape;
 mod specialise;
@@ -26,8 +29,8 @@ mod tiles;
 mod windows;
 
 pub use census::{Census, Directory, IndexRun, most_pages};
-pub use launch::{Array, Launch, Parameter, Plan};
-pub use layout::{Layout, PAGE, Run, table_stride};
+pub use launch::{Array, Launch, Parameter, Plan, Temporary};
+pub use layout::{Layout, Layouts, PAGE, Run, TableLayout};
 pub use pass::Slot;
 pub use plan::Planner;
 pub use schedule::{Knob, Schedule, ScheduleError};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fieldsmith_kernel::{
-    Axis, Chain, Element, Field, Graph, Node, NodeId, Offset, Op, Program, Reduce, Region, Scatter, Source,
-    Type,
+    Axis, Chain, Element, Field, FieldDeclaration, Graph, Node, NodeId, Offset, Op, Program, Reduce, Region,
+    Scatter, Source, Type,
 };
 
 /// Storage for a value in every cell, or in every cell of a region.
@@ -32,9 +32,16 @@ pub(crate) struct Stage {
     pub definition: Definition,
     pub element: Element,
     pub region: Option<Region>,
+    /// For a stage that is loaded from a coarser grid or stored in one, the axes that this halves.
+    pub coarser: Option<[bool; 3]>,
 }
 
 impl Stage {
+    /// How many cells share one stored value.
+    pub fn coarsening(&self) -> usize {
+        1 << self.coarser.into_iter().flatten().filter(|&is_halved| is_halved).count()
+    }
+
     pub fn ty(&self) -> Type {
         self.element.value_type()
     }
@@ -59,29 +66,37 @@ pub(crate) struct Pass {
     pub reductions: Vec<Reduce>,
     /// No stage reads another at an offset, and all work on the same plane.
     pub is_flat: bool,
+    /// It treats odd and even cells differently, so threads should hold them in pairs.
+    pub is_paired: bool,
 }
 
 impl Pass {
     /// The chain, `steps` times over.
     pub fn fuse(program: &Program, chain: Chain, steps: usize) -> Self {
         let chain = &program[chain];
-        let load = |field: Field| {
-            let declaration = &program[field];
-            let (name, element, region) = (declaration.name.clone(), declaration.element, declaration.region);
-            Stage { name, definition: Definition::Load(Slot::Current(field)), element, region }
-        };
-        let mut pass = Self {
-            name: chain.name.clone(),
-            stages: program.fields().map(load).collect(),
-            ..Self::default()
-        };
-        let mut versions: Vec<usize> = (0..pass.stages.len()).collect();
+        let coarser = |field: Field| Some(program[field].space).filter(|&space| space != chain.space);
+        let coarser = |field| coarser(field).map(|space| program[space].halved);
+        // Only the fields that it reads, so that like chains of different grids print alike.
+        let read_fields = chain.graph.nodes().filter_map(|(_, node)| match node.op {
+            Op::Read(Source::Field(field), _) => Some(field),
+            _ => None,
+        });
+        let (mut pass, mut versions) =
+            (Self { name: chain.name.clone(), ..Self::default() }, BTreeMap::new());
+        for field in read_fields {
+            versions.entry(field).or_insert_with(|| {
+                let FieldDeclaration { name, element, region, .. } = program[field].clone();
+                let definition = Definition::Load(Slot::Current(field));
+                pass.stages.push(Stage { name, definition, element, region, coarser: coarser(field) });
+                pass.stages.len() - 1
+            });
+        }
         for step in 0..steps {
             let first = pass.stages.len();
             for stage in &chain.stages {
                 let value = pass.graph.import(&chain.graph, stage.value, |graph, node| {
                     let op = match node.op {
-                        Op::Read(Source::Field(field), offset) => read(versions[field.index()], offset),
+                        Op::Read(Source::Field(field), offset) => read(versions[&field], offset),
                         Op::Read(Source::Stage(stage), offset) => read(first + stage, offset),
                         Op::Step(_) => Op::Step(step as u32),
                         _ => return None,
@@ -94,10 +109,12 @@ impl Pass {
                     definition: Definition::Compute(value),
                     element,
                     region: stage.region,
+                    coarser: None,
                 });
             }
             for &(field, stage) in &chain.updates {
-                versions[field.index()] = first + stage;
+                versions.insert(field, first + stage);
+                pass.stages[first + stage].coarser = coarser(field);
             }
             let scatters = chain.scatters.iter();
             pass.scatters.extend(scatters.map(|own| Scatter {
@@ -108,8 +125,9 @@ impl Pass {
             pass.reductions =
                 chain.reductions.iter().map(|own| Reduce { value: first + own.value, ..*own }).collect();
         }
-        pass.stores =
-            chain.updates.iter().map(|&(field, _)| (Slot::Next(field), versions[field.index()])).collect();
+        pass.stores = chain.updates.iter().map(|&(field, _)| (Slot::Next(field), versions[&field])).collect();
+        pass.is_paired = pass.stages.iter().any(|stage| stage.coarser.is_some())
+            || pass.graph.nodes().any(|(_, node)| matches!(node.op, Op::Parity(_)));
         pass
     }
 
@@ -141,7 +159,14 @@ impl Pass {
             pass.reductions.retain(|reduce| levels[reduce.value] == level);
             pass
         };
-        used.into_iter().map(part).collect()
+        used.into_iter().map(part).filter(|pass| pass.results().next().is_some()).collect()
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.live_stages()
+            .into_iter()
+            .flat_map(|stage| self.nodes(stage))
+            .any(|(_, node)| matches!(node.op, Op::Sum { .. }))
     }
 
     /// For each stage, the longest run of reads that `separates` on any path from the inputs to it.
@@ -191,6 +216,19 @@ impl Pass {
         (0..live.len()).filter(|&stage| live[stage]).collect()
     }
 
+    /// For each stage, the axes along which nothing uses its odd cells.
+    pub fn needed_only_where_even(&self) -> Vec<[bool; 3]> {
+        let mut only_even = vec![[true; 3]; self.stages.len()];
+        self.results().for_each(|stage| only_even[stage] = self.stages[stage].coarser.unwrap_or_default());
+        for reader in self.live_stages().into_iter().rev() {
+            for (stage, offset) in self.reads(reader) {
+                only_even[stage] = [0, 1, 2]
+                    .map(|axis| only_even[stage][axis] && only_even[reader][axis] && offset[axis] % 2 == 0);
+            }
+        }
+        only_even
+    }
+
     /// For each node, the axes along which it can change within a tile.
     pub fn variation(&self) -> Vec<[bool; 3]> {
         let mut variation: Vec<[bool; 3]> = Vec::new();
@@ -200,7 +238,9 @@ impl Pass {
                     [!matches!(self.stages[stage].definition, Definition::LoadOnce(_)); 3]
                 }
                 (Op::Inside(_), _) => [true; 3],
-                (Op::Index(axis) | Op::Within(axis), _) => Axis::ALL.map(|other| other == axis),
+                (Op::Index(axis) | Op::Parity(axis) | Op::Within(axis), _) => {
+                    Axis::ALL.map(|other| other == axis)
+                }
                 (op, _) => {
                     [0, 1, 2].map(|axis| op.operands().any(|operand| variation[operand.index()][axis]))
                 }
@@ -225,6 +265,30 @@ impl Pass {
             self.scatters.iter().filter(|scatter| scatter.value == stage).map(|scatter| scatter.region);
         used.chain(scattered).chain(self.stages[stage].region).collect()
     }
+}
+
+/// Whether a later step of a chain can take all that it needs from the stages of an earlier one.
+pub(crate) fn is_repeatable(program: &Program, chain: Chain) -> bool {
+    let chain = &program[chain];
+    let is_gathered =
+        |field| chain.graph.nodes().any(|(_, node)| matches!(node.op, Op::Gather(from, _) if from == field));
+    !chain.updates.is_empty()
+        && chain.updates.iter().all(|&(field, _)| program[field].space == chain.space && !is_gathered(field))
+}
+
+/// Whether tiles can march through a chain. They have no loops, and they compute in a periodic halo as if it
+/// went on from the grid, which a coarser grid's halo does only where the extent halves exactly.
+pub(crate) fn is_streamable(program: &Program, chain: Chain) -> bool {
+    let chain = &program[chain];
+    let fine = program[chain.space].grid;
+    chain.graph.nodes().all(|(_, node)| match node.op {
+        Op::Sum { .. } => false,
+        Op::Read(Source::Field(field), _) => Axis::ALL.into_iter().all(|axis| {
+            let [own, read] = [&fine, program.grid_of(field)].map(|grid| grid.extents()[axis.index()]);
+            !fine.is_periodic(axis) || own == read || own == 2 * read
+        }),
+        _ => true,
+    })
 }
 
 pub(crate) fn read(stage: usize, offset: Offset) -> Op {

@@ -1,5 +1,7 @@
 //! From a chain and a schedule to launches.
 
+use std::collections::BTreeSet;
+
 use fieldsmith_kernel::{Axis, Chain, Program, REDUCTION_CHUNK};
 
 use crate::census::Census;
@@ -7,10 +9,10 @@ use crate::classify::{Columns, Grouping};
 use crate::cost::{CostModel, confined_traffic, dense_traffic, operations};
 use crate::defaults::{complete, knobs, nearby};
 use crate::hoist::hoist_planar_sums;
-use crate::launch::{Array, Plan};
-use crate::layout::Layout;
+use crate::launch::{Array, Plan, Temporary};
+use crate::layout::Layouts;
 use crate::pass::{Pass, Slot};
-use crate::print::{Context, Sweep, TILE_WORDS, reduce_tree, refill_halo};
+use crate::print::{Context, Items, Sweep, TILE_WORDS, pointwise, reduce_tree, refill_halo};
 use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::{Class, features, lean, specialise};
@@ -18,15 +20,16 @@ use crate::target::{Dialect, Target};
 use crate::tiles::{Tile, cut_tiles, split, taper, volume};
 use crate::windows::Windows;
 
-/// Plans one chain of a program that is laid out for a target.
+/// About what a launch takes, in the unit of the cost model. It matters on the small grids of a routine.
+const LAUNCH_COST: f64 = 2e6;
+
+/// Plans the chains of a program that is laid out for a target.
 #[derive(Clone, Copy, Debug)]
 pub struct Planner<'a> {
     /// The program.
     pub program: &'a Program,
-    /// The chain.
-    pub chain: Chain,
-    /// The layout made for this program and target.
-    pub layout: &'a Layout,
+    /// The layouts made for this program and target.
+    pub layouts: &'a Layouts,
     /// Where regions lie and index fields vary. A plan holds only while this does.
     pub census: &'a Census,
     /// The device.
@@ -40,60 +43,73 @@ struct Variant {
     shape: Shape,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     /// The schedule with every knob that matters to the target decided.
-    pub fn complete(&self, schedule: &Schedule) -> Result<Schedule, ScheduleError> {
-        let settings = complete(self.context(), self.chain, schedule)?;
-        let decided = knobs(self.context())
-            .into_iter()
-            .fold(Schedule::default(), |all, knob| all.with(knob, settings[knob]));
-        Ok(if settings.streamed { decided } else { Schedule::Direct })
+    pub fn complete(&self, chain: Chain, schedule: &Schedule) -> Result<Schedule, ScheduleError> {
+        let context = self.context(chain);
+        let settings = complete(context, chain, schedule)?;
+        let decided =
+            knobs(context).into_iter().fold(Schedule::default(), |all, knob| all.with(knob, settings[knob]));
+        Ok(match schedule {
+            Schedule::Resident => Schedule::Resident,
+            _ if settings.streamed => decided,
+            _ => Schedule::Direct,
+        })
     }
 
     /// Schedules that differ from one in a single knob, the most promising first. Knobs that it leaves open
     /// stay open, so that they follow the change.
-    pub fn neighbours(&self, schedule: &Schedule) -> Vec<Schedule> {
-        let Some(settings) =
-            complete(self.context(), self.chain, schedule).ok().filter(|settings| settings.streamed)
+    pub fn neighbours(&self, chain: Chain, schedule: &Schedule) -> Vec<Schedule> {
+        let context = self.context(chain);
+        let Some(settings) = complete(context, chain, schedule).ok().filter(|settings| settings.streamed)
         else {
             return Vec::new();
         };
         let along =
             |knob| nearby(knob, settings[knob]).into_iter().map(move |value| schedule.with(knob, value));
-        knobs(self.context()).into_iter().flat_map(along).filter(|near| near.check().is_ok()).collect()
+        knobs(context).into_iter().flat_map(along).filter(|near| near.check().is_ok()).collect()
     }
 
-    /// The launches of one pass of a streamed schedule, or of one step of the direct one.
-    pub fn plan(&self, schedule: &Schedule) -> Result<Plan, ScheduleError> {
-        let settings = complete(self.context(), self.chain, schedule)?;
+    /// The launches of one pass of a streamed schedule, or of one step of the others.
+    pub fn plan(&self, chain: Chain, schedule: &Schedule) -> Result<Plan, ScheduleError> {
+        if *schedule == Schedule::Resident {
+            return self.plan_resident(&self.program[chain].name, &[chain]);
+        }
+        let context = self.context(chain);
+        let settings = complete(context, chain, schedule)?;
         let steps = settings[Knob::Steps];
-        let whole = Pass::fuse(self.program, self.chain, steps);
-        let lean = lean(&whole);
-        let mut plan = Plan {
-            schedule: self.complete(schedule)?,
-            steps,
-            phases: Vec::new(),
-            temporaries: Vec::new(),
-            traffic_bytes: 0,
-            operations: operations(&if settings.streamed { hoist_planar_sums(&lean) } else { lean }) as f64
-                / steps as f64,
-        };
+        let whole = Pass::fuse(self.program, chain, steps);
+        let (lean, mut plan) = (lean(&whole), Plan::new(self.complete(chain, schedule)?, steps));
+        plan.swapped = self.program[chain].updates.iter().map(|&(field, _)| field).collect();
+        plan.operations = operations(&if settings.streamed { hoist_planar_sums(&lean) } else { lean }) as f64
+            / steps as f64;
         for pass in if settings.streamed { vec![whole] } else { whole.cut() } {
-            if pass.results().next().is_some() {
-                self.add_sweeps(&mut plan, &pass, settings)?;
-                self.add_aftermath(&mut plan, &pass);
+            if pass.has_loops() {
+                plan.phases.push(vec![pointwise(context, &pass).launch()]);
+            } else if pass.results().next().is_some() {
+                self.add_sweeps(context, &mut plan, &pass, settings)?;
+            }
+            for phase in aftermath(context, &pass, &mut plan.temporaries) {
+                plan.phases.push(phase.into_iter().map(Items::launch).collect());
             }
         }
         Ok(plan)
     }
 
-    fn context(&self) -> Context<'_> {
-        Context { program: self.program, layout: self.layout, target: self.target }
+    pub(crate) fn context(&self, chain: Chain) -> Context<'a> {
+        let (Self { program, layouts, target, .. }, space) = (*self, self.program[chain].space);
+        Context { program, layouts, space, layout: &layouts[space], target }
     }
 
     /// One phase, with a kernel for each class of tiles.
-    fn add_sweeps(&self, plan: &mut Plan, pass: &Pass, mut settings: Settings) -> Result<(), ScheduleError> {
-        if !self.layout.grid.axes().contains(&Axis::Y) {
+    fn add_sweeps(
+        &self,
+        context: Context<'_>,
+        plan: &mut Plan,
+        pass: &Pass,
+        mut settings: Settings,
+    ) -> Result<(), ScheduleError> {
+        if !context.layout.grid.axes().contains(&Axis::Y) {
             (settings[Knob::Height], settings[Knob::Rows]) = (1, 1);
         }
         let windows = Windows::new(pass);
@@ -107,17 +123,19 @@ impl Planner<'_> {
         };
         let band = if pass.reductions.is_empty() { settings[Knob::Depth].min(4) } else { REDUCTION_CHUNK };
         // A CPU kernel branches past absent regions by itself, so further classes would gain it little.
-        let grouping = Grouping { most_classes: if is_cpu { 5 } else { 8 }, cost: &|class| costs.of(class) };
+        let (most_classes, launch_cost) =
+            (if is_cpu { 5 } else { 8 }, if plan.steps == 1 { LAUNCH_COST } else { 0.0 });
+        let grouping = Grouping { most_classes, launch_cost, cost: &|class| costs.of(class) };
         let classify = |shape: &Shape| {
-            let [width, height, _] = self.layout.grid.extents().map(|extent| extent as i32);
+            let [width, height, _] = context.layout.grid.extents().map(|extent| extent as i32);
             // Columns that need no halo start on whole cache lines.
-            let alignment = (1 << shape.owned[0].trailing_zeros().min(5)).max(shape.alignment);
-            let alignment = if shape.margin[0] == 0 && !is_cpu { alignment } else { shape.alignment };
+            let alignment = (1 << shape.owned[0].trailing_zeros().min(5)).max(shape.alignment[0]);
+            let alignment = if shape.margin[0] == 0 && !is_cpu { alignment } else { shape.alignment[0] };
             let columns = [
                 split(0..width, shape.owned[0], alignment).collect(),
-                split(0..height, shape.owned[1], 1).collect(),
+                split(0..height, shape.owned[1], shape.alignment[1]).collect(),
             ];
-            Columns::new(self.layout, self.census, &windows, &all, columns).classes(band, &grouping)
+            Columns::new(context.layout, self.census, &windows, &all, columns).classes(band, &grouping)
         };
 
         // Columns fit the class that takes the most time; narrower classes cut theirs again.
@@ -146,7 +164,7 @@ impl Planner<'_> {
                 let shallowest = (3 * (reach.low[2] + reach.high[2]) as usize).max(8);
                 taper(&mut tiles, shape.concurrent_tiles, shallowest, band);
             }
-            plan.traffic_bytes += dense_traffic(self.context(), &pass, &windows, &tiles);
+            plan.traffic_bytes += dense_traffic(context, &pass, &windows, &tiles);
             let names: Vec<_> = class.iter().map(|feature| feature.name(self.program)).collect();
             let meets = if names.is_empty() { "nothing".into() } else { names.join(", ") };
             let summary = format!("{} step(s) of `{}`, for tiles that meet {meets}.", plan.steps, pass.name);
@@ -155,38 +173,49 @@ impl Planner<'_> {
             } else {
                 format!("{}_class{}", pass.name, class_code(class, &all))
             };
-            let sweep = Sweep { context: self.context(), pass: &pass, windows: &windows, shape: &shape };
+            let sweep = Sweep { context, pass: &pass, windows: &windows, shape: &shape };
             phase.push(sweep.print(&name, &summary, tiles.iter().flat_map(describe).collect())?);
         }
-        plan.traffic_bytes += confined_traffic(self.context(), pass);
+        plan.traffic_bytes += confined_traffic(context, pass);
         plan.phases.push(phase);
         Ok(())
     }
+}
 
-    /// The scratch fields that a pass fills, the periodic halos of what it stored, and its reductions' trees.
-    fn add_aftermath(&self, plan: &mut Plan, pass: &Pass) {
-        for &(slot, stage) in pass.stores.iter().filter(|(slot, _)| matches!(slot, Slot::Scratch(_))) {
-            let stage = &pass.stages[stage];
-            plan.temporaries.push((
-                Array::Cells(slot),
-                stage.element,
-                stage.region.map_or(Ok(self.layout.elements), Err),
-            ));
-        }
-        let wraps = |axis: &Axis| self.layout.grid.is_periodic(*axis) && self.layout.halo[axis.index()] > 0;
-        for axis in Axis::ALL.into_iter().filter(wraps).filter(|_| !pass.stores.is_empty()) {
-            plan.phases.push(vec![refill_halo(self.context(), pass, axis)]);
-        }
-        let [_, height, depth] = self.layout.grid.extents();
-        for &reduce in &pass.reductions {
-            for (launch, read, elements) in
-                reduce_tree(self.context(), reduce, height * depth.div_ceil(REDUCTION_CHUNK))
-            {
-                plan.temporaries.push((read, pass.stages[reduce.value].element, Ok(elements)));
-                plan.phases.push(vec![launch]);
-            }
+/// Notes the scratch fields that a pass fills. Returns the phases that refill the periodic halos of what it
+/// stored, and that join its reductions.
+pub(crate) fn aftermath<'a>(
+    context: Context<'a>,
+    pass: &Pass,
+    temporaries: &mut Vec<Temporary>,
+) -> Vec<Vec<Items<'a>>> {
+    for &(slot, stage) in pass.stores.iter().filter(|(slot, _)| matches!(slot, Slot::Scratch(_))) {
+        let stage = &pass.stages[stage];
+        let size = stage.region.map_or(Ok(context.layout.elements), Err);
+        temporaries.push((Array::Cells(slot), stage.element, size));
+    }
+    let mut phases: Vec<Vec<Items<'a>>> = Vec::new();
+    let mut add = |phase: usize, items| {
+        phases.resize_with(phases.len().max(phase + 1), Vec::new);
+        phases[phase].push(items);
+    };
+    let spaces: BTreeSet<_> = pass.stores.iter().map(|&(slot, _)| context.space_of(slot)).collect();
+    for space in spaces {
+        let layout = &context.layouts[space];
+        let wraps = |axis: &Axis| layout.grid.is_periodic(*axis) && layout.halo[axis.index()] > 0;
+        for (phase, axis) in Axis::ALL.into_iter().filter(wraps).enumerate() {
+            add(phase, refill_halo(context, pass, space, axis));
         }
     }
+    let [_, height, depth] = context.layout.grid.extents();
+    for &reduce in &pass.reductions {
+        let levels = reduce_tree(context, reduce, height * depth.div_ceil(REDUCTION_CHUNK));
+        for (phase, (items, read, elements)) in levels.into_iter().enumerate() {
+            temporaries.push((read, pass.stages[reduce.value].element, Ok(elements)));
+            add(phase, items);
+        }
+    }
+    phases
 }
 
 fn describe([x, y, z]: &Tile) -> [i32; TILE_WORDS] {

@@ -76,12 +76,14 @@ impl Knob {
 #[error("{0}")]
 pub struct ScheduleError(pub(crate) String);
 
-/// A schedule as someone asks for it: `direct`, or `streamed` with any knobs, as in
+/// A schedule as someone asks for it: `direct`, `resident`, or `streamed` with any knobs, as in
 /// `streamed,steps=4,vector=2`. The compiler chooses the knobs that are left out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Schedule {
     /// One launch for each set of stages that do not read each other's neighbours, all through global memory.
     Direct,
+    /// The same sets of stages one after another in a single workgroup: for grids of a few thousand cells.
+    Resident,
     /// The whole chain in one launch, through sliding windows.
     Streamed(Vec<(Knob, usize)>),
 }
@@ -96,7 +98,7 @@ impl Schedule {
     /// The value asked for a knob.
     pub fn knob(&self, knob: Knob) -> Option<usize> {
         match self {
-            Self::Direct => None,
+            Self::Direct | Self::Resident => None,
             Self::Streamed(knobs) => knobs.iter().rfind(|(set, _)| *set == knob).map(|&(_, value)| value),
         }
     }
@@ -122,10 +124,11 @@ impl FromStr for Schedule {
         let mut parts = text.split(',').map(str::trim);
         match parts.next() {
             Some("direct") if parts.clone().next().is_none() => return Ok(Self::Direct),
+            Some("resident") if parts.clone().next().is_none() => return Ok(Self::Resident),
             Some("streamed") => {}
             _ => {
                 return Err(ScheduleError(
-                    "a schedule is `direct`, or `streamed` with any knobs, as in `streamed,steps=4`".into(),
+                    "a schedule is `direct`, `resident`, or `streamed` with any knobs, as in `streamed,steps=4`".into(),
                 ));
             }
         }
@@ -145,7 +148,7 @@ impl FromStr for Schedule {
 impl fmt::Display for Schedule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Streamed(knobs) = self else {
-            return formatter.write_str("direct");
+            return formatter.write_str(if *self == Self::Direct { "direct" } else { "resident" });
         };
         formatter.write_str("streamed")?;
         knobs.iter().try_for_each(|(knob, value)| write!(formatter, ",{}={value}", knob.name()))

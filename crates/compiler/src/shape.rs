@@ -24,8 +24,8 @@ pub(crate) struct Shape {
     pub margin: [i32; 2],
     /// The most cells that a tile can own along x and y.
     pub owned: [usize; 2],
-    /// Tiles start at multiples of this along x.
-    pub alignment: usize,
+    /// Tiles start at multiples of these along x and y.
+    pub alignment: [usize; 2],
     /// About how many tiles the device works on at once.
     pub concurrent_tiles: usize,
     pub prefetch: usize,
@@ -46,7 +46,7 @@ impl Shape {
             threads: [settings[Knob::Width], settings[Knob::Height]],
             margin: [0; 2],
             owned: [settings[Knob::Width].next_multiple_of(PAGE), settings[Knob::Height]],
-            alignment: PAGE,
+            alignment: [PAGE, 1],
             concurrent_tiles: target.processors,
             prefetch: settings[Knob::Prefetch],
             unroll: settings[Knob::Unroll],
@@ -59,11 +59,18 @@ impl Shape {
             return Ok(Self { block: [lanes, 1], threads: [1, 1], ..shape });
         }
         // Tiles meet at the edge of a 32-byte sector, so that none writes part of one.
-        Self { alignment: settings[Knob::Vector].max(32 / real_bytes), ..shape }.fit(target, pass, windows)
+        let pairs_rows = pass.is_paired && settings[Knob::Rows] > 1;
+        let alignment = [settings[Knob::Vector].max(32 / real_bytes), 1 + usize::from(pairs_rows)];
+        Self { alignment, ..shape }.fit(target, pass, windows)
     }
 
     pub fn workgroup(&self) -> usize {
         self.threads[0] * self.threads[1]
+    }
+
+    /// Whether the first cell of every thread is even along x or y.
+    pub fn starts_even(&self, axis: usize) -> bool {
+        self.block[axis].is_multiple_of(2) && self.alignment[axis].is_multiple_of(2)
     }
 
     /// The words of windows that a thread can hold without spilling.
@@ -73,7 +80,12 @@ impl Shape {
 
     /// A class with more state than the lean one gives each thread fewer cells.
     fn fit(mut self, target: &Target, pass: &Pass, windows: &Windows) -> Result<Self, ScheduleError> {
-        let halo = windows.halo_of(if self.shares_inputs { &windows.live } else { &windows.computed });
+        // Threads stand wherever something is computed, or loaded for their neighbours.
+        let is_held = |&stage: &usize| {
+            pass.stages[stage].value().is_some()
+                || (self.shares_inputs && pass.stages[stage].coarser.is_none())
+        };
+        let halo = windows.halo_of(&windows.live.iter().copied().filter(is_held).collect::<Vec<_>>());
         let words = windows.words(pass, self.prefetch);
         while words * self.block[0] * self.block[1] > Self::window_registers(self.workgroup()) {
             match self.block {
@@ -82,8 +94,9 @@ impl Shape {
                 [_, rows] => self.block[1] = rows / 2,
             }
         }
-        self.margin = [(halo.low[0] as usize).next_multiple_of(self.block[0]) as i32, halo.low[1]];
-        for (axis, alignment) in [(0, self.alignment), (1, 1)] {
+        self.margin = [(0, self.block[0]), (1, self.alignment[1])]
+            .map(|(axis, multiple)| (halo.low[axis] as usize).next_multiple_of(multiple) as i32);
+        for (axis, alignment) in self.alignment.into_iter().enumerate() {
             let lost = (self.margin[axis] + halo.high[axis]) as usize;
             while self.threads[axis] * self.block[axis] < lost + alignment {
                 self.threads[axis] *= 2;

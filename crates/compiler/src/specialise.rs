@@ -41,8 +41,9 @@ pub(crate) fn features(program: &Program, pass: &Pass, windows: &Windows) -> Cla
     let indices = windows.live.iter().filter_map(|&index| {
         let stage = &pass.stages[index];
         let Definition::Load(Slot::Current(field)) = stage.definition else { return None };
-        let is_index =
-            matches!(stage.element, Element::U8 | Element::U16 | Element::I32) && stage.region.is_none();
+        let is_index = matches!(stage.element, Element::U8 | Element::U16 | Element::I32)
+            && stage.region.is_none()
+            && stage.coarser.is_none();
         (is_index && windows[index].shifted == [false; 3] && !changes(field))
             .then_some(Feature::Varying(field))
     });

@@ -28,9 +28,9 @@ pub(crate) fn cut_tiles(stretches: &[Tile], shape: &Shape, depth: usize, band: u
     let mut tiles = Vec::new();
     for [x, y, z] in stretches {
         for z in split(z.clone(), depth, band) {
-            for y in split(y.clone(), shape.owned[1], 1) {
+            for y in split(y.clone(), shape.owned[1], shape.alignment[1]) {
                 tiles.extend(
-                    split(x.clone(), shape.owned[0], shape.alignment).map(|x| [x, y.clone(), z.clone()]),
+                    split(x.clone(), shape.owned[0], shape.alignment[0]).map(|x| [x, y.clone(), z.clone()]),
                 );
             }
         }

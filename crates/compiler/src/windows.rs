@@ -110,6 +110,9 @@ impl Windows {
             let carried = (self[stage].oldest - self[stage].lag) as usize;
             pass.stages[stage].element.bytes()
                 * match pass.stages[stage].definition {
+                    Definition::Load(_) if pass.stages[stage].coarsening() > 1 => {
+                        (carried + 2 + prefetch) / 2
+                    }
                     Definition::Load(_) => carried + 1 + prefetch,
                     Definition::LoadOnce(_) => 0,
                     Definition::Compute(_) => carried,

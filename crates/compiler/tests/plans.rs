@@ -1,7 +1,7 @@
 //! What the compiler makes of a small program. That its kernels are right is the conformance suite's concern.
 
 use fieldsmith_compiler::{
-    Census, Dialect, Layout, Parameter, Plan, Planner, Schedule, ScheduleError, Target,
+    Census, Dialect, Layouts, Parameter, Plan, Planner, Schedule, ScheduleError, Target,
 };
 use fieldsmith_kernel::{Axis, Element, Grid, Precision, Program, Sample};
 
@@ -31,12 +31,18 @@ fn plan(target: &Target, [width, depth]: [usize; 2], schedule: &str) -> Result<P
         (medium, chain)
     })
     .unwrap();
-    let layout = Layout::new(&program, target);
-    let mut census = Census::new(&program, &layout);
-    let survey =
-        |z| Census::survey_row(&layout, [0, z], &vec![i32::from(z >= depth / 2); width], |value| value);
+    let layouts = Layouts::new(&program, target);
+    let mut census = Census::new(&program, &layouts);
+    let survey = |z| {
+        Census::survey_row(
+            &layouts[program[medium].space],
+            [0, z],
+            &vec![i32::from(z >= depth / 2); width],
+            |value| value,
+        )
+    };
     census.set_index(medium, (0..depth).flat_map(survey).collect());
-    Planner { program: &program, chain, layout: &layout, census: &census, target }.plan(&schedule.parse()?)
+    Planner { program: &program, layouts: &layouts, census: &census, target }.plan(chain, &schedule.parse()?)
 }
 
 fn lean_source(target: &Target, size: [usize; 2], schedule: &str) -> String {
@@ -90,7 +96,7 @@ fn several_steps_a_pass_divide_the_traffic() {
     };
     // Three f32 fields in and out are 24 bytes; halos and part-used sectors add up to a fifth.
     assert!((24.0..29.0).contains(&bytes_per_update("streamed,steps=1")));
-    assert!((6.0..7.25).contains(&bytes_per_update("streamed,steps=4")));
+    assert!((6.0..7.25).contains(&bytes_per_update("streamed,steps=4,vector=4")));
     assert!(bytes_per_update("direct") > 36.0);
 }
 
@@ -104,8 +110,8 @@ fn a_schedule_is_printed_as_it_is_read() {
 #[test]
 fn a_bad_schedule_is_refused_with_its_cause() {
     let cases = [
-        ("fast", "`direct`, or `streamed`"),
-        ("direct,steps=2", "`direct`, or `streamed`"),
+        ("fast", "`direct`, `resident`, or `streamed`"),
+        ("direct,steps=2", "`direct`, `resident`, or `streamed`"),
         ("streamed,step=2", "not one of steps"),
         ("streamed,steps", "needs a whole number"),
         ("streamed,steps=17", "from 1 to 16"),

@@ -21,4 +21,4 @@ pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
 pub use error::DeviceError;
 pub use fieldsmith_compiler::{Knob, Schedule};
 pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
-pub use machine::{EngineOptions, Machine, Prepared, Tuning};
+pub use machine::{EngineOptions, Machine, Part, Prepared, Tuning};

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use fieldsmith_device::conformance::{self, Case, Effort, Limits};
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, testing};
-use fieldsmith_kernel::{Op, RegionShape};
+use fieldsmith_kernel::{Op, Region, RegionShape};
 
 fn chosen_seeds() -> Option<std::ops::Range<u64>> {
     let text = std::env::var("FIELDSMITH_SEEDS").ok()?;
@@ -63,8 +63,9 @@ fn the_quick_programs_use_the_whole_language() {
         );
         used.extend(program.fields().map(|field| format!("field-{:?}", program[field].element)));
         for chain in program.chains().map(|chain| &program[chain]) {
-            let shape =
-                |region| if matches!(program[region], RegionShape::Boxes(_)) { "boxes" } else { "points" };
+            let shape = |region: Region| {
+                if matches!(program[region].shape, RegionShape::Boxes(_)) { "boxes" } else { "points" }
+            };
             let confined = chain.updates.iter().filter_map(|&(field, _)| program[field].region);
             used.extend(confined.map(|region| format!("confined-{}", shape(region))));
             used.extend(chain.scatters.iter().map(|scatter| format!("scatter-{}", shape(scatter.region))));
@@ -73,6 +74,7 @@ fn the_quick_programs_use_the_whole_language() {
                 Op::Unary(op, _) => format!("{op:?}"),
                 Op::Binary(op, ..) => format!("{op:?}"),
                 Op::Convert(from) => format!("{}-to-{}", chain.graph[from].ty, node.ty),
+                Op::Sum { .. } => "loop".to_owned(),
                 other => format!("{other:?}").split('(').take(1).collect(),
             }));
         }
@@ -81,7 +83,7 @@ fn the_quick_programs_use_the_whole_language() {
         field-U8 field-U16 field-I32 field-I64 field-F32 field-F64 \
         confined-boxes confined-points scatter-boxes scatter-points Sum Min Max \
         Negate Abs Sqrt Not Add Subtract Multiply Divide And Or Xor Less LessOrEqual Equal \
-        Index Step Inside Lookup MultiplyAdd Select \
+        Index Parity Gather loop Step Inside Lookup MultiplyAdd Select \
         f32-to-f64 f64-to-f32 i32-to-i64 i64-to-i32 i32-to-f32 i32-to-f64 i64-to-f32 i64-to-f64";
     let missing: Vec<&str> = wanted.split_whitespace().filter(|&feature| !used.contains(feature)).collect();
     assert!(missing.is_empty(), "never used: {missing:?}");

@@ -1,8 +1,9 @@
 //! The kernels of the conformance programs compile for processors that the test machine may lack.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
-use fieldsmith_compiler::{Census, Dialect, KernelSource, Knob, Layout, Planner, Schedule, Target};
+use fieldsmith_compiler::{Census, Dialect, KernelSource, Knob, Layouts, Planner, Schedule, Target};
 use fieldsmith_device::conformance::{Case, Effort, Limits};
 use fieldsmith_device::{DeviceError, offline, testing};
 
@@ -13,12 +14,21 @@ fn kernels(target: &Target) -> Vec<KernelSource> {
     let limits = Limits { has_f64: true, exact_f32_division: true, cells: Effort::QUICK.cells };
     let mut kernels = Vec::new();
     for seed in Effort::QUICK.seeds {
-        let Case { program, advance, measure, .. } = &Case::generate(seed, limits).unwrap();
-        let layout = &Layout::new(program, target);
-        let census = &Census::new(program, layout);
+        let Case { program, advance, measure, cycle, .. } = &Case::generate(seed, limits).unwrap();
+        let layouts = &Layouts::new(program, target);
+        let planner = Planner { program, layouts, census: &Census::new(program, layouts), target };
         let schedule = &schedules[seed as usize / 2 % schedules.len()];
-        for (chain, schedule) in [(*advance, schedule), (*measure, &Schedule::Direct)] {
-            let plan = Planner { program, chain, layout, census, target }.plan(schedule);
+        let mut plans = vec![planner.plan(*advance, schedule), planner.plan(*measure, &Schedule::Direct)];
+        if seed == 1 {
+            let chains = &program[*cycle].chains;
+            plans.extend(
+                BTreeSet::from_iter(chains)
+                    .into_iter()
+                    .map(|&chain| planner.plan(chain, &Schedule::default())),
+            );
+            plans.push(planner.plan_resident("cycle", chains));
+        }
+        for plan in plans {
             for phase in plan.unwrap_or_else(|error| panic!("seed {seed}, {schedule}: {error}")).phases {
                 let first_to_last = phase.len().max(2) - 1;
                 kernels.extend(phase.into_iter().step_by(first_to_last).map(|launch| launch.source));

@@ -40,6 +40,8 @@ pub enum Op {
     Read(Source, Offset),
     /// The cell's position along an axis.
     Index(Axis),
+    /// Whether that position is odd, as 0 or 1.
+    Parity(Axis),
     /// How many times the chain has run, plus a number that is nonzero only where steps were fused.
     Step(u32),
     /// Whether the cell lies in a region.
@@ -48,6 +50,21 @@ pub enum Op {
     Within(Axis),
     /// A table's column at a computed row; zero if there is no such row.
     Lookup(Table, usize, NodeId),
+    /// A field as it was when the chain began, in the cell with a computed number; zero if there is none.
+    Gather(Field, NodeId),
+    /// The counter of the sum that stands within this many others.
+    Counter(u32),
+    /// A loop. Its body is what depends on its counter.
+    Sum {
+        /// Which counter it binds.
+        depth: u32,
+        /// The counter's first value.
+        start: NodeId,
+        /// The value before which it stops.
+        end: NodeId,
+        /// What is added.
+        term: NodeId,
+    },
     /// An operation on one value.
     Unary(UnaryOp, NodeId),
     /// An operation on two values.
@@ -66,6 +83,10 @@ impl Op {
     pub fn map(self, mut replace: impl FnMut(NodeId) -> NodeId) -> Self {
         match self {
             Self::Lookup(table, column, row) => Self::Lookup(table, column, replace(row)),
+            Self::Gather(field, number) => Self::Gather(field, replace(number)),
+            Self::Sum { depth, start, end, term } => {
+                Self::Sum { depth, start: replace(start), end: replace(end), term: replace(term) }
+            }
             Self::Unary(op, a) => Self::Unary(op, replace(a)),
             Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
             Self::MultiplyAdd(a, b, c) => Self::MultiplyAdd(replace(a), replace(b), replace(c)),
@@ -78,9 +99,12 @@ impl Op {
     /// The nodes that it uses.
     pub fn operands(self) -> impl DoubleEndedIterator<Item = NodeId> {
         let operands = match self {
-            Self::Lookup(_, _, a) | Self::Unary(_, a) | Self::Convert(a) => [Some(a), None, None],
+            Self::Lookup(_, _, a) | Self::Gather(_, a) | Self::Unary(_, a) | Self::Convert(a) => {
+                [Some(a), None, None]
+            }
             Self::Binary(_, a, b) => [Some(a), Some(b), None],
             Self::MultiplyAdd(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
+            Self::Sum { start, end, term, .. } => [Some(start), Some(end), Some(term)],
             _ => [None; 3],
         };
         operands.into_iter().flatten()
@@ -148,6 +172,21 @@ impl Graph {
         }
         found.sort_unstable();
         found
+    }
+
+    /// For each node, a bit for the depth of every counter that it uses from a sum around it.
+    pub fn free_counters(&self) -> Vec<u32> {
+        let mut free: Vec<u32> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            free.push(match node.op {
+                Op::Counter(depth) => 1 << depth,
+                Op::Sum { depth, start, end, term } => {
+                    free[start.index()] | free[end.index()] | free[term.index()] & !(1 << depth)
+                }
+                op => op.operands().fold(0, |all, operand| all | free[operand.index()]),
+            });
+        }
+        free
     }
 
     /// Copies an expression of another graph into this one. `rule` sees each node with its operands

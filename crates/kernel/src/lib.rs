@@ -30,9 +30,11 @@ mod contract;
 mod declare;
 mod graph;
 mod grid;
+mod indirect;
 mod interpreter;
 mod program;
 mod simplify;
+mod space;
 mod trace;
 mod types;
 mod value;
@@ -41,11 +43,14 @@ pub use arithmetic::{BinaryOp, UnaryOp};
 pub use declare::{Points, Tracer};
 pub use graph::{Graph, Node, NodeId, Op, Source};
 pub use grid::{Axis, Cell, CellBox, Grid, Offset};
+pub use indirect::{MAX_LOOP_DEPTH, sum};
 pub use interpreter::Interpreter;
 pub use program::{
     Chain, ChainDefinition, Field, FieldDeclaration, MAX_STEPS_PER_PASS, Program, REDUCTION_CHUNK, Reduce,
-    Reduction, Region, RegionShape, Scatter, StageDefinition, Table, TableDeclaration,
+    Reduction, Region, RegionDeclaration, RegionShape, Routine, RoutineDefinition, Scatter, Space,
+    StageDefinition, Table, TableDeclaration,
 };
+pub use space::{SpaceDefinition, parity};
 pub use trace::{ChainTracer, MAX_OFFSET, Stage, TraceError};
 pub use types::{Element, Number, Precision, Scalar, Type};
 pub use value::{Operand, Sample, Value, constant, index, select, step};

@@ -3,8 +3,9 @@
 use std::ops::Index;
 
 use crate::arithmetic::BinaryOp;
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, NodeId, Op, Source};
 use crate::grid::{Cell, CellBox, Grid};
+use crate::space::SpaceDefinition;
 use crate::types::{Element, Scalar, Type};
 
 /// No schedule fuses more steps than this into one pass over memory.
@@ -45,30 +46,40 @@ macro_rules! handles {
 }
 
 handles! {
+    /// One of the program's grids. A grid with one axis also serves as a list of items.
+    Space => spaces: SpaceDefinition,
     /// A stored value for each cell. It starts at zero.
     Field => fields: FieldDeclaration,
     /// Rows and columns of numbers: coefficients, signals, recordings and the results of reductions.
     Table => tables: TableDeclaration,
     /// A fixed set of cells.
-    Region => regions: RegionShape,
+    Region => regions: RegionDeclaration,
     /// A list of stages that is run as a whole, such as one time step.
-    Chain => chains: ChainDefinition
+    Chain => chains: ChainDefinition,
+    /// A list of chains that is queued as a whole, such as one multigrid cycle.
+    Routine => routines: RoutineDefinition
 }
 
 /// Everything that [`Program::trace`] recorded. Index it with a handle to get the declaration.
 #[derive(Clone, Debug)]
 pub struct Program {
-    pub(crate) grid: Grid,
+    pub(crate) spaces: Vec<SpaceDefinition>,
     pub(crate) fields: Vec<FieldDeclaration>,
     pub(crate) tables: Vec<TableDeclaration>,
-    pub(crate) regions: Vec<RegionShape>,
+    pub(crate) regions: Vec<RegionDeclaration>,
     pub(crate) chains: Vec<ChainDefinition>,
+    pub(crate) routines: Vec<RoutineDefinition>,
 }
 
 impl Program {
-    /// The grid of all its fields.
+    /// The grid that it was traced on, which is that of its first space.
     pub fn grid(&self) -> &Grid {
-        &self.grid
+        &self.spaces[0].grid
+    }
+
+    /// The grid of a field.
+    pub fn grid_of(&self, field: Field) -> &Grid {
+        &self[self[field].space].grid
     }
 }
 
@@ -79,6 +90,8 @@ pub struct FieldDeclaration {
     pub name: String,
     /// What each cell holds.
     pub element: Element,
+    /// Its grid.
+    pub space: Space,
     /// The region outside which it is zero and takes no memory, if there is one.
     pub region: Option<Region>,
 }
@@ -94,6 +107,15 @@ pub struct TableDeclaration {
     pub rows: usize,
     /// The number of columns.
     pub columns: usize,
+}
+
+/// Where a region lies.
+#[derive(Clone, Debug)]
+pub struct RegionDeclaration {
+    /// Its grid.
+    pub space: Space,
+    /// Its cells.
+    pub shape: RegionShape,
 }
 
 /// The cells of a region.
@@ -172,10 +194,12 @@ pub struct Reduce {
 }
 
 /// Stages in order, and what is kept of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ChainDefinition {
     /// Its name in generated source.
     pub name: String,
+    /// The grid of its stages.
+    pub space: Space,
     /// The expressions of all stages.
     pub graph: Graph,
     /// Each reads only fields and earlier stages.
@@ -189,6 +213,19 @@ pub struct ChainDefinition {
 }
 
 impl ChainDefinition {
+    pub(crate) fn empty(name: String, space: Space) -> Self {
+        let graph = Graph::default();
+        Self { name, space, graph, stages: vec![], updates: vec![], scatters: vec![], reductions: vec![] }
+    }
+
+    /// The fields whose values from before the chain it uses, some perhaps twice.
+    pub fn inputs(&self) -> impl Iterator<Item = Field> + '_ {
+        self.graph.nodes().filter_map(|(_, node)| match node.op {
+            Op::Read(Source::Field(field), _) | Op::Gather(field, _) => Some(field),
+            _ => None,
+        })
+    }
+
     /// The stage that a field holds at the end, if the chain changes it.
     pub fn update_of(&self, field: Field) -> Option<usize> {
         self.updates.iter().find(|(updated, _)| *updated == field).map(|&(_, stage)| stage)
@@ -199,4 +236,13 @@ impl ChainDefinition {
         let scattered = self.scatters.iter().map(|scatter| scatter.table);
         scattered.chain(self.reductions.iter().map(|reduce| reduce.table))
     }
+}
+
+/// Chains in the order in which they run. They may be of any grids, and may recur.
+#[derive(Clone, Debug)]
+pub struct RoutineDefinition {
+    /// Its name in generated source.
+    pub name: String,
+    /// The chains.
+    pub chains: Vec<Chain>,
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::contract::contract;
 use crate::declare::identifier;
 use crate::graph::{Graph, NodeId, Op, Source};
-use crate::grid::{Axis, Grid, Offset};
+use crate::grid::{Axis, Offset};
 use crate::program::{
     ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter,
     StageDefinition, Table, TableDeclaration,
@@ -37,10 +37,9 @@ pub struct ChainTracer(PhantomData<*const ()>);
 pub(crate) struct Recording {
     pub(crate) chain: ChainDefinition,
     pub(crate) real: Type,
-    grid: Grid,
-    fields: Vec<FieldDeclaration>,
-    tables: Vec<TableDeclaration>,
-    point_numbers: Vec<Field>,
+    pub(crate) open_loops: u32,
+    /// What has been declared so far, without the chains.
+    declared: Program,
     /// Tells this recording's handles from those that escaped another.
     serial: u32,
     error: Option<String>,
@@ -55,21 +54,23 @@ thread_local! {
 pub(crate) fn trace_chain(
     program: &Program,
     precision: Precision,
-    name: &str,
+    chain: ChainDefinition,
     describe: impl FnOnce(&mut ChainTracer),
 ) -> Recorded<ChainDefinition> {
     static SERIAL: AtomicU32 = AtomicU32::new(0);
-    let point_numbers = program.regions.iter().filter_map(|shape| match shape {
-        RegionShape::Points { numbers, .. } => Some(*numbers),
-        RegionShape::Boxes(_) => None,
-    });
-    let outer = RECORDING.replace(Some(Recording {
-        chain: ChainDefinition { name: identifier(name), ..Default::default() },
-        real: precision.real(),
-        grid: program.grid,
+    let declared = Program {
+        spaces: program.spaces.clone(),
         fields: program.fields.clone(),
         tables: program.tables.clone(),
-        point_numbers: point_numbers.collect(),
+        regions: program.regions.clone(),
+        chains: Vec::new(),
+        routines: Vec::new(),
+    };
+    let outer = RECORDING.replace(Some(Recording {
+        chain,
+        real: precision.real(),
+        open_loops: 0,
+        declared,
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         error: None,
     }));
@@ -123,8 +124,11 @@ impl ChainTracer {
     /// A confined field changes only in its region.
     pub fn update(&mut self, field: Field, value: impl Into<Operand>) {
         let action = |recording: &mut Recording| {
-            let FieldDeclaration { name, element, region } = recording.field(field)?.clone();
-            if element.bytes() < 4 || recording.point_numbers.contains(&field) {
+            let FieldDeclaration { name, element, region, .. } = recording.nearby_field(field)?.clone();
+            let numbers_points = region.is_some_and(|region| {
+                matches!(recording.declared[region].shape, RegionShape::Points { numbers, .. } if numbers == field)
+            });
+            if element.bytes() < 4 || numbers_points {
                 return Err(format!("field `{name}` is an index, which a chain cannot change"));
             }
             let mut value = recording.typed(value.into(), element.value_type())?;
@@ -169,7 +173,7 @@ impl ChainTracer {
         let action = |recording: &mut Recording| {
             let (name, value) = recording.entry(table, column, value.into())?;
             let taken = |other: &Reduce| (other.table, other.column) == (table, column);
-            if recording.tables[table.0].rows == 0 || recording.chain.reductions.iter().any(taken) {
+            if recording.declared[table].rows == 0 || recording.chain.reductions.iter().any(taken) {
                 return Err(format!("table `{name}` has no free entry in column {column} for a reduction"));
             }
             recording.chain.reductions.push(Reduce { table, column, reduction, value });
@@ -219,11 +223,18 @@ impl Recording {
     }
 
     pub(crate) fn check_axis(&self, axis: Axis) -> Recorded<()> {
-        if self.grid.axes().contains(&axis) { Ok(()) } else { Err(format!("the grid has no {axis} axis")) }
+        if self.declared[self.chain.space].grid.axes().contains(&axis) {
+            Ok(())
+        } else {
+            Err(format!("the grid has no {axis} axis"))
+        }
     }
 
     pub(crate) fn read_field(&mut self, field: Field, offset: Offset) -> Recorded<NodeId> {
-        let declaration = self.field(field)?;
+        let declaration = self.nearby_field(field)?;
+        if declaration.space != self.chain.space && self.chain.update_of(field).is_some() {
+            return Err(format!("coarser field `{}` is read after its update", declaration.name));
+        }
         if declaration.region.is_some() && offset != [0; 3] {
             return Err(format!(
                 "confined field `{}` is read at an offset; make a stage of it",
@@ -241,15 +252,26 @@ impl Recording {
     }
 
     pub(crate) fn column(&self, table: Table, column: usize) -> Recorded<&TableDeclaration> {
-        let declaration = self.tables.get(table.0).ok_or("a table of another program is used")?;
+        let declaration = self.declared.tables.get(table.0).ok_or("a table of another program is used")?;
         if column >= declaration.columns {
             return Err(format!("table `{}` has no column {column}", declaration.name));
         }
         Ok(declaration)
     }
 
-    fn field(&self, field: Field) -> Recorded<&FieldDeclaration> {
-        Ok(self.fields.get(field.0).ok_or("a field of another program is used")?)
+    pub(crate) fn field(&self, field: Field) -> Recorded<&FieldDeclaration> {
+        Ok(self.declared.fields.get(field.0).ok_or("a field of another program is used")?)
+    }
+
+    /// A field of the chain's grid, or a dense one of a grid that coarsens it.
+    fn nearby_field(&self, field: Field) -> Recorded<&FieldDeclaration> {
+        let (declaration, space) = (self.field(field)?, self.chain.space);
+        let is_coarser =
+            self.declared[declaration.space].finer == Some(space) && declaration.region.is_none();
+        if declaration.space == space || is_coarser {
+            return Ok(declaration);
+        }
+        Err(format!("field `{}` is of another grid, so it can only be gathered", declaration.name))
     }
 
     fn read(&mut self, source: Source, offset: Offset, ty: Type) -> Recorded<NodeId> {
@@ -285,12 +307,22 @@ impl Recording {
             stage.value = graph.import(&chain.graph, stage.value, contract);
         }
         chain.graph = graph;
+        let mut regions: Vec<Region> = chain.scatters.iter().map(|scatter| scatter.region).collect();
         for (_, node) in chain.graph.nodes() {
-            if let Op::Lookup(table, ..) = node.op
-                && chain.written_tables().any(|written| written == table)
-            {
-                return Err(format!("table `{}` is both read and written", self.tables[table.0].name));
+            match node.op {
+                Op::Lookup(table, ..) if chain.written_tables().any(|written| written == table) => {
+                    return Err(format!("table `{}` is both read and written", self.declared[table].name));
+                }
+                Op::Inside(region) => regions.push(region),
+                _ => {}
             }
+        }
+        if regions.into_iter().any(|region| self.declared[region].space != chain.space) {
+            return Err("a region of another grid is used".into());
+        }
+        let free = chain.graph.free_counters();
+        if let Some(stage) = chain.stages.iter().find(|stage| free[stage.value.index()] != 0) {
+            return Err(format!("`{}` uses the counter of a sum outside that sum", stage.name));
         }
         Ok(chain)
     }

@@ -1,24 +1,27 @@
 //! Small kernels that run between passes, one item to a thread.
 
-use fieldsmith_kernel::{Axis, Reduce};
+use fieldsmith_kernel::{Axis, Reduce, Space};
 
 use super::Context;
-use super::signature::{Frame, Signature};
+use super::items::Items;
+use super::signature::Signature;
 use super::writer::{Writer, emit};
-use crate::launch::{Array, Launch};
+use crate::launch::Array;
 use crate::layout::PAGE;
 use crate::pass::Pass;
-use crate::target::Dialect;
 
 /// How many values one item of a reduction's tree joins. Any power of two gives the same bits.
 const TREE_FAN: usize = 16;
 
-/// Copies the far side of everything that a pass stored into the halo of a periodic axis.
+/// Copies the far side of everything that a pass stored in one grid into the halo of a periodic axis.
 /// The halos of earlier axes are copied too, which fills the corners.
-pub(crate) fn refill_halo(context: Context<'_>, pass: &Pass, axis: Axis) -> Launch {
-    let layout = context.layout;
-    let mut signature =
-        Signature::new(context, &format!("{}_wrap_{axis}", pass.name), "a periodic halo is refilled.");
+pub(crate) fn refill_halo<'a>(context: Context<'a>, pass: &Pass, space: Space, axis: Axis) -> Items<'a> {
+    let layout = &context.layouts[space];
+    let mut signature = Signature::new(
+        Context { space, layout, ..context },
+        &format!("wrap_{axis}"),
+        "a periodic halo is refilled.",
+    );
     signature.strides();
     let (mut out, mut items, mut rest) = (Writer::default(), 1, "item".to_owned());
     for other in Axis::ALL {
@@ -43,7 +46,7 @@ pub(crate) fn refill_halo(context: Context<'_>, pass: &Pass, axis: Axis) -> Laun
     out.push("const offset to = origin + x + y * pitch + z * plane;");
     emit!(out, "{axis} = ({axis} % {extent} + {extent}) % {extent};");
     out.push("const offset from = origin + x + y * pitch + z * plane;");
-    for &(slot, stage) in &pass.stores {
+    for &(slot, stage) in pass.stores.iter().filter(|&&(slot, _)| context.space_of(slot) == space) {
         let field = signature.slot(&pass.stages[stage], slot, true);
         let Some(region) = pass.stages[stage].region else {
             emit!(out, "{field}[to] = {field}[from];");
@@ -55,23 +58,23 @@ pub(crate) fn refill_halo(context: Context<'_>, pass: &Pass, axis: Axis) -> Laun
         };
         emit!(out, "if ({directory}[to / {PAGE}].y >> to % {PAGE} & 1) {} = {};", place("to"), place("from"));
     }
-    over_items(context, signature, out, items)
+    Items::new(signature, out, items)
 }
 
-/// The launches that join the chunks of a reduction, one after another, and the values that each reads.
+/// The levels that join the chunks of a reduction, one after another, and the values that each reads.
 pub(crate) fn reduce_tree(
     context: Context<'_>,
     reduce: Reduce,
     chunk_rows: usize,
-) -> Vec<(Launch, Array, usize)> {
+) -> Vec<(Items<'_>, Array, usize)> {
     let (dialect, ty) = (context.target.dialect, context.program[reduce.table].ty);
     let partial = |level| Array::Partial { table: reduce.table, column: reduce.column, level };
     // The chunks lie in padded rows; later levels are one row without padding.
     let (mut width, mut stride) = (context.layout.grid.extents()[0], context.layout.pitch);
     let mut count = chunk_rows * width;
-    let mut launches = Vec::new();
+    let mut levels = Vec::new();
     loop {
-        let (level, items) = (launches.len(), count.div_ceil(TREE_FAN));
+        let (level, items) = (levels.len(), count.div_ceil(TREE_FAN));
         let mut signature =
             Signature::new(context, "tree", "neighbouring values of a reduction are joined in pairs.");
         signature.array("values", ty.element(), false, partial(level));
@@ -81,7 +84,8 @@ pub(crate) fn reduce_tree(
             true,
             if items == 1 { Array::Table(reduce.table) } else { partial(level + 1) },
         );
-        signature.int("first", if items == 1 { reduce.column } else { 0 });
+        let entry = reduce.column * context.layouts[reduce.table].column_stride;
+        signature.int("entry", if items == 1 { entry } else { 0 });
         for (name, value) in [("count", count), ("width", width), ("stride", stride)] {
             signature.offset(name, value);
         }
@@ -91,38 +95,24 @@ pub(crate) fn reduce_tree(
             "const offset start = item * {TREE_FAN};
             const int length = min(count - start, (offset){TREE_FAN});
             {} value[{TREE_FAN}] = {{0}};
+            offset column = start % width, row = start / width * stride;
             for (int i = 0; i < {TREE_FAN}; i++) {{
-                if (i < length) value[i] = values[(start + i) / width * stride + (start + i) % width];
+                if (i < length) value[i] = values[row + column];
+                if (++column == width) column = 0, row += stride;
             }}
             for (int apart = 1; apart < {TREE_FAN}; apart *= 2) {{
                 for (int i = 0; i < {TREE_FAN}; i += 2 * apart) {{
                     if (i + apart < length) value[i] = {};
                 }}
             }}
-            joined[first + item] = value[0];",
+            joined[entry + item] = value[0];",
             dialect.element(ty.element()),
             dialect.join(reduce.reduction, ty, "value[i]", "value[i + apart]")
         );
-        launches.push((over_items(context, signature, out, items), partial(level), count / width * stride));
+        levels.push((Items::new(signature, out, items), partial(level), count / width * stride));
         if items == 1 {
-            return launches;
+            return levels;
         }
         (count, width, stride) = (items, items, items);
     }
-}
-
-fn over_items(context: Context<'_>, mut signature: Signature<'_>, item: Writer, items: usize) -> Launch {
-    signature.offset("items", items);
-    let mut body = Writer::default();
-    let (workgroup, per_group) = if context.target.dialect == Dialect::C {
-        body.push("for (offset item = group * 1024; item < min(group * 1024 + 1024, items); item++) {");
-        (1, 1024)
-    } else {
-        let workgroup = context.target.max_workgroup.min(128);
-        emit!(body, "const offset item = group * {workgroup} + thread;\nif (item < items) {{");
-        (workgroup, workgroup)
-    };
-    body.append(item);
-    body.push("}");
-    signature.finish(Frame { body, workgroup, ..Frame::default() }, items.div_ceil(per_group))
 }

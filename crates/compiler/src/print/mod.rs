@@ -5,16 +5,23 @@ mod auxiliary;
 mod cpu;
 mod expression;
 mod gpu;
+mod items;
+mod places;
+mod pointwise;
+mod resident;
 mod signature;
 mod writer;
 
-use fieldsmith_kernel::{Axis, Program};
+use fieldsmith_kernel::{Axis, Program, Space};
 
 pub(crate) use auxiliary::{reduce_tree, refill_halo};
+pub(crate) use items::Items;
+pub(crate) use pointwise::pointwise;
+pub(crate) use resident::Resident;
 
-use crate::launch::{Array, Launch, Parameter};
-use crate::layout::Layout;
-use crate::pass::Pass;
+use crate::launch::{Launch, Parameter};
+use crate::layout::{Layout, Layouts};
+use crate::pass::{Pass, Slot};
 use crate::schedule::ScheduleError;
 use crate::shape::Shape;
 use crate::target::{Dialect, Target};
@@ -29,8 +36,20 @@ pub(crate) const TILE_WORDS: usize = 8;
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub program: &'a Program,
+    pub layouts: &'a Layouts,
+    /// The grid of the chain, and its layout.
+    pub space: Space,
     pub layout: &'a Layout,
     pub target: &'a Target,
+}
+
+impl Context<'_> {
+    pub fn space_of(&self, slot: Slot) -> Space {
+        match slot {
+            Slot::Current(field) | Slot::Next(field) => self.program[field].space,
+            Slot::Scratch(_) => self.space,
+        }
+    }
 }
 
 /// A pass, specialised for one class of tiles.
@@ -73,7 +92,8 @@ impl Sweep<'_> {
             "const int x0 = tile[0], x1 = tile[1], y0 = tile[2], y1 = tile[3], z0 = tile[4], z1 = tile[5];"
         );
         let (low, high) = (shifted("z0", -reach.low[2]), shifted("z1", reach.high[2] - 1));
-        emit!(out, "#define PLANE(z) (min(max(z, {low}), {high}) * plane)");
+        emit!(out, "#define WITHIN_REACH(z) min(max(z, {low}), {high})");
+        out.push("#define PLANE(z) (WITHIN_REACH(z) * plane)");
     }
 
     /// The cell's position along an axis, given the unwrapped one.
@@ -85,11 +105,10 @@ impl Sweep<'_> {
         format!("(({position}) % {extent} + {extent}) % {extent}")
     }
 
-    /// The storage for the chunks of one of the pass's reductions.
-    fn chunks(&self, signature: &mut Signature<'_>, reduction: usize) -> String {
-        let reduce = self.pass.reductions[reduction];
-        let array = Array::Partial { table: reduce.table, column: reduce.column, level: 0 };
-        signature.array(&format!("chunks{reduction}"), self.pass.stages[reduce.value].element, true, array)
+    /// Whether positions in the halo of an axis are odd where the cells that they stand for are even.
+    fn wraps_oddly(&self, axis: Axis) -> bool {
+        let grid = &self.context.layout.grid;
+        grid.is_periodic(axis) && grid.extents()[axis.index()] % 2 == 1
     }
 }
 

@@ -1,27 +1,23 @@
 //! A kernel's parameters, collected as its body asks for them, and the frame around that body.
 
-use fieldsmith_kernel::{Axis, Element, Region, Table};
+use fieldsmith_kernel::{Axis, Element, Field, Region, Space, Table};
 
 use super::Context;
+use super::places::{CoarserNames, GatheredNames, TableNames};
 use super::writer::{Writer, emit};
 use crate::launch::{Array, Launch, Parameter};
-use crate::layout::table_stride;
-use crate::pass::{Slot, Stage};
+use crate::pass::{Pass, Slot, Stage};
 use crate::target::{Dialect, KernelSource};
 
 pub(super) struct Signature<'a> {
-    context: Context<'a>,
+    pub context: Context<'a>,
     name: String,
-    summary: String,
+    pub summary: String,
     /// Type, name and value.
-    parameters: Vec<(String, String, Parameter)>,
-}
-
-/// The names by which a kernel knows a table.
-pub(super) struct TableNames {
-    pub entries: String,
-    pub rows: String,
-    pub stride: usize,
+    pub parameters: Vec<(String, String, Parameter)>,
+    /// Arrays and grids are numbered as they are met, so that like chains of different grids print alike.
+    arrays: Vec<Array>,
+    spaces: Vec<Space>,
 }
 
 /// What surrounds the parameters.
@@ -37,7 +33,8 @@ pub(super) struct Frame {
 impl<'a> Signature<'a> {
     pub fn new(context: Context<'a>, name: &str, summary: &str) -> Self {
         // The prefix keeps a chain's name from being a keyword or a function of the C library.
-        Self { context, name: format!("run_{name}"), summary: summary.into(), parameters: Vec::new() }
+        let (name, summary) = (format!("run_{name}"), summary.into());
+        Self { context, name, summary, parameters: Vec::new(), arrays: Vec::new(), spaces: Vec::new() }
     }
 
     /// What precedes the type of a pointer to device memory.
@@ -61,12 +58,49 @@ impl<'a> Signature<'a> {
 
     /// The storage of a stage that is loaded or stored.
     pub fn slot(&mut self, stage: &Stage, slot: Slot, is_written: bool) -> String {
-        let name = match slot {
-            Slot::Current(field) => format!("{}_f{}", stage.name, field.index()),
-            Slot::Next(field) => format!("{}_next{}", stage.name, field.index()),
-            Slot::Scratch(index) => format!("{}_s{index}", stage.name),
-        };
-        self.array(&name, stage.element, is_written, Array::Cells(slot))
+        let array = Array::Cells(slot);
+        let role = if matches!(slot, Slot::Next(_)) { "next" } else { "f" };
+        let name = format!("{}_{role}{}", stage.name, number(&mut self.arrays, array));
+        self.array(&name, stage.element, is_written, array)
+    }
+
+    /// The storage for the chunks of one of a pass's reductions.
+    pub fn chunks(&mut self, pass: &Pass, reduction: usize) -> String {
+        let reduce = pass.reductions[reduction];
+        let array = Array::Partial { table: reduce.table, column: reduce.column, level: 0 };
+        self.array(&format!("chunks{reduction}"), pass.stages[reduce.value].element, true, array)
+    }
+
+    /// The grid of a slot, unless it is the kernel's own.
+    pub fn coarser(&mut self, slot: Slot) -> Option<CoarserNames> {
+        let space = Some(self.context.space_of(slot)).filter(|&space| space != self.context.space)?;
+        let (layout, number) = (&self.context.layouts[space], number(&mut self.spaces, space));
+        let [origin, pitch, plane] =
+            [("origin", layout.origin), ("pitch", layout.pitch), ("plane", layout.plane)]
+                .map(|(name, value)| self.offset(&format!("grid{number}_{name}"), value));
+        let extents = Axis::ALL
+            .map(|axis| self.int(&format!("grid{number}_n{axis}"), layout.grid.extents()[axis.index()]));
+        Some(CoarserNames { halved: self.context.program[space].halved, origin, pitch, plane, extents })
+    }
+
+    pub fn gathered(&mut self, field: Field) -> GatheredNames {
+        let (declaration, array) = (&self.context.program[field], Array::Cells(Slot::Current(field)));
+        let layout = &self.context.layouts[declaration.space];
+        let [width, height, _] = layout.grid.extents();
+        let sizes = [
+            ("origin", layout.origin),
+            ("cells", layout.grid.cells()),
+            ("row_cells", width),
+            ("row_padding", layout.pitch - width),
+            ("plane_cells", width * height),
+            ("plane_padding", layout.plane - layout.pitch * height),
+        ];
+        let (grid, count) = (number(&mut self.spaces, declaration.space), 2 * layout.grid.axes().len());
+        let sizes =
+            sizes[..count].iter().map(|(name, value)| self.offset(&format!("grid{grid}_{name}"), *value));
+        let sizes = sizes.collect();
+        let name = format!("{}_f{}", declaration.name, number(&mut self.arrays, array));
+        GatheredNames { field: self.array(&name, declaration.element, false, array), sizes }
     }
 
     pub fn directory(&mut self, region: Region) -> String {
@@ -80,11 +114,11 @@ impl<'a> Signature<'a> {
 
     pub fn table(&mut self, table: Table, is_written: bool) -> TableNames {
         let declaration = &self.context.program[table];
-        let name = format!("{}_t{}", declaration.name, table.index());
+        let name = format!("{}_t{}", declaration.name, number(&mut self.arrays, Array::Table(table)));
         TableNames {
             entries: self.array(&name, declaration.ty.element(), is_written, Array::Table(table)),
             rows: self.int(&format!("{name}_rows"), declaration.rows),
-            stride: table_stride(declaration),
+            layout: self.context.layouts[table],
         }
     }
 
@@ -94,7 +128,7 @@ impl<'a> Signature<'a> {
 
     /// A count of elements, as wide as the layout needs.
     pub fn offset(&mut self, name: &str, value: usize) -> String {
-        let is_huge = self.context.layout.is_huge();
+        let is_huge = self.context.layouts.is_huge();
         self.declare(
             "offset".into(),
             name,
@@ -121,7 +155,7 @@ impl<'a> Signature<'a> {
         super::shifted("*counter + steps_since", ahead as i32)
     }
 
-    fn declare(&mut self, ty: String, name: &str, value: Parameter) -> String {
+    pub fn declare(&mut self, ty: String, name: &str, value: Parameter) -> String {
         if !self.parameters.iter().any(|(_, known, _)| known == name) {
             self.parameters.push((ty, name.into(), value));
         }
@@ -130,7 +164,7 @@ impl<'a> Signature<'a> {
 
     /// The whole kernel. Its body sees `group`, and on a GPU `thread`.
     pub fn finish(self, frame: Frame, groups: usize) -> Launch {
-        let Context { layout, target, .. } = self.context;
+        let Context { layouts, target, .. } = self.context;
         let (mut out, name, workgroup) = (Writer::default(), &self.name, frame.workgroup);
         emit!(out, "// Generated by fieldsmith: {}", self.summary);
         match target.dialect {
@@ -141,7 +175,7 @@ impl<'a> Signature<'a> {
         emit!(
             out,
             "typedef {} offset;",
-            target.dialect.element(if layout.is_huge() { Element::I64 } else { Element::I32 })
+            target.dialect.element(if layouts.is_huge() { Element::I64 } else { Element::I32 })
         );
         out.append(frame.prelude);
         out.push("");
@@ -182,6 +216,14 @@ impl<'a> Signature<'a> {
             parameters: self.parameters.into_iter().map(|(_, _, value)| value).collect(),
         }
     }
+}
+
+/// The place of something in a list, to which it is added if it is new.
+fn number<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
 }
 
 const C_HEAD: &str = "typedef struct { unsigned x, y; } uint2;

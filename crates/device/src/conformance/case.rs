@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use fieldsmith_kernel::{
     Axis, Cell, CellBox, Chain, ChainTracer, Element, Field, Grid, Points, Precision, Program, Reduction,
-    Region, Sample, Scalar, Table, TraceError, Tracer, Type, index, step,
+    Region, Routine, Sample, Scalar, Table, TraceError, Tracer, Type, index, step,
 };
 
 use super::expression::{COLUMNS, Composer, Readable, Vocabulary, pick};
+use super::hierarchy;
 
 /// Tables that record every step have room for this many, less one row, so that some writes are dropped.
 const RECORDED_STEPS: usize = 15;
@@ -32,6 +33,8 @@ pub struct Case {
     pub advance: Chain,
     /// A chain of reductions, run between the others.
     pub measure: Chain,
+    /// Chains of this grid, a coarser one and a list.
+    pub cycle: Routine,
     /// Every cell of each field that does not start at zero, as `[z, y, x]`.
     pub(super) fields: Vec<(Field, Vec<Scalar>)>,
     pub(super) tables: Vec<(Table, Vec<Scalar>)>,
@@ -65,9 +68,18 @@ impl Case {
         }
         let divides_f32 = limits.exact_f32_division;
         let words = Vocabulary { axes: grid.axes(), reals, reach, divides_f32, ..Default::default() };
-        let mut author = Author { random, grid, words, changing: vec![], fields: vec![], tables: vec![] };
-        let (program, (advance, measure)) = Program::trace(grid, precision, |tracer| author.write(tracer))?;
-        Ok(Self { program, advance, measure, fields: author.fields, tables: author.tables })
+        let mut author = Author {
+            random,
+            grid,
+            words,
+            changing: vec![],
+            confined: vec![],
+            fields: vec![],
+            tables: vec![],
+        };
+        let (program, (advance, measure, cycle)) =
+            Program::trace(grid, precision, |tracer| author.write(tracer))?;
+        Ok(Self { program, advance, measure, cycle, fields: author.fields, tables: author.tables })
     }
 
     /// Its grid and precision, such as `131×67 f32, periodic in x`.
@@ -114,12 +126,13 @@ struct Author {
     words: Vocabulary,
     /// The fields that `advance` updates.
     changing: Vec<(Field, Type)>,
+    confined: Vec<Field>,
     fields: Vec<(Field, Vec<Scalar>)>,
     tables: Vec<(Table, Vec<Scalar>)>,
 }
 
 impl Author {
-    fn write(&mut self, tracer: &mut Tracer) -> (Chain, Chain) {
+    fn write(&mut self, tracer: &mut Tracer) -> (Chain, Chain, Routine) {
         let recorders = self.declare_regions(tracer);
         self.declare_tables(tracer);
         self.declare_fields(tracer);
@@ -161,7 +174,11 @@ impl Author {
                 update(chain, &mut composer, field, ty);
             }
         });
-        (advance, measure)
+        let is_state = |&(field, ty): &(Field, Type)| ty.is_real() && !self.confined.contains(&field);
+        let state = self.changing.iter().copied().find(is_state).expect("a real state is always declared");
+        let (cycle, tables) = hierarchy::write(&mut self.random, tracer, state);
+        self.tables.extend(tables);
+        (advance, measure, cycle)
     }
 
     fn declare_regions(&mut self, tracer: &mut Tracer) -> Vec<Recorder> {
@@ -220,6 +237,7 @@ impl Author {
                 let field = tracer.confined_field("memory", region);
                 self.start(Readable::Confined, field, tracer.real());
                 self.changing.push((field, tracer.real()));
+                self.confined.push(field);
             }
         }
         let mut types = self.words.reals.clone();

@@ -46,6 +46,11 @@ pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
+/// Brings a real between -3 and 3 to between -1 and 1.
+pub fn wrapped(real: Value) -> Value {
+    select(real.gt(1.0), real - 2.0, select(real.lt(-1.0), real + 2.0, real))
+}
+
 pub struct Composer<'a> {
     pub random: &'a mut Rng,
     pub words: Vocabulary,
@@ -63,7 +68,7 @@ impl Composer<'_> {
         let terms = [self.stencil(ty), self.real(ty, 2)];
         let shift = self.weight() * 0.3;
         let sum = terms.iter().fold(carried + shift, |sum, term| sum + term.value * (0.8 / term.bound));
-        select(sum.gt(1.0), sum - 2.0, select(sum.lt(-1.0), sum + 2.0, sum))
+        wrapped(sum)
     }
 
     /// A field or stage near the cell, converted to `ty`; the latest are the likeliest, which makes chains deep.

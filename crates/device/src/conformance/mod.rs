@@ -1,11 +1,12 @@
 //! Holds a device to the promise that the schedule never changes the answer.
 //!
 //! Each seed makes a [`Case`]: a random program on a grid of awkward size. The interpreter runs it
-//! once. The device runs it under the direct schedule, the default one and random streamed ones, and
+//! once. The device runs it under the direct or the resident schedule, the default one and random streamed ones, and
 //! every field and table must then have the interpreter's bits. A CPU also varies its threads.
 
 mod case;
 mod expression;
+mod hierarchy;
 mod schedules;
 mod state;
 
@@ -24,6 +25,7 @@ use state::State;
 
 /// A random schedule that does not fit the chain or the device is drawn again, up to this many times.
 const DRAWS: usize = 12;
+const RESIDENT_CELLS: usize = 100_000;
 
 /// How much to check. Most of the time goes into compiling.
 #[derive(Clone, Debug)]
@@ -105,11 +107,14 @@ impl Suite<'_> {
         let trial = Trial::new(&case, effort.steps).map_err(|error| error.to_string())?;
         let title = format!("seed {seed} ({})", case.describe());
 
-        self.check(format!("{title}: direct"), trial.run(device, Some(&Schedule::Direct), seed % 2 == 0));
-        self.check(format!("{title}: default"), trial.run(device, None, false));
+        // One workgroup would take long over a large grid.
+        let is_small = case.program.grid().cells() < RESIDENT_CELLS;
+        let plain = if seed % 2 == 1 && is_small { Schedule::Resident } else { Schedule::Direct };
+        self.check(format!("{title}: {plain}"), trial.run(device, Some(&plain), true));
+        self.check(format!("{title}: default"), trial.run(device, None, true));
         for variant in variants {
             let threads = variant.info().target.processors;
-            self.check(format!("{title}: default, threads={threads}"), trial.run(variant, None, false));
+            self.check(format!("{title}: default, threads={threads}"), trial.run(variant, None, true));
         }
         let mut random = Rng::with_seed(!seed);
         for number in 0..effort.forced_schedules {
@@ -120,6 +125,7 @@ impl Suite<'_> {
                     &info.target,
                     case.program.grid(),
                     effort.most_steps_per_pass,
+                    seed as usize + number,
                 );
                 let outcome = trial.run(device, Some(&schedule), number % 2 == 1);
                 if !matches!(outcome, Err(Failure::Refused(_))) {
@@ -153,6 +159,8 @@ struct Trial<'a> {
     case: &'a Case,
     /// Chains to run some times each, and the state that they leave.
     legs: Vec<(Vec<(Chain, usize)>, State)>,
+    /// The state after two runs of the routine, which come last.
+    cycled: State,
 }
 
 impl<'a> Trial<'a> {
@@ -169,18 +177,19 @@ impl<'a> Trial<'a> {
             }
             legs.push((runs, state));
         }
-        Ok(Self { case, legs })
+        (0..2).for_each(|_| interpreter.run_routine(case.cycle));
+        Ok(Self { case, legs, cycled: State::of(&interpreter, &case.program)? })
     }
 
-    /// Without a schedule, the default is used. The reductions get it too unless told otherwise,
-    /// which saves compiling them again.
+    /// Without a schedule, the default is used. Unless the trial `is_whole`, the reductions keep the default and
+    /// the routine is left out, which saves compiling them again.
     fn run(
         &self,
         device: &Device,
         schedule: Option<&Schedule>,
-        forces_reductions: bool,
+        is_whole: bool,
     ) -> std::result::Result<Prepared, Failure> {
-        let Case { program, advance, measure, .. } = self.case;
+        let Case { program, advance, measure, cycle, .. } = self.case;
         let options = |schedule| EngineOptions { schedule, tuning: Tuning::Off, ..Default::default() };
         let refusal = |error| match error {
             DeviceError::Invalid(why) => Failure::Refused(why),
@@ -189,9 +198,9 @@ impl<'a> Trial<'a> {
         let mut machine = Machine::new(device, program.clone(), &options(schedule.cloned()))?;
         state::load(&mut machine, self.case)?;
         let prepared = machine.prepare(*advance, 1).map_err(refusal)?;
-        let for_reductions = schedule.filter(|_| forces_reductions).map(|schedule| match schedule {
-            Schedule::Direct => Schedule::Direct,
+        let for_reductions = schedule.filter(|_| is_whole).map(|schedule| match schedule {
             Schedule::Streamed(_) => schedule.with(Knob::Steps, 1),
+            plain => plain.clone(),
         });
         machine.prepare_with(*measure, 1, &options(for_reductions)).map_err(refusal)?;
 
@@ -203,6 +212,13 @@ impl<'a> Trial<'a> {
             }
             if let Some(difference) = State::of(&machine, program)?.difference(expected, program) {
                 return Err(Failure::Differs { steps, difference });
+            }
+        }
+        if is_whole {
+            machine.prepare_routine(*cycle, 2).map_err(refusal)?;
+            (0..2).try_for_each(|_| machine.run_routine(*cycle))?;
+            if let Some(difference) = State::of(&machine, program)?.difference(&self.cycled, program) {
+                return Err(Failure::Differs { steps, difference: format!("and the routine, {difference}") });
             }
         }
         Ok(prepared)

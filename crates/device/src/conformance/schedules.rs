@@ -10,7 +10,14 @@ use super::expression::pick;
 use crate::Prepared;
 
 /// A streamed schedule with most knobs forced. Its tiles are small, so that even a small grid has many.
-pub fn random_schedule(random: &mut Rng, target: &Target, grid: &Grid, most_steps: usize) -> Schedule {
+/// Switches follow `turn`, so that even a few schedules have both settings.
+pub fn random_schedule(
+    random: &mut Rng,
+    target: &Target,
+    grid: &Grid,
+    most_steps: usize,
+    turn: usize,
+) -> Schedule {
     let (is_cpu, is_volume) = (target.dialect == Dialect::C, grid.axes().contains(&Axis::Y));
     let mut schedule = Schedule::default();
     for knob in Knob::ALL {
@@ -28,7 +35,10 @@ pub fn random_schedule(random: &mut Rng, target: &Target, grid: &Grid, most_step
             (Knob::Depth, _) => &[1, 3, 8, 13, 32, 1000],
             (Knob::Prefetch, _) => &[0, 1, 2, 4],
             (Knob::Unroll, false) => &[1, 2, 3, 4],
-            (Knob::Share, false) | (Knob::Bypass, true) => &[0, 1],
+            (Knob::Share, false) | (Knob::Bypass, true) => {
+                schedule = schedule.with(knob, turn % 2);
+                continue;
+            }
             _ => continue,
         };
         let value = pick(random, values);

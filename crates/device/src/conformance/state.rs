@@ -71,10 +71,9 @@ pub fn load(engine: &mut impl Engine, case: &Case) -> Result<()> {
 }
 
 fn load_as<T: Number>(engine: &mut impl Engine, case: &Case, wanted: fn(Type) -> bool) -> Result<()> {
-    let [width, height, _] = case.program.grid().extents();
     let numbers = |values: &[Scalar]| values.iter().copied().map(T::from_scalar).collect::<Vec<T>>();
     for (field, values) in case.fields.iter().filter(|(_, values)| wanted(values[0].ty())) {
-        let values = numbers(values);
+        let (values, [width, height, _]) = (numbers(values), case.program.grid_of(*field).extents());
         engine.set_field(*field, |[y, z], row| {
             row.copy_from_slice(&values[(z * height + y) * width..][..width])
         })?;
@@ -93,7 +92,7 @@ impl State {
     pub fn of(engine: &impl Engine, program: &Program) -> Result<Self> {
         let field = |field: Field| {
             let (ty, mut values) = (program[field].element.value_type(), Vec::new());
-            for z in 0..program.grid().extents()[2] {
+            for z in 0..program.grid_of(field).extents()[2] {
                 values.extend(scalars(ty, || engine.plane(field, z), || engine.plane(field, z))?);
             }
             Ok(values)
@@ -109,7 +108,7 @@ impl State {
     pub fn difference(&self, expected: &Self, program: &Program) -> Option<String> {
         let in_fields = program.fields().find_map(|field| {
             let index = field.index();
-            let place = |place| format!("cell {:?}", cell_at(program.grid(), place));
+            let place = |place| format!("cell {:?}", cell_at(program.grid_of(field), place));
             let difference = difference(&self.fields[index], &expected.fields[index], place)?;
             Some(format!("field {index} (`{}`) {difference}", program[field].name))
         });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use fieldsmith_compiler::{Array, Parameter, Plan, Schedule, Slot};
-use fieldsmith_kernel::Chain;
+use fieldsmith_kernel::{Chain, Field};
 use rayon::prelude::*;
 
 use super::Loaded;
@@ -15,7 +15,6 @@ use crate::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 const LONGEST_SEQUENCE: usize = 32;
 
 pub(super) struct Executable {
-    chain: Chain,
     plan: Plan,
     /// The kernel and the tiles of each launch, phase after phase.
     compiled: Vec<(Kernel, Option<Buffer>)>,
@@ -26,8 +25,11 @@ pub(super) struct Executable {
 
 impl Executable {
     pub fn new(loaded: &Loaded, chain: Chain, schedule: &Schedule) -> Result<Self> {
-        let (device, plan) = (&loaded.device, loaded.planner(chain).plan(schedule)?);
-        let mut compiled = Vec::new();
+        Self::of(loaded, loaded.planner().plan(chain, schedule)?)
+    }
+
+    pub fn of(loaded: &Loaded, plan: Plan) -> Result<Self> {
+        let (device, mut compiled) = (&loaded.device, Vec::new());
         for (kernel, launch) in compile(loaded, &plan)?.into_iter().zip(plan.phases.iter().flatten()) {
             let mut buffer = None;
             if let Some(Parameter::Tiles(tiles)) = launch.parameters.first() {
@@ -39,11 +41,20 @@ impl Executable {
         let allocate =
             |&(array, element, size)| Ok((array, device.allocate(loaded.memory.array_bytes(element, size))?));
         let temporaries = plan.temporaries.iter().map(allocate).collect::<Result<_>>()?;
-        Ok(Self { chain, plan, compiled, temporaries, replays: HashMap::new() })
+        Ok(Self { plan, compiled, temporaries, replays: HashMap::new() })
     }
 
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Gives each field that it would overwrite in place a buffer to write instead, so that it can be tried out.
+    pub fn spare_its_fields(&mut self, loaded: &Loaded) -> Result<()> {
+        for &field in self.plan.swapped.iter().filter(|&&field| loaded.memory.is_single(field)) {
+            let spare = loaded.device.allocate(loaded.memory.field(field).len())?;
+            self.temporaries.insert(Array::Cells(Slot::Next(field)), spare);
+        }
+        Ok(())
     }
 
     pub fn kernels(&self) -> Vec<(String, usize, Option<KernelUsage>)> {
@@ -60,12 +71,13 @@ impl Executable {
             let passes = 1 << left.min(LONGEST_SEQUENCE).ilog2();
             let key = (passes, loaded.memory.current.clone());
             if !self.replays.contains_key(&key) {
-                self.replays.insert(key.clone(), self.record(loaded, 0..passes)?);
+                let replay = Self::record(loaded, std::iter::repeat_n(&*self, passes), true)?;
+                self.replays.insert(key.clone(), replay);
             }
             loaded.device.fill(&loaded.memory.counter, *taken as u32)?;
             loaded.device.replay(&self.replays[&key])?;
-            for &(field, _) in &loaded.program[self.chain].updates {
-                loaded.memory.swap(field, passes);
+            if passes % 2 == 1 {
+                loaded.memory.swap(&self.plan.swapped);
             }
             *taken += passes * self.plan.steps;
             left -= passes;
@@ -73,49 +85,58 @@ impl Executable {
         Ok(())
     }
 
-    /// A sequence of passes, each given as the number of passes whose results it starts from.
-    pub fn record(&self, loaded: &Loaded, passes: impl Iterator<Item = usize>) -> Result<Replay> {
-        let mut phases = Vec::new();
+    /// A sequence of passes. Unless it `progresses`, each starts from the fields as they are now.
+    pub fn record<'a>(
+        loaded: &Loaded,
+        passes: impl Iterator<Item = &'a Self>,
+        progresses: bool,
+    ) -> Result<Replay> {
+        let (mut phases, mut steps, mut swaps) = (Vec::new(), 0, HashMap::new());
         for pass in passes {
-            let mut compiled = self.compiled.iter();
-            for phase in &self.plan.phases {
-                let launches = phase.iter().zip(&mut compiled).map(|(launch, (kernel, tiles))| Launch {
-                    kernel: kernel.clone(),
-                    groups: launch.groups,
-                    arguments: launch
-                        .parameters
-                        .iter()
-                        .filter_map(|parameter| self.bind(loaded, parameter, tiles, pass))
-                        .collect(),
+            let mut compiled = pass.compiled.iter();
+            for phase in &pass.plan.phases {
+                let launches = phase.iter().zip(&mut compiled).map(|(launch, (kernel, tiles))| {
+                    let bind = |parameter| pass.bind(loaded, parameter, tiles, steps, &swaps);
+                    let arguments = launch.parameters.iter().filter_map(bind).collect();
+                    Launch { kernel: kernel.clone(), groups: launch.groups, arguments }
                 });
                 phases.push(launches.collect());
             }
+            if progresses {
+                steps += pass.plan.steps;
+                pass.plan.swapped.iter().for_each(|&field| *swaps.entry(field).or_default() += 1);
+            }
         }
-        // SAFETY: the plan was made for the layout and census by which these buffers were sized, each argument
+        // SAFETY: each plan was made for the layouts and census by which these buffers were sized, each argument
         // is the one that its kernel's parameter names, and the tiles of a phase own distinct cells.
         unsafe { loaded.device.record(phases) }
     }
 
+    /// `steps` and `swaps` are those of the passes before this one in its sequence.
     fn bind(
         &self,
         loaded: &Loaded,
         parameter: &Parameter,
         tiles: &Option<Buffer>,
-        pass: usize,
+        steps: usize,
+        swaps: &HashMap<Field, usize>,
     ) -> Option<Argument> {
         let memory = &loaded.memory;
-        let swaps = |field| if loaded.program[self.chain].update_of(field).is_some() { pass } else { 0 };
+        let version = |field, ahead| memory.version(field, swaps.get(&field).unwrap_or(&0) + ahead);
         let buffer = match *parameter {
             Parameter::I32(value) => return Some(Argument::I32(value)),
             Parameter::I64(value) => return Some(Argument::I64(value)),
-            Parameter::StepsSinceCounter => return Some(Argument::I32((pass * self.plan.steps) as i32)),
+            Parameter::StepsSinceCounter => return Some(Argument::I32(steps as i32)),
             Parameter::StepCounter => &memory.counter,
             Parameter::Tiles(_) => tiles.as_ref()?,
-            Parameter::Array(Array::Cells(Slot::Current(field))) => memory.version(field, swaps(field)),
-            Parameter::Array(Array::Cells(Slot::Next(field))) => memory.version(field, pass + 1),
-            Parameter::Array(Array::Directory(region)) => &memory.directories[region.index()],
-            Parameter::Array(Array::Table(table)) => &memory.tables[table.index()],
-            Parameter::Array(ref temporary) => &self.temporaries[temporary],
+            Parameter::Array(array) => match (self.temporaries.get(&array), array) {
+                (Some(own), _) => own,
+                (_, Array::Cells(Slot::Current(field))) => version(field, 0),
+                (_, Array::Cells(Slot::Next(field))) => version(field, 1),
+                (_, Array::Directory(region)) => &memory.directories[region.index()],
+                (_, Array::Table(table)) => &memory.tables[table.index()],
+                _ => unreachable!("a plan lists its temporaries"),
+            },
         };
         Some(Argument::Buffer(buffer.clone()))
     }
@@ -137,7 +158,7 @@ impl Executable {
 pub(super) fn precompile(loaded: &Loaded, chain: Chain, schedules: &[Schedule]) {
     schedules
         .par_iter()
-        .for_each(|schedule| drop(loaded.planner(chain).plan(schedule).map(|plan| compile(loaded, &plan))));
+        .for_each(|schedule| drop(loaded.planner().plan(chain, schedule).map(|plan| compile(loaded, &plan))));
 }
 
 fn compile(loaded: &Loaded, plan: &Plan) -> Result<Vec<Kernel>> {

@@ -1,6 +1,6 @@
 //! The buffers of a program.
 
-use fieldsmith_compiler::{Census, Layout, PAGE, most_pages, table_stride};
+use fieldsmith_compiler::{Census, Layouts, PAGE, most_pages};
 use fieldsmith_kernel::{Element, Field, Program, Region, RegionShape, Table};
 
 use crate::error::Result;
@@ -10,7 +10,7 @@ use crate::{Buffer, Device};
 pub(super) const ENTRY_BYTES: usize = 8;
 
 pub(super) struct Memory {
-    /// One buffer for a field that no chain changes, and two for the others.
+    /// Two buffers for a field that some chain both reads and updates, and one for the others.
     fields: Vec<Vec<Buffer>>,
     /// Which of each field's buffers holds its current value.
     pub current: Vec<usize>,
@@ -22,13 +22,13 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn new(device: &Device, program: &Program, layout: &Layout, census: &Census) -> Result<Self> {
+    pub fn new(device: &Device, program: &Program, layouts: &Layouts, census: &Census) -> Result<Self> {
         let mut memory = Self {
             fields: Vec::new(),
             current: vec![0; program.fields().len()],
             tables: program
                 .tables()
-                .map(|table| device.allocate(table_bytes(program, table)))
+                .map(|table| device.allocate(table_bytes(program, layouts, table)))
                 .collect::<Result<_>>()?,
             directories: Vec::new(),
             pages: Vec::new(),
@@ -36,12 +36,13 @@ impl Memory {
         };
         let mut point_numbers = Vec::new();
         for region in program.regions() {
+            let layout = &layouts[program[region].space];
             let directory = census.directory(layout, region);
             let buffer = device.allocate(directory.entries.len() * ENTRY_BYTES)?;
             device.write(&buffer, 0, bytemuck::cast_slice(&directory.entries))?;
             memory.directories.push(buffer);
             memory.pages.push(directory.pages);
-            if let RegionShape::Points { cells, numbers } = &program[region] {
+            if let RegionShape::Points { cells, numbers } = &program[region].shape {
                 let mut pages = vec![0; directory.pages * PAGE];
                 for (number, &[x, y, z]) in cells.iter().enumerate() {
                     let run =
@@ -56,8 +57,10 @@ impl Memory {
         }
         for field in program.fields() {
             let declaration = &program[field];
-            let bytes =
-                memory.array_bytes(declaration.element, declaration.region.map_or(Ok(layout.elements), Err));
+            let bytes = memory.array_bytes(
+                declaration.element,
+                declaration.region.map_or(Ok(layouts[declaration.space].elements), Err),
+            );
             memory
                 .fields
                 .push((0..copies(program, field)).map(|_| device.allocate(bytes)).collect::<Result<_>>()?);
@@ -84,8 +87,14 @@ impl Memory {
         &buffers[(self.current[field.index()] + swaps) % buffers.len()]
     }
 
-    pub fn swap(&mut self, field: Field, swaps: usize) {
-        self.current[field.index()] = (self.current[field.index()] + swaps) % 2;
+    pub fn is_single(&self, field: Field) -> bool {
+        self.fields[field.index()].len() == 1
+    }
+
+    pub fn swap(&mut self, fields: &[Field]) {
+        for index in fields.iter().map(|field| field.index()) {
+            self.current[index] = (self.current[index] + 1) % self.fields[index].len();
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -99,22 +108,25 @@ impl Memory {
     }
 }
 
-pub(super) fn bytes_needed(program: &Program, layout: &Layout) -> u64 {
+pub(super) fn bytes_needed(program: &Program, layouts: &Layouts) -> u64 {
     let fields = program.fields().map(|field| {
-        let declaration = &program[field];
-        let elements =
-            declaration.region.map_or(layout.elements, |region| most_pages(layout, &program[region]) * PAGE);
+        let (declaration, layout) = (&program[field], &layouts[program[field].space]);
+        let elements = declaration
+            .region
+            .map_or(layout.elements, |region| most_pages(layout, &program[region].shape) * PAGE);
         copies(program, field) * elements * declaration.element.bytes()
     });
-    let directories = program.regions().map(|_| layout.elements / PAGE * ENTRY_BYTES);
-    let tables = program.tables().map(|table| table_bytes(program, table));
+    let directories =
+        program.regions().map(|region| layouts[program[region].space].elements / PAGE * ENTRY_BYTES);
+    let tables = program.tables().map(|table| table_bytes(program, layouts, table));
     fields.chain(directories).chain(tables).fold(0, |total, bytes| total.saturating_add(bytes as u64))
 }
 
 fn copies(program: &Program, field: Field) -> usize {
-    1 + usize::from(program.chains().any(|chain| program[chain].update_of(field).is_some()))
+    let mut updaters = program.chains().filter(|&chain| program[chain].update_of(field).is_some());
+    1 + usize::from(updaters.any(|chain| program[chain].inputs().any(|input| input == field)))
 }
 
-fn table_bytes(program: &Program, table: Table) -> usize {
-    (program[table].rows + 1) * table_stride(&program[table]) * program[table].ty.bytes()
+fn table_bytes(program: &Program, layouts: &Layouts, table: Table) -> usize {
+    layouts[table].entries * program[table].ty.bytes()
 }

@@ -3,14 +3,15 @@
 mod executable;
 mod memory;
 mod options;
+mod routine;
 mod transfer;
 mod tuner;
 
 use std::collections::HashMap;
 use std::time::Instant;
 
-use fieldsmith_compiler::{Census, Knob, Layout, Planner, Schedule};
-use fieldsmith_kernel::{Chain, Field, Number, Program, Table, Type};
+use fieldsmith_compiler::{Census, Knob, Layouts, Planner, Schedule};
+use fieldsmith_kernel::{Chain, Field, Grid, Number, Program, Routine, Table, Type};
 
 pub use options::{EngineOptions, Tuning};
 
@@ -18,6 +19,7 @@ use crate::error::{DeviceError, Result};
 use crate::{Device, KernelUsage};
 use executable::Executable;
 use memory::Memory;
+use routine::RoutineRunner;
 
 /// Runs the chains of a program. It computes the same bits as [`fieldsmith_kernel::Interpreter`], whose
 /// methods it mirrors.
@@ -25,6 +27,7 @@ pub struct Machine {
     loaded: Loaded,
     options: EngineOptions,
     runners: HashMap<Chain, Runner>,
+    routines: HashMap<Routine, RoutineRunner>,
     steps_taken: Vec<usize>,
 }
 
@@ -32,7 +35,7 @@ pub struct Machine {
 struct Loaded {
     device: Device,
     program: Program,
-    layout: Layout,
+    layouts: Layouts,
     census: Census,
     memory: Memory,
 }
@@ -66,10 +69,21 @@ pub struct Prepared {
     pub kernels: Vec<(String, usize, Option<KernelUsage>)>,
 }
 
+/// One plan of a routine.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The schedule, with every knob.
+    pub schedule: Schedule,
+    /// The bytes that its tiles move; none are counted for maps and resident kernels.
+    pub traffic_bytes: u64,
+    /// As in [`Prepared::kernels`].
+    pub kernels: Vec<(String, usize, Option<KernelUsage>)>,
+}
+
 impl Machine {
     /// The bytes that a program would take on a device under a streamed schedule. Nothing is allocated.
     pub fn memory_needed(device: &Device, program: &Program) -> u64 {
-        memory::bytes_needed(program, &Layout::new(program, &device.info().target))
+        memory::bytes_needed(program, &Layouts::new(program, &device.info().target))
     }
 
     /// Loads a program, with all fields and tables zero.
@@ -82,16 +96,22 @@ impl Machine {
             )));
         }
         drop(nodes);
-        let layout = Layout::new(&program, &device.info().target);
-        let (needed, available) = (memory::bytes_needed(&program, &layout), device.free_memory());
+        let layouts = Layouts::new(&program, &device.info().target);
+        let (needed, available) = (memory::bytes_needed(&program, &layouts), device.free_memory());
         if needed > available {
             return Err(DeviceError::OutOfMemory { needed, available });
         }
-        let census = Census::new(&program, &layout);
-        let memory = Memory::new(device, &program, &layout, &census)?;
+        let census = Census::new(&program, &layouts);
+        let memory = Memory::new(device, &program, &layouts, &census)?;
         let steps_taken = vec![0; program.chains().len()];
-        let loaded = Loaded { device: device.clone(), program, layout, census, memory };
-        Ok(Self { loaded, options: options.clone(), runners: HashMap::new(), steps_taken })
+        let loaded = Loaded { device: device.clone(), program, layouts, census, memory };
+        Ok(Self {
+            loaded,
+            options: options.clone(),
+            runners: HashMap::new(),
+            routines: HashMap::new(),
+            steps_taken,
+        })
     }
 
     /// The program.
@@ -119,6 +139,7 @@ impl Machine {
         if let Some(runs) = self.loaded.fill_field(field, fill)? {
             self.loaded.census.set_index(field, runs);
             self.runners.values_mut().for_each(|runner| (runner.main, runner.single) = (None, None));
+            self.routines.clear();
         }
         Ok(())
     }
@@ -156,7 +177,7 @@ impl Machine {
         self.runners.remove(&chain);
         let started = Instant::now();
         let (schedule, tune_seconds) = match &options.schedule {
-            Some(forced) if options.tuning != Tuning::Full || *forced == Schedule::Direct => {
+            Some(forced) if options.tuning != Tuning::Full || !matches!(forced, Schedule::Streamed(_)) => {
                 (forced.clone(), 0.0)
             }
             fixed => {
@@ -164,7 +185,7 @@ impl Machine {
                 tuner::choose(&self.loaded, chain, &fixed, expected_steps, options.tuning)?
             }
         };
-        let steps_per_pass = self.loaded.planner(chain).complete(&schedule)?.knob(Knob::Steps).unwrap_or(1);
+        let steps_per_pass = self.loaded.planner().complete(chain, &schedule)?.knob(Knob::Steps).unwrap_or(1);
         let (main, single) = rayon::join(
             || Executable::new(&self.loaded, chain, &schedule),
             || (steps_per_pass > 1).then(|| self.loaded.single_steps(chain)).transpose(),
@@ -182,7 +203,7 @@ impl Machine {
             compile_seconds: started.elapsed().as_secs_f64() - tune_seconds,
             tune_seconds,
             bytes_per_update: main.plan().traffic_bytes as f64
-                / (steps_per_pass * self.program().grid().cells()) as f64,
+                / (steps_per_pass * self.loaded.grid(chain).cells()) as f64,
             operations_per_update: main.plan().operations,
             kernels: main.kernels(),
         };
@@ -222,6 +243,35 @@ impl Machine {
         Ok(())
     }
 
+    /// Compiles and tunes a routine for about `expected_runs`, as [`Machine::prepare`] does a chain, and returns
+    /// the seconds that this took. A routine that is run without this is prepared for a short run.
+    pub fn prepare_routine(&mut self, routine: Routine, expected_runs: usize) -> Result<f64> {
+        let started = Instant::now();
+        self.routines.remove(&routine);
+        self.routines
+            .insert(routine, RoutineRunner::new(&self.loaded, routine, expected_runs, &self.options)?);
+        Ok(started.elapsed().as_secs_f64())
+    }
+
+    /// Queues the chains of a routine.
+    pub fn run_routine(&mut self, routine: Routine) -> Result<()> {
+        if !self.routines.contains_key(&routine) {
+            self.prepare_routine(routine, 0)?;
+        }
+        self.routines.get_mut(&routine).map_or(Ok(()), |runner| runner.run(&mut self.loaded))
+    }
+
+    /// The plans of a prepared routine, in the order in which they run.
+    pub fn describe_routine(&self, routine: Routine) -> Vec<Part> {
+        let parts = self.routines.get(&routine).into_iter().flat_map(RoutineRunner::parts);
+        let describe = |part: &Executable| Part {
+            schedule: part.plan().schedule.clone(),
+            traffic_bytes: part.plan().traffic_bytes,
+            kernels: part.kernels(),
+        };
+        parts.map(describe).collect()
+    }
+
     /// Waits for everything that is queued.
     pub fn wait(&self) -> Result<()> {
         self.loaded.device.wait()
@@ -229,9 +279,13 @@ impl Machine {
 }
 
 impl Loaded {
-    fn planner(&self, chain: Chain) -> Planner<'_> {
+    fn planner(&self) -> Planner<'_> {
         let target = &self.device.info().target;
-        Planner { program: &self.program, chain, layout: &self.layout, census: &self.census, target }
+        Planner { program: &self.program, layouts: &self.layouts, census: &self.census, target }
+    }
+
+    fn grid(&self, chain: Chain) -> Grid {
+        self.program[self.program[chain].space].grid
     }
 
     fn single_steps(&self, chain: Chain) -> Result<Executable> {

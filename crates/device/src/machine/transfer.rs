@@ -1,6 +1,6 @@
 //! Moves fields and tables between the host and a device, a few megabytes at a time.
 
-use fieldsmith_compiler::{Census, Directory, IndexRun, PAGE, table_stride};
+use fieldsmith_compiler::{Census, Directory, IndexRun, Layout, PAGE, TableLayout};
 use fieldsmith_kernel::{Axis, Element, Field, Number, Region, Table};
 use rayon::prelude::*;
 
@@ -31,6 +31,10 @@ fn convert<From: Number, To: Number>(number: From) -> To {
 }
 
 impl Loaded {
+    fn layout_of(&self, field: Field) -> &Layout {
+        &self.layouts[self.program[field].space]
+    }
+
     /// Returns the runs of the field if it could be an index.
     pub fn fill_field<T: Number>(
         &self,
@@ -45,7 +49,7 @@ impl Loaded {
         field: Field,
         fill: &(dyn Fn([usize; 2], &mut [T]) + Sync),
     ) -> Result<Option<Vec<IndexRun>>> {
-        let (layout, region) = (&self.layout, self.program[field].region);
+        let (layout, region) = (self.layout_of(field), self.program[field].region);
         let ([width, height, _], span) = (layout.grid.extents(), layout.span(Axis::X));
         let is_index =
             region.is_none() && matches!(Stored::ELEMENT, Element::U8 | Element::U16 | Element::I32);
@@ -109,7 +113,7 @@ impl Loaded {
     }
 
     pub fn read_plane<T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
-        let depth = self.layout.grid.extents()[2];
+        let depth = self.layout_of(field).grid.extents()[2];
         if z >= depth {
             return Err(DeviceError::Invalid(format!("the grid has {depth} planes, so no plane {z}")));
         }
@@ -117,8 +121,8 @@ impl Loaded {
     }
 
     fn read_stored<Stored: Number, T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
-        let ([width, height, _], pitch) = (self.layout.grid.extents(), self.layout.pitch);
-        let (start, buffer) = (self.layout.element([0, 0, z as i32]), self.memory.field(field));
+        let ([width, height, _], pitch) = (self.layout_of(field).grid.extents(), self.layout_of(field).pitch);
+        let (start, buffer) = (self.layout_of(field).element([0, 0, z as i32]), self.memory.field(field));
         let padded: Vec<Stored> = match self.program[field].region {
             None => self.read(buffer, start, height * pitch)?,
             Some(region) => self.read_pages(buffer, region, start, height * pitch)?,
@@ -176,15 +180,22 @@ impl Loaded {
     }
 
     fn write_rows<Stored: Number, T: Number>(&self, table: Table, entries: &[T]) -> Result<()> {
-        let (columns, stride) = (self.program[table].columns, table_stride(&self.program[table]));
-        let padded = entries.chunks(columns).flat_map(|row| {
-            (0..stride).map(|column| row.get(column).map_or(Stored::default(), |&entry| convert(entry)))
-        });
-        self.device.write(
-            &self.memory.tables[table.index()],
-            0,
-            bytemuck::cast_slice(&padded.collect::<Vec<_>>()),
-        )
+        let (columns, TableLayout { row_stride, column_stride, .. }) =
+            (self.program[table].columns, self.layouts[table]);
+        // Rows that lie in one piece go in one write, and otherwise each column does.
+        let together = if column_stride == 1 { columns } else { 1 };
+        for first in (0..columns).step_by(together) {
+            let mut stored = vec![Stored::default(); entries.len() / columns * row_stride];
+            for (stored, row) in stored.chunks_mut(row_stride).zip(entries.chunks(columns)) {
+                stored
+                    .iter_mut()
+                    .zip(&row[first..][..together])
+                    .for_each(|(stored, &entry)| *stored = convert(entry));
+            }
+            let start = first * column_stride * size_of::<Stored>();
+            self.device.write(&self.memory.tables[table.index()], start, bytemuck::cast_slice(&stored))?;
+        }
+        Ok(())
     }
 
     pub fn read_table<T: Number>(&self, table: Table) -> Result<Vec<T>> {
@@ -192,14 +203,13 @@ impl Loaded {
     }
 
     fn read_rows<Stored: Number, T: Number>(&self, table: Table) -> Result<Vec<T>> {
-        let (declaration, stride) = (&self.program[table], table_stride(&self.program[table]));
-        let padded: Vec<Stored> =
-            self.read(&self.memory.tables[table.index()], 0, declaration.rows * stride)?;
-        Ok(padded
-            .chunks(stride)
-            .flat_map(|row| &row[..declaration.columns])
-            .map(|&entry| convert(entry))
-            .collect())
+        let (declaration, layout) = (&self.program[table], self.layouts[table]);
+        let stored: Vec<Stored> = self.read(&self.memory.tables[table.index()], 0, layout.entries)?;
+        let places = (0..declaration.rows).flat_map(|row| {
+            (0..declaration.columns)
+                .map(move |column| row * layout.row_stride + column * layout.column_stride)
+        });
+        Ok(places.map(|place| convert(stored[place])).collect())
     }
 }
 

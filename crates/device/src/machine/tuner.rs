@@ -39,13 +39,13 @@ pub(super) fn choose(
         search.load();
     }
     let preferred = search.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
-    precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
     let start = if *fixed == Schedule::default() {
+        precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
         loaded.first_that_builds(chain, &preferred)?.0
     } else {
         preferred.clone()
     };
-    let updates = expected_steps as f64 * loaded.layout.grid.cells() as f64;
+    let updates = expected_steps as f64 * loaded.grid(chain).cells() as f64;
     // No device is this fast, so a run with no budget even at this rate need not be timed at all.
     let slowest_likely_rate = if loaded.device.info().target.dialect == Dialect::C { 2e7 } else { 1e9 };
     if tuning == Tuning::Off
@@ -105,17 +105,20 @@ impl Search<'_> {
     }
 
     fn untried(&self, around: &Schedule, count: usize) -> Vec<Schedule> {
-        let planner = self.loaded.planner(self.chain);
-        let mut known: HashSet<_> =
-            self.trials.iter().filter_map(|(schedule, _)| planner.complete(schedule).ok()).collect();
+        let planner = self.loaded.planner();
+        let mut known: HashSet<_> = self
+            .trials
+            .iter()
+            .filter_map(|(schedule, _)| planner.complete(self.chain, schedule).ok())
+            .collect();
         let keeps = |schedule: &Schedule, knob| {
             self.fixed.knob(knob).is_none_or(|value| schedule.knob(knob) == Some(value))
         };
-        let candidates = planner.neighbours(around).into_iter();
+        let candidates = planner.neighbours(self.chain, around).into_iter();
         let candidates =
             candidates.filter(|schedule| Knob::ALL.into_iter().all(|knob| keeps(schedule, knob)));
         candidates
-            .filter(|schedule| planner.complete(schedule).is_ok_and(|full| known.insert(full)))
+            .filter(|schedule| planner.complete(self.chain, schedule).is_ok_and(|full| known.insert(full)))
             .take(count)
             .collect()
     }
@@ -143,9 +146,11 @@ impl Search<'_> {
     }
 
     fn time(&self, schedule: &Schedule) -> Result<f64> {
-        let (device, executable) = (&self.loaded.device, Executable::new(self.loaded, self.chain, schedule)?);
+        let (device, mut executable) =
+            (&self.loaded.device, Executable::new(self.loaded, self.chain, schedule)?);
+        executable.spare_its_fields(self.loaded)?;
         let seconds_per_pass = |passes: usize, repeats: usize| -> Result<f64> {
-            let replay = executable.record(self.loaded, std::iter::repeat_n(0, passes))?;
+            let replay = Executable::record(self.loaded, std::iter::repeat_n(&executable, passes), false)?;
             (0..repeats).try_fold(f64::INFINITY, |least, _| {
                 let started = Instant::now();
                 device.replay(&replay)?;
@@ -154,19 +159,20 @@ impl Search<'_> {
             })
         };
         let passes = (TRIAL_SECONDS / 2.0 / seconds_per_pass(1, 1)?).clamp(1.0, 32.0) as usize;
-        Ok((executable.plan().steps * self.loaded.layout.grid.cells()) as f64 / seconds_per_pass(passes, 2)?)
+        Ok((executable.plan().steps * self.loaded.grid(self.chain).cells()) as f64
+            / seconds_per_pass(passes, 2)?)
     }
 }
 
 /// Problems share their tuning if they have the same device and chain, and extents within a factor of √2.
 fn problem_key(loaded: &Loaded, chain: Chain) -> String {
-    let (info, grid, definition) = (loaded.device.info(), loaded.layout.grid, &loaded.program[chain]);
+    let (info, grid, definition) = (loaded.device.info(), loaded.grid(chain), &loaded.program[chain]);
     let size_class = grid.extents().map(|extent| (extent * extent).ilog2());
     let periodic: Vec<_> = grid.axes().iter().map(|&axis| grid.is_periodic(axis)).collect();
     let nodes: Vec<_> = definition.graph.nodes().collect();
     // The default stands in for the compiler's own version: when its rules change, open knobs mean something else.
     let default =
-        loaded.planner(chain).complete(&Schedule::default()).map(|schedule| schedule.knob(Knob::Steps));
+        loaded.planner().complete(chain, &Schedule::default()).map(|schedule| schedule.knob(Knob::Steps));
     let version = env!("CARGO_PKG_VERSION");
     format!(
         "{version} {} {:?} {size_class:?} {periodic:?} {default:?} {:?} {nodes:?}",

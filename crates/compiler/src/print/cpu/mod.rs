@@ -28,6 +28,7 @@ pub(super) fn print<'a>(sweep: Sweep<'a>, mut signature: Signature<'a>, tiles: u
 
     let (lean, mut ring) = (without_regions(pass, |_| true), Ring::new(sweep, &groups));
     let (mut prelude, mut march) = (prelude::print(sweep, ring.pitch), Writer::default());
+    let only_even = pass.needed_only_where_even();
     let mut functions: Vec<String> = Vec::new();
     for (index, group) in groups.iter().enumerate() {
         let names: Vec<_> = group.iter().map(|&stage| pass.stages[stage].name.as_str()).collect();
@@ -50,6 +51,13 @@ pub(super) fn print<'a>(sweep: Sweep<'a>, mut signature: Signature<'a>, tiles: u
         );
         march.push("const offset row = origin + x0 + y * pitch;");
         print_prefetches(sweep, &mut signature, &mut march, index, groups.len());
+        for (axis, position) in [(1, "y".to_owned()), (2, shifted("z", -windows[group[0]].lag))] {
+            let is_level =
+                axis == 1 || group.iter().all(|&stage| windows[stage].lag == windows[group[0]].lag);
+            if is_level && group.iter().all(|&stage| only_even[stage][axis]) {
+                emit!(march, "if (({position}) & 1) continue;");
+            }
+        }
         emit!(
             march,
             "row{number}(\n{from}, {},\n{}\n);\n}}\n}}",
@@ -83,7 +91,7 @@ fn print_prefetches(
     let Sweep { pass, windows, shape, .. } = sweep;
     for &index in windows.live.iter().filter(|_| shape.prefetch > 0) {
         let (stage, window) = (&pass.stages[index], &windows[index]);
-        if let (Definition::Load(slot), None) = (stage.definition, stage.region) {
+        if let (Definition::Load(slot), None, None) = (stage.definition, stage.region, stage.coarser) {
             let field = signature.slot(stage, slot, false);
             let start = shifted(
                 &format!("{field} + row + PLANE({})", shifted("z", shape.prefetch as i32 - window.lag)),

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use fieldsmith_kernel::{Element, Op, Type};
+use fieldsmith_kernel::{Axis, Element, Op, Type};
 
 use crate::layout::PAGE;
+use crate::pass::Stage;
 use crate::print::Sweep;
 use crate::print::writer::{Writer, emit};
 use crate::target::Dialect;
@@ -57,6 +58,14 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
         );
         either(&mut out, x86_feature(4 * lanes, "__AVX2__").map(|feature| (feature, assembly)), &portable);
     }
+    if sweep.context.layout.grid.is_periodic(Axis::X) {
+        out.push(
+            "INLINE i32v wrapped(int x, int extent) {
+                const i32v position = (i32v)SPLAT(x) + LANE;
+                return x >= 0 && x + LANES <= extent ? position : (position % extent + extent) % extent;
+            }",
+        );
+    }
     let gathered: BTreeSet<Type> =
         nodes.iter().filter(|node| matches!(node.op, Op::Lookup(..))).map(|node| node.ty).collect();
     if !gathered.is_empty() {
@@ -65,6 +74,23 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
     let types: BTreeSet<Type> = nodes.iter().map(|node| node.ty).chain([Type::I32]).collect();
     for ty in types {
         print_helpers(&mut out, sweep, ty, gathered.contains(&ty));
+    }
+    let coarse =
+        windows.live.iter().map(|&stage| &pass.stages[stage]).filter(|stage| stage.coarser.is_some());
+    for ty in coarse.map(Stage::ty).collect::<BTreeSet<_>>() {
+        let scalar = Dialect::C.element(ty.element());
+        emit!(
+            out,
+            "INLINE {ty}v double_{ty}({ty}v cells, int odd) {{ return ({ty}v){{{}}}; }}
+            INLINE void halve_{ty}({scalar}* row, long long x, long long owned, {ty}v value) {{
+                if (LANES > 1 && x + LANES <= owned) {{
+                    _Pragma(\"GCC unroll 8\") for (int i = 0; i < LANES / 2; i++) row[(x >> 1) + i] = value[2 * i];
+                }} else {{
+                    for (int i = x & 1; i < LANES && x + i < owned; i += 2) row[(x + i) >> 1] = value[i];
+                }}
+            }}",
+            lane_list(&|lane| format!("cells[({lane} + odd) >> 1]"))
+        );
     }
     if shape.prefetch > 0 {
         out.push(
@@ -170,6 +196,17 @@ fn print_helpers(out: &mut Writer, sweep: Sweep<'_>, ty: Type, is_gathered: bool
                     _Pragma(\"GCC unroll 16\") for (int c = 0; c < count; c++) (({scalar}*)(found + c))[i] = entries[columns[c]];
                 }}
                 return row;
+            }}
+            INLINE void profile_{ty}({ty}v* found, const {scalar}* table, unsigned rows, int stride, const int* columns, int count, i32v row, long long x, int extent) {{
+                if (__builtin_expect(x >= 0 && x + LANES <= min((int)rows, extent), 1)) {{
+                    _Pragma(\"GCC unroll 16\") for (int c = 0; c < count; c++) found[c] = *(const {ty}v*)(table + columns[c] + x);
+                    return;
+                }}
+                _Pragma(\"GCC unroll 16\") for (int c = 0; c < count; c++) {{
+                    {scalar} lanes[LANES];
+                    for (int i = 0; i < LANES; i++) lanes[i] = table[min((unsigned)row[i], rows) + columns[c]];
+                    found[c] = *(const {ty}v*)lanes;
+                }}
             }}"
         );
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fieldsmith_kernel::{Axis, Element, NodeId, Op, REDUCTION_CHUNK, Region, Table};
+use fieldsmith_kernel::{Axis, Element, Field, NodeId, Op, REDUCTION_CHUNK, Region, Table};
 
 use super::ring::Ring;
 use crate::layout::PAGE;
-use crate::pass::{Definition, Pass, as_read};
+use crate::pass::{Definition, Pass, Slot, as_read};
+use crate::print::places::{GatheredNames, TableNames};
 use crate::print::signature::Signature;
 use crate::print::writer::{Writer, emit};
 use crate::print::{Sweep, shifted};
@@ -121,11 +122,15 @@ impl<'a, 'b> RowFunction<'a, 'b> {
 
     /// How many cells of the row the tile owns.
     fn owned(&mut self, lag: i32) -> String {
+        self.owned_until(lag, "", "x1")
+    }
+
+    fn owned_until(&mut self, lag: i32, further_condition: &str, end: &str) -> String {
         let z = shifted("z", -lag);
         self.parameter(
             "unsigned long long",
             "owned",
-            format!("y >= y0 && y < y1 && {z} >= z0 && {z} < z1 ? x1 - x0 : 0"),
+            format!("y >= y0 && y < y1 && {z} >= z0 && {z} < z1{further_condition} ? {end} - x0 : 0"),
         )
     }
 
@@ -185,20 +190,18 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         }
         match pass.graph[node].op {
             Op::Constant(value) => C.constant(value),
-            Op::Index(Axis::X) | Op::Within(Axis::X) => {
-                let x = format!("splat_i32({} + x) + LANE", self.parameter("int", "x0", "x0".into()));
-                let is_index = pass.graph[node].op == Op::Index(Axis::X);
-                if is_index && !self.sweep.context.layout.grid.is_periodic(Axis::X) {
-                    return x;
-                }
-                let extent = self.signature.extent(Axis::X);
-                let extent = format!("splat_i32({})", self.parameter("int", "nx", extent));
-                if is_index {
-                    format!("(({x}) % {extent} + {extent}) % {extent}")
-                } else {
-                    format!("TRUTH((u32v)({x}) < (u32v){extent})")
-                }
+            Op::Index(Axis::X) => self.index_x(),
+            Op::Within(Axis::X) => {
+                format!("TRUTH((u32v)({}) < (u32v)splat_i32({}))", self.position_x(), self.width())
             }
+            Op::Parity(Axis::X) if self.sweep.wraps_oddly(Axis::X) => format!("({}) & 1", self.index_x()),
+            Op::Parity(Axis::X) if self.sweep.shape.block[0] > 1 => "LANE & 1".into(),
+            Op::Parity(Axis::X) => "splat_i32(x & 1)".into(),
+            Op::Parity(axis) => {
+                let index = self.sweep.index(self.signature, axis, &position(axis));
+                format!("splat_i32({})", self.parameter("int", "parity", format!("({index}) & 1")))
+            }
+            Op::Gather(field, number) => self.gather_cells(field, &values[&number]),
             Op::Index(axis) => {
                 let index = self.sweep.index(self.signature, axis, &position(axis));
                 format!("splat_i32({})", self.parameter("int", &axis.to_string(), index))
@@ -214,16 +217,53 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             }
             Op::Inside(region) => format!("inside({})", self.members(region, lag)),
             Op::Lookup(table, column, row) => {
-                let (entries, rows, stride) = self.table(table, false);
+                let table = self.table(table, false);
                 format!(
-                    "splat_{ty}({entries}[min((unsigned){}[0], {rows}) * {stride} + {column}])",
-                    values[&row]
+                    "splat_{ty}({})",
+                    table.entry(&format!("min((unsigned){}[0], {})", values[&row], table.rows), column)
                 )
             }
             _ => C
                 .operation(&pass.graph, node, |operand| values[&operand].clone())
                 .expect("leaves are handled above"),
         }
+    }
+
+    fn position_x(&mut self) -> String {
+        format!("splat_i32({} + x) + LANE", self.parameter("int", "x0", "x0".into()))
+    }
+
+    fn width(&mut self) -> String {
+        let extent = self.signature.extent(Axis::X);
+        self.parameter("int", "nx", extent)
+    }
+
+    fn index_x(&mut self) -> String {
+        if !self.sweep.context.layout.grid.is_periodic(Axis::X) {
+            return self.position_x();
+        }
+        format!("wrapped({} + x, {})", self.parameter("int", "x0", "x0".into()), self.width())
+    }
+
+    fn gather_cells(&mut self, field: Field, numbers: &str) -> String {
+        let (declaration, names) = (&self.sweep.context.program[field], self.signature.gathered(field));
+        let names = GatheredNames {
+            field: self.parameter(
+                &format!("const {}*", C.element(declaration.element)),
+                &declaration.name,
+                names.field,
+            ),
+            sizes: names.sizes.into_iter().map(|size| self.parameter("offset", "size", size)).collect(),
+        };
+        let lanes = (0..self.sweep.shape.block[0]).map(|lane| names.read(&format!("{numbers}[{lane}]")));
+        format!("({}v){{\n{}\n}}", declaration.element.value_type(), lanes.collect::<Vec<_>>().join(",\n"))
+    }
+
+    /// A pointer to the tile's first cell in the row of a coarser grid that holds a row of this one.
+    fn coarser_row(&mut self, index: usize, slot: Slot, is_written: bool, y: String, z: String) -> String {
+        let field = self.signature.slot(&self.sweep.pass.stages[index], slot, is_written);
+        let start = self.signature.coarser(slot).map(|coarser| coarser.element(["x0".into(), y, z]));
+        self.pointer(index, is_written, format!("{field} + ({})", start.unwrap_or_default()))
     }
 
     fn read(&mut self, index: usize, delay: i32, dx: i32, dy: i32) -> String {
@@ -240,6 +280,15 @@ impl<'a, 'b> RowFunction<'a, 'b> {
                 let along_y = if dy == 0 { String::new() } else { format!(" + {dy} * RING_PITCH") };
                 format!("{} + {}{along_y}", self.ring_row(index, delay, false), shifted("x", dx))
             }
+            Definition::Load(slot) if stage.coarser.is_some() => {
+                let z = format!("WITHIN_REACH({})", shifted("z", -delay));
+                let row = self.coarser_row(index, slot, false, shifted("y", dy), z);
+                if stage.coarser.is_some_and(|[is_halved, ..]| is_halved) {
+                    let cells = self.load(index, &format!("{row} + (({}) >> 1)", shifted("x", dx)));
+                    return format!("double_{}({cells}, {})", stage.ty(), dx & 1);
+                }
+                format!("{row} + {}", shifted("x", dx))
+            }
             Definition::Load(slot) => {
                 let field = self.signature.slot(stage, slot, false);
                 if let Some(region) = stage.region {
@@ -251,6 +300,11 @@ impl<'a, 'b> RowFunction<'a, 'b> {
                 }
             }
         };
+        self.load(index, &address)
+    }
+
+    fn load(&self, index: usize, address: &str) -> String {
+        let stage = &self.sweep.pass.stages[index];
         match stage.element {
             Element::U8 => format!("widen_u8({address})"),
             Element::U16 => format!("widen_u16({address})"),
@@ -258,16 +312,16 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         }
     }
 
-    fn table(&mut self, table: Table, is_written: bool) -> (String, String, usize) {
+    fn table(&mut self, table: Table, is_written: bool) -> TableNames {
         let (declaration, names) =
             (&self.sweep.context.program[table], self.signature.table(table, is_written));
         let ty =
             format!("{}{}*", if is_written { "" } else { "const " }, C.element(declaration.ty.element()));
-        (
-            self.parameter(&ty, &declaration.name, names.entries),
-            self.parameter("unsigned", "rows", names.rows),
-            names.stride,
-        )
+        TableNames {
+            entries: self.parameter(&ty, &declaration.name, names.entries),
+            rows: self.parameter("unsigned", "rows", names.rows),
+            layout: names.layout,
+        }
     }
 
     /// Looks up every column that the group wants of some rows, and only when they differ from the last vector's.
@@ -284,14 +338,28 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             _ => None,
         });
         let columns: Vec<usize> = wanted.collect::<BTreeSet<_>>().into_iter().collect();
-        let (ty, (entries, rows, stride)) = (self.sweep.context.program[table].ty, self.table(table, false));
-        let list = columns.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
-        let arguments =
-            format!("{entries}, {rows}, {stride}, (const int[]){{{list}}}, {}, {row}", columns.len());
+        let (ty, names) = (self.sweep.context.program[table].ty, self.table(table, false));
+        let TableNames { entries, rows, layout } = &names;
+        let list = columns.iter().map(|&column| names.column(column)).collect::<Vec<_>>().join(", ");
+        let arguments = format!(
+            "{entries}, {rows}, {}, (const int[]){{{list}}}, {}, {row}",
+            layout.row_stride,
+            columns.len()
+        );
+        let profile = (layout.is_transposed && pass.graph[row_node].op == Op::Index(Axis::X))
+            .then(|| format!("{} + x, {}", self.parameter("int", "x0", "x0".into()), self.width()));
         let [before, body] = &mut self.blocks;
         let found = body.names.entry(arguments).or_insert_with_key(|arguments| {
             self.temporaries += 1;
             let (found, seen) = (format!("found{}", self.temporaries), format!("seen{}", self.temporaries));
+            if let Some(place) = profile {
+                emit!(
+                    body.out,
+                    "{ty}v {found}[{}];\nprofile_{ty}({found}, {arguments}, {place});",
+                    columns.len()
+                );
+                return found;
+            }
             // Row -1 reads as zeros, like every row that the table lacks.
             emit!(before.out, "{ty}v {found}[{}] = {{0}};\ni32v {seen} = splat_i32(-1);", columns.len());
             emit!(body.out, "if (!same({row}, {seen})) {seen} = gather_{ty}({found}, {arguments});");
@@ -307,6 +375,18 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             emit!(out, "*({ty}v*)({} + x) = {value};", self.ring_row(index, lag, true));
         }
         for &(slot, _) in pass.stores.iter().filter(|&&(_, stored)| stored == index) {
+            if let Some(coarser) = self.signature.coarser(slot) {
+                let keeps = [(Axis::Y, "y"), (Axis::Z, &z)]
+                    .map(|(axis, at)| coarser.keeps(axis, at, &format!("(({at}) & 1)")));
+                let end = format!("min(x1, {} << {})", coarser.extents[0], u8::from(coarser.halved[0]));
+                let owned = self.owned_until(lag, &format!(" && {}", keeps.join(" && ")), &end);
+                let row = self.coarser_row(index, slot, true, "y".into(), z.clone());
+                match coarser.halved[0] {
+                    true => emit!(out, "if (x < {owned}) halve_{ty}({row}, x, {owned}, {value});"),
+                    false => emit!(out, "if (x < {owned}) *({ty}v*)({row} + x) = {value};"),
+                }
+                continue;
+            }
             let (field, owned) = (self.signature.slot(stage, slot, true), self.owned(lag));
             if let Some(region) = stage.region {
                 let (pages, entry) = (self.pointer(index, true, field), self.entry(region, lag));
@@ -320,21 +400,21 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             }
         }
         for scatter in pass.scatters.iter().filter(|scatter| scatter.value == index) {
-            let ((entries, rows, stride), row) = (self.table(scatter.table, true), &results[&scatter.row]);
+            let (table, row) = (self.table(scatter.table, true), &results[&scatter.row]);
             let (members, owned) = (self.members(scatter.region, lag), self.owned(lag));
             emit!(
                 out,
                 "for (int lane = 0; {members} >> lane && x + lane < {owned}; lane++) {{
                     const unsigned entry = {row}[lane];
-                    if ({members} >> lane & 1 && entry < {rows}) {entries}[entry * {stride} + {}] = {value}[lane];
+                    if ({members} >> lane & 1 && entry < {}) {} = {value}[lane];
                 }}",
-                scatter.column
+                table.rows,
+                table.entry("entry", scatter.column)
             );
         }
         for (number, reduce) in pass.reductions.iter().enumerate().filter(|(_, reduce)| reduce.value == index)
         {
-            let (chunks, height) =
-                (self.sweep.chunks(self.signature, number), self.signature.extent(Axis::Y));
+            let (chunks, height) = (self.signature.chunks(pass, number), self.signature.extent(Axis::Y));
             let row = format!("{chunks} + ((offset)(({z}) / {REDUCTION_CHUNK}) * {height} + y) * pitch + x0");
             let (totals, owned) = (self.pointer(index, true, row), self.owned(lag));
             let begins = self.parameter("int", "begins", format!("({z}) % {REDUCTION_CHUNK} == 0"));

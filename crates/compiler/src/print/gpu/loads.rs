@@ -36,6 +36,13 @@ impl Printer<'_> {
     /// A loaded stage at any place.
     pub(super) fn load(&mut self, stage: usize, delay: i32, [x, y]: Place) -> String {
         let (element, vector) = (self.sweep.pass.stages[stage].element, self.sweep.shape.block[0]);
+        if let Some(halved) = self.sweep.pass.stages[stage].coarser {
+            // The two cells of a pair find the same value.
+            let is_shared = |axis: usize| halved[axis] && self.sweep.shape.starts_even(axis);
+            let place = [0, 1].map(|axis| [x, y][axis] & !i32::from(is_shared(axis)));
+            let loaded = self.draw(Origin::Cells { stage, count: 1 }, place, delay);
+            return if element.bytes() < 4 { format!("(int){loaded}") } else { loaded };
+        }
         // Narrow indices stay packed in a word until they are used.
         let widest = if element.bytes() < 4 { 4 } else { 16 };
         let count = if (0..vector as i32).contains(&x) { vector.min(widest / element.bytes()) } else { 1 };
@@ -94,7 +101,14 @@ impl Printer<'_> {
             unreachable!("only loaded stages have streams")
         };
         let field = self.signature.slot(stage, slot, false);
-        let start = shifted(&stage.region.map_or(element, |region| self.page(region, delay, y).1), x);
+        let start = match self.signature.coarser(slot) {
+            Some(coarser) => coarser.element([
+                shifted("x_loaded", x),
+                self.row_within_reach(y),
+                format!("WITHIN_REACH({})", shifted("z", -delay)),
+            ]),
+            None => shifted(&stage.region.map_or(element, |region| self.page(region, delay, y).1), x),
+        };
         let (held, stored) = match (stage.element.bytes() < 4, stage.element.bytes() * count) {
             (true, 1) => ("unsigned".into(), self.dialect.element(Element::U8).into()),
             (true, 2) => ("unsigned".into(), self.dialect.element(Element::U16).into()),
@@ -102,6 +116,12 @@ impl Printer<'_> {
             (false, _) => (self.vector_type(stage.ty(), count), self.vector_type(stage.ty(), count)),
         };
         (held, format!("*({}const {stored}*)({field} + ({start}))", self.signature.global()))
+    }
+
+    fn row_within_reach(&self, y: i32) -> String {
+        let reach = self.sweep.windows.reach();
+        let (low, high) = (shifted("y0", -reach.low[1]), shifted("y1", reach.high[1] - 1));
+        format!("min(max({}, {low}), {high})", shifted("y", y))
     }
 
     /// Prints the addresses of rows and fills the windows for the first plane. Returns the loads that begin
@@ -127,9 +147,8 @@ impl Printer<'_> {
         let (reach, vector) = (self.sweep.windows.reach(), self.sweep.shape.block[0]);
         emit!(out, "const int x_loaded = min(x, ({}) & -{vector});", shifted("x1", reach.high[0] - 1));
         emit!(out, "const int lane = x_loaded & {};", PAGE - 1);
-        let (low, high) = (shifted("y0", -reach.low[1]), shifted("y1", reach.high[1] - 1));
         for y in rows {
-            let along_y = format!(" + min(max({}, {low}), {high}) * pitch", shifted("y", y));
+            let along_y = format!(" + {} * pitch", self.row_within_reach(y));
             emit!(
                 out,
                 "const offset row{} = origin + x_loaded{};",

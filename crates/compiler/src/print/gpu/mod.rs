@@ -127,6 +127,11 @@ impl Printer<'_> {
             Op::Constant(value) => return self.dialect.constant(value),
             Op::Lookup(table, column, row) => return self.look_up(table, column, &values[&row], marches),
             Op::Index(axis) => self.sweep.index(&mut self.signature, axis, &position(axis)),
+            Op::Parity(axis) if self.sweep.wraps_oddly(axis) => {
+                format!("({}) & 1", self.sweep.index(&mut self.signature, axis, &position(axis)))
+            }
+            Op::Parity(axis) => self.parity(axis, [place[0], place[1], -lag][axis.index()]),
+            Op::Gather(field, number) => self.signature.gathered(field).read(&values[&number]),
             Op::Within(axis) => {
                 format!("(unsigned)({}) < (unsigned){}", position(axis), self.signature.extent(axis))
             }
@@ -140,6 +145,18 @@ impl Printer<'_> {
         self.bind(&self.dialect.value_type(graph[node].ty), expression, marches)
     }
 
+    /// Whether the position some cells from the thread's own is odd. Where it can be, this is a constant once
+    /// the loop is unrolled, and the device's compiler drops what odd or even cells do not need.
+    fn parity(&self, axis: Axis, distance: i32) -> String {
+        match axis {
+            Axis::Z if self.sweep.shape.unroll.is_multiple_of(2) => {
+                format!("(({}) & 1)", shifted("trip", distance))
+            }
+            Axis::X | Axis::Y if self.sweep.shape.starts_even(axis.index()) => (distance & 1).to_string(),
+            _ => format!("(({}) & 1)", shifted(&axis.to_string(), distance)),
+        }
+    }
+
     /// A stage at a place that may belong to another thread.
     fn read(&mut self, stage: usize, delay: i32, place: Place) -> String {
         let definition = &self.sweep.pass.stages[stage];
@@ -150,7 +167,9 @@ impl Printer<'_> {
                 let field = self.signature.slot(definition, slot, false);
                 return self.bind("int", format!("{field}[origin + x0 + y0 * pitch + z0 * plane]"), false);
             }
-            Definition::Load(_) if !self.sweep.shape.shares_inputs => return self.load(stage, delay, place),
+            Definition::Load(_) if !self.sweep.shape.shares_inputs || definition.coarser.is_some() => {
+                return self.load(stage, delay, place);
+            }
             Definition::Load(_) => self.load(stage, delay, own),
             Definition::Compute(_) => {
                 let oldest = self.carried.entry((stage, own)).or_insert(delay);
@@ -170,13 +189,12 @@ impl Printer<'_> {
     fn look_up(&mut self, table: Table, column: usize, row: &str, marches: bool) -> String {
         let ty = self.sweep.context.program[table].ty;
         let names = self.signature.table(table, false);
-        let width = names.stride.min(16 / ty.bytes());
+        let stride = names.layout.row_stride;
+        let width = stride.min(16 / ty.bytes());
         let (vector, global) = (self.vector_type(ty, width), self.signature.global());
         let row = self.bind("unsigned", format!("min((unsigned){row}, (unsigned){})", names.rows), marches);
-        let start = shifted(
-            &format!("{} + {row} * {}", names.entries, names.stride),
-            (column / width * width) as i32,
-        );
+        let start =
+            shifted(&format!("{} + {row} * {stride}", names.entries), (column / width * width) as i32);
         let loaded = self.bind(&vector, format!("*({global}const {vector}*)({start})"), marches);
         member(loaded, width, column % width)
     }
@@ -194,7 +212,7 @@ impl Printer<'_> {
         emit!(out, "const int x = {} + thread % {across} * {vector};", shifted("x0", -shape.margin[0]));
         emit!(out, "const int y = {} + thread / {across} * {rows};", shifted("y0", -shape.margin[1]));
         let (first, last) = windows.march_of(&windows.computed);
-        emit!(out, "int z = {};", shifted("z0", first));
+        emit!(out, "int z = {}{};", shifted("z0", first), if pass.is_paired { " & ~1" } else { "" });
         let (loads, mut shifts) = self.print_streams(&mut out);
         self.exchange.print(&mut out, &mut self.body)?;
         out.append(std::mem::take(&mut self.before));

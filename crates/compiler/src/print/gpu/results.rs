@@ -3,6 +3,7 @@
 use fieldsmith_kernel::{Axis, REDUCTION_CHUNK};
 
 use super::Printer;
+use crate::pass::Slot;
 use crate::print::writer::emit;
 use crate::print::{Sweep, shifted};
 use crate::target::Dialect;
@@ -17,6 +18,10 @@ impl Printer<'_> {
             let values: Vec<_> =
                 (0..shape.block[0] as i32).map(|x| self.variable(stage, lag, [x, y])).collect();
             for &(slot, _) in pass.stores.iter().filter(|&&(_, stored)| stored == stage) {
+                if pass.stages[stage].coarser.is_some() {
+                    self.store_coarser(stage, slot, y, &values);
+                    continue;
+                }
                 let (mut condition, mut start) =
                     (self.owns(y, &plane), format!("row{y} + ({plane}) * plane"));
                 if let Some(region) = pass.stages[stage].region {
@@ -39,10 +44,8 @@ impl Printer<'_> {
                     );
                     emit!(
                         self.body,
-                        "{}[(unsigned){row} * {} + {}] = {value};\n}}",
-                        table.entries,
-                        table.stride,
-                        scatter.column
+                        "{} = {value};\n}}",
+                        table.entry(&format!("(unsigned){row}"), scatter.column)
                     );
                 }
             }
@@ -60,11 +63,30 @@ impl Printer<'_> {
                     "{} && ((({plane}) & {last}) == {last} || {plane} == z1 - 1)",
                     self.owns(y, &plane)
                 );
-                let (chunks, height) =
-                    (self.sweep.chunks(&mut self.signature, index), self.signature.extent(Axis::Y));
+                let (chunks, height) = (self.signature.chunks(pass, index), self.signature.extent(Axis::Y));
                 let row = format!("(offset)(({plane}) / {REDUCTION_CHUNK}) * {height} + {}", shifted("y", y));
                 self.store(stage, &ends, &format!("{chunks} + (({row}) * pitch + x)"), &totals);
             }
+        }
+    }
+
+    fn store_coarser(&mut self, stage: usize, slot: Slot, y: i32, values: &[String]) {
+        let Some(coarser) = self.signature.coarser(slot) else { return };
+        let (field, lag) =
+            (self.signature.slot(&self.sweep.pass.stages[stage], slot, true), self.sweep.windows[stage].lag);
+        for (x, value) in (0..).zip(values) {
+            let distances = [x, y, -lag];
+            let cell = Axis::ALL.map(|axis| shifted(&axis.to_string(), distances[axis.index()]));
+            let keeps = Axis::ALL.map(|axis| {
+                coarser.keeps(axis, &cell[axis.index()], &self.parity(axis, distances[axis.index()]))
+            });
+            let (owns, keeps) = (self.owns(y, &cell[2]), keeps.join(" && "));
+            emit!(
+                self.body,
+                "if ({keeps} && {owns} && {} < x1) {field}[{}] = {value};",
+                cell[0],
+                coarser.element(cell.clone())
+            );
         }
     }
 

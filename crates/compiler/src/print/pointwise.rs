@@ -1,0 +1,230 @@
+//! A flat pass, one cell to an item and without vectors. This is how maps run, whose loops differ from item
+//! to item, and how grids run that are too small for tiles.
+
+use std::collections::HashMap;
+
+use fieldsmith_kernel::{Axis, NodeId, Offset, Op, REDUCTION_CHUNK, Region};
+
+use super::items::Items;
+use super::signature::Signature;
+use super::writer::{Writer, emit};
+use super::{Context, shifted};
+use crate::layout::PAGE;
+use crate::pass::{Definition, Pass, as_read};
+use crate::target::Dialect;
+
+/// The statements of the cell or of one loop, and the names that they have given.
+#[derive(Default)]
+struct Scope {
+    out: Writer,
+    names: HashMap<NodeId, String>,
+}
+
+struct Printer<'a, 'b> {
+    context: Context<'a>,
+    pass: &'b Pass,
+    /// Whose spelling single values have.
+    spelling: Dialect,
+    signature: Signature<'a>,
+    free_counters: Vec<u32>,
+    /// The cell's, then one for each open loop.
+    scopes: Vec<Scope>,
+    stages: HashMap<usize, String>,
+    temporaries: usize,
+}
+
+pub(crate) fn pointwise<'a>(context: Context<'a>, pass: &Pass) -> Items<'a> {
+    let dialect = context.target.dialect;
+    let mut printer = Printer {
+        context,
+        pass,
+        spelling: if dialect == Dialect::C { Dialect::Cuda } else { dialect },
+        signature: Signature::new(context, &pass.name, &format!("`{}` runs cell by cell.", pass.name)),
+        free_counters: pass.graph.free_counters(),
+        scopes: vec![Scope::default()],
+        stages: HashMap::new(),
+        temporaries: 0,
+    };
+    for stage in pass.live_stages() {
+        if let Some(root) = pass.stages[stage].value() {
+            emit!(printer.scopes[0].out, "// {}", pass.stages[stage].name);
+            let value = printer.expression(root);
+            printer.stages.insert(stage, value);
+        }
+    }
+    printer.print_results();
+    printer.finish()
+}
+
+impl<'a> Printer<'a, '_> {
+    /// The scope that a node belongs in: that of the innermost counter that it uses.
+    fn level(&self, node: NodeId) -> usize {
+        (u32::BITS - self.free_counters[node.index()].leading_zeros()) as usize
+    }
+
+    /// Names a node and all that it needs. Only loops recurse, so a deep expression takes no stack.
+    fn expression(&mut self, root: NodeId) -> String {
+        let mut pending = vec![root];
+        while let Some(&node) = pending.last() {
+            let op = self.pass.graph[node].op;
+            let outside_loop = if matches!(op, Op::Sum { .. }) { 2 } else { 3 };
+            let is_unnamed = |node: &NodeId| !self.scopes[self.level(*node)].names.contains_key(node);
+            if let Some(operand) = op.operands().take(outside_loop).find(is_unnamed) {
+                pending.push(operand);
+                continue;
+            }
+            if is_unnamed(&node) {
+                let (name, level) = (self.print_node(node), self.level(node));
+                self.scopes[level].names.insert(node, name);
+            }
+            pending.pop();
+        }
+        self.name(root)
+    }
+
+    fn name(&self, node: NodeId) -> String {
+        self.scopes[self.level(node)].names[&node].clone()
+    }
+
+    fn print_node(&mut self, node: NodeId) -> String {
+        let graph = &self.pass.graph;
+        let (ty, level) = (self.spelling.value_type(graph[node].ty), self.level(node));
+        let expression = match graph[node].op {
+            Op::Constant(value) => return self.spelling.constant(value),
+            Op::Counter(depth) => return format!("k{depth}"),
+            Op::Sum { depth, start, end, term } => return self.print_sum(node, depth, [start, end], term),
+            Op::Index(axis) => return axis.to_string(),
+            Op::Parity(axis) => format!("{axis} & 1"),
+            Op::Step(ahead) => self.signature.step(ahead),
+            Op::Inside(region) => self.inside(region),
+            Op::Lookup(table, column, row) => {
+                let names = self.signature.table(table, false);
+                names.entry(&format!("min((unsigned){}, (unsigned){})", self.name(row), names.rows), column)
+            }
+            Op::Gather(field, number) => self.signature.gathered(field).read(&self.name(number)),
+            op => match as_read(op) {
+                Some((stage, offset)) => self.read(stage, offset),
+                None => self.operation(node),
+            },
+        };
+        self.temporaries += 1;
+        emit!(self.scopes[level].out, "const {ty} t{} = {expression};", self.temporaries);
+        format!("t{}", self.temporaries)
+    }
+
+    fn operation(&self, node: NodeId) -> String {
+        let text = self.spelling.operation(&self.pass.graph, node, |operand| self.name(operand));
+        let text = text.expect("leaves have their own spelling");
+        // C kernels include no header.
+        let callee = text.split_once('(').map(|(callee, _)| callee).filter(|callee| !callee.is_empty());
+        let is_call =
+            callee.is_some_and(|callee| callee.chars().all(|letter| letter.is_ascii_alphanumeric()));
+        if is_call && self.context.target.dialect == Dialect::C { format!("__builtin_{text}") } else { text }
+    }
+
+    /// A sum that uses none of the open loops' counters is printed before them.
+    fn print_sum(&mut self, node: NodeId, depth: u32, bounds: [NodeId; 2], term: NodeId) -> String {
+        let ([start, end], level) = (bounds.map(|bound| self.name(bound)), self.level(node));
+        let suspended = self.scopes.split_off(level + 1);
+        self.scopes.resize_with(depth as usize + 2, Scope::default);
+        let term = self.expression(term);
+        let body = self.scopes.split_off(level + 1).pop().unwrap_or_default().out;
+        self.scopes.extend(suspended);
+
+        self.temporaries += 1;
+        let (ty, total) = (self.pass.graph[node].ty, format!("t{}", self.temporaries));
+        let out = &mut self.scopes[level].out;
+        emit!(out, "{} {total} = 0;", self.spelling.value_type(ty));
+        emit!(out, "for (int k{depth} = {start}; k{depth} < {end}; k{depth}++) {{");
+        out.append(body);
+        let joined = self.spelling.join(fieldsmith_kernel::Reduction::Sum, ty, &total, &term);
+        emit!(out, "{total} = {joined};\n}}");
+        total
+    }
+
+    fn read(&mut self, index: usize, offset: Offset) -> String {
+        let stage = &self.pass.stages[index];
+        let Definition::Load(slot) = stage.definition else { return self.stages[&index].clone() };
+        let field = self.signature.slot(stage, slot, false);
+        let place = match (self.signature.coarser(slot), stage.region) {
+            (Some(coarser), _) => {
+                coarser.element(Axis::ALL.map(|axis| shifted(&axis.to_string(), offset[axis.index()])))
+            }
+            (None, Some(region)) => self.paged(region),
+            (None, None) => {
+                let strides = [(offset[1], "pitch"), (offset[2], "plane")].into_iter();
+                let moves = strides.filter(|&(cells, _)| cells != 0);
+                moves.fold(shifted("cell", offset[0]), |place, (cells, stride)| {
+                    format!("{place} + {cells} * {stride}")
+                })
+            }
+        };
+        format!("{field}[{place}]")
+    }
+
+    fn inside(&mut self, region: Region) -> String {
+        format!("({}[cell / {PAGE}].y >> cell % {PAGE} & 1) != 0", self.signature.directory(region))
+    }
+
+    fn paged(&mut self, region: Region) -> String {
+        format!("(offset){}[cell / {PAGE}].x * {PAGE} + cell % {PAGE}", self.signature.directory(region))
+    }
+
+    fn print_results(&mut self) {
+        let (pass, mut out) = (self.pass, Writer::default());
+        for &(slot, index) in &pass.stores {
+            let (stage, value) = (&pass.stages[index], self.stages[&index].clone());
+            let field = self.signature.slot(stage, slot, true);
+            if let Some(coarser) = self.signature.coarser(slot) {
+                let cell = Axis::ALL.map(|axis| axis.to_string());
+                let keeps =
+                    Axis::ALL.map(|axis| coarser.keeps(axis, &axis.to_string(), &format!("({axis} & 1)")));
+                emit!(out, "if ({}) {field}[{}] = {value};", keeps.join(" && "), coarser.element(cell));
+            } else if let Some(region) = stage.region {
+                emit!(out, "if ({}) {field}[{}] = {value};", self.inside(region), self.paged(region));
+            } else {
+                emit!(out, "{field}[cell] = {value};");
+            }
+        }
+        for scatter in &pass.scatters {
+            let (table, inside) = (self.signature.table(scatter.table, true), self.inside(scatter.region));
+            let (row, value) =
+                (format!("(unsigned){}", self.stages[&scatter.row]), &self.stages[&scatter.value]);
+            let entry = table.entry(&row, scatter.column);
+            emit!(out, "if ({inside} && {row} < (unsigned){}) {entry} = {value};", table.rows);
+        }
+        for (number, reduce) in pass.reductions.iter().enumerate() {
+            let (chunks, height) = (self.signature.chunks(pass, number), self.signature.extent(Axis::Y));
+            let total = format!("{chunks}[((offset)chunk * {height} + y) * pitch + x]");
+            let (value, ty) = (&self.stages[&reduce.value], pass.stages[reduce.value].ty());
+            let joined = self.spelling.join(reduce.reduction, ty, &total, value);
+            emit!(out, "{total} = z == chunk * {REDUCTION_CHUNK} ? {value} : {joined};");
+        }
+        self.scopes[0].out.append(out);
+    }
+
+    /// With reductions, an item is the cells of one chunk.
+    fn finish(mut self) -> Items<'a> {
+        let (grid, mut out) = (self.context.layout.grid, Writer::default());
+        let ([width, height, depth], reduces) = (grid.extents(), !self.pass.reductions.is_empty());
+        self.signature.strides();
+        let layer = if reduces { "chunk" } else { "z" };
+        if grid.axes().len() == 1 {
+            emit!(out, "const int x = item, y = 0, {layer} = 0;");
+        } else {
+            let [nx, ny] = [Axis::X, Axis::Y].map(|axis| self.signature.extent(axis));
+            emit!(out, "const int x = item % {nx}, y = item / {nx} % {ny}, {layer} = item / {nx} / {ny};");
+        }
+        if reduces {
+            let (start, nz) = (format!("chunk * {REDUCTION_CHUNK}"), self.signature.extent(Axis::Z));
+            emit!(out, "for (int z = {start}; z < min({start} + {REDUCTION_CHUNK}, {nz}); z++) {{");
+        }
+        out.push("const offset cell = origin + x + y * pitch + z * plane;");
+        out.append(self.scopes.swap_remove(0).out);
+        if reduces {
+            out.push("}");
+        }
+        let layers = if reduces { depth.div_ceil(REDUCTION_CHUNK) } else { depth };
+        Items::new(self.signature, out, width * height * layers)
+    }
+}
