@@ -1,5 +1,6 @@
 //! What each operation means. Constant folding and the interpreter both ask here.
 
+use crate::function::Function;
 use crate::types::{Scalar, Type};
 
 /// An operation on one value.
@@ -13,6 +14,8 @@ pub enum UnaryOp {
     Sqrt,
     /// Logical or bitwise negation.
     Not,
+    /// A function of the mathematical library.
+    Function(Function),
 }
 
 impl UnaryOp {
@@ -20,7 +23,7 @@ impl UnaryOp {
     pub fn accepts(self, ty: Type) -> bool {
         match self {
             Self::Negate => ty != Type::Bool,
-            Self::Abs | Self::Sqrt => ty.is_real(),
+            Self::Abs | Self::Sqrt | Self::Function(_) => ty.is_real(),
             Self::Not => !ty.is_real(),
         }
     }
@@ -36,6 +39,8 @@ impl UnaryOp {
             (Self::Abs, F64(a)) => F64(a.abs()),
             (Self::Sqrt, F32(a)) => F32(a.sqrt()),
             (Self::Sqrt, F64(a)) => F64(a.sqrt()),
+            (Self::Function(function), F32(a)) => F32(function.evaluate(a.into()) as f32),
+            (Self::Function(function), F64(a)) => F64(function.evaluate(a)),
             (Self::Not, Bool(a)) => Bool(!a),
             (Self::Not, I32(a)) => I32(!a),
             (Self::Not, I64(a)) => I64(!a),
@@ -67,13 +72,17 @@ pub enum BinaryOp {
     LessOrEqual,
     /// `a == b`
     Equal,
+    /// `a` to the power `b`, of reals.
+    Power,
+    /// The angle of the point whose y is `a` and whose x is `b`.
+    Atan2,
 }
 
 impl BinaryOp {
     /// Whether it is defined for a type.
     pub fn accepts(self, ty: Type) -> bool {
         match self {
-            Self::Divide => ty.is_real(),
+            Self::Divide | Self::Power | Self::Atan2 => ty.is_real(),
             Self::And | Self::Or | Self::Xor => !ty.is_real(),
             _ => ty != Type::Bool,
         }
@@ -84,7 +93,12 @@ impl BinaryOp {
         matches!(self, Self::Less | Self::LessOrEqual | Self::Equal)
     }
 
-    /// The operator in Rust and in C.
+    /// Whether it is a function of the mathematical library, on whose last bits devices disagree.
+    pub fn is_function(self) -> bool {
+        matches!(self, Self::Power | Self::Atan2)
+    }
+
+    /// The operator or function in C.
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Add => "+",
@@ -97,6 +111,8 @@ impl BinaryOp {
             Self::Less => "<",
             Self::LessOrEqual => "<=",
             Self::Equal => "==",
+            Self::Power => "pow",
+            Self::Atan2 => "atan2",
         }
     }
 
@@ -116,7 +132,8 @@ impl BinaryOp {
         macro_rules! real {
             ($wrap:ident, $a:ident, $b:ident) => {
                 numeric!($a, $b, Add => $wrap($a + $b), Subtract => $wrap($a - $b),
-                    Multiply => $wrap($a * $b), Divide => $wrap($a / $b))
+                    Multiply => $wrap($a * $b), Divide => $wrap($a / $b),
+                    Power => $wrap($a.powf($b)), Atan2 => $wrap($a.atan2($b)))
             };
         }
         macro_rules! integer {

@@ -25,9 +25,13 @@
 //! # Ok::<(), fieldsmith_kernel::TraceError>(())
 //! ```
 
+mod algebra;
 mod arithmetic;
 mod contract;
 mod declare;
+mod derivative;
+pub mod formula;
+mod function;
 mod graph;
 mod grid;
 mod indirect;
@@ -41,6 +45,8 @@ mod value;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
 pub use declare::{Points, Tracer};
+pub use derivative::derivative;
+pub use function::Function;
 pub use graph::{Graph, Node, NodeId, Op, Source};
 pub use grid::{Axis, Cell, CellBox, Grid, Offset};
 pub use indirect::{MAX_LOOP_DEPTH, sum};

@@ -34,6 +34,9 @@ pub(crate) fn simplify(graph: &Graph, node: Node) -> Option<Simplified> {
 fn fold(graph: &Graph, node: Node) -> Option<Scalar> {
     let known = |operand| graph.as_constant(operand);
     Some(match node.op {
+        // The host's last bit may not be the device's.
+        Op::Unary(UnaryOp::Function(function), _) if !function.is_exact() => return None,
+        Op::Binary(op, ..) if op.is_function() => return None,
         Op::Unary(op, a) => op.apply(known(a)?),
         Op::Binary(op, a, b) => op.apply(known(a)?, known(b)?),
         Op::MultiplyAdd(a, b, c) => multiply_add(known(a)?, known(b)?, known(c)?),

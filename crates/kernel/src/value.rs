@@ -3,6 +3,8 @@
 use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub, SubAssign};
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
+use crate::derivative::derivative;
+use crate::function::Function;
 use crate::graph::{NodeId, Op};
 use crate::grid::{Axis, Offset};
 use crate::program::{Field, Region, Table};
@@ -115,6 +117,33 @@ impl Value {
     /// The correctly rounded square root.
     pub fn sqrt(self) -> Self {
         unary(UnaryOp::Sqrt, self)
+    }
+
+    /// A function of the mathematical library. Each also has a method, such as [`exp`](Self::exp).
+    pub fn apply(self, function: Function) -> Self {
+        unary(UnaryOp::Function(function), self)
+    }
+
+    /// A real to any power. For small whole powers, multiplying is faster and the same on every device.
+    pub fn powf(self, exponent: impl Into<Operand>) -> Self {
+        binary(BinaryOp::Power, self, exponent)
+    }
+
+    /// The angle of the point (`x`, `self`), from -π to π.
+    pub fn atan2(self, x: impl Into<Operand>) -> Self {
+        binary(BinaryOp::Atan2, self, x)
+    }
+
+    /// The derivative by a value that this one was computed from, with all else held fixed. Equal expressions
+    /// are one value, so `input` stands for every use of its expression.
+    pub fn derivative(self, input: Self) -> Self {
+        record_value(|recording| {
+            let (value, input) = recording.pair(self.into(), input.into())?;
+            match recording.type_of(value) {
+                ty if ty.is_real() => Ok(derivative(&mut recording.chain.graph, value, input)),
+                ty => Err(format!("{ty} has no derivative")),
+            }
+        })
     }
 
     /// The smaller of two; `other` if either is NaN.

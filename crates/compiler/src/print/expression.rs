@@ -93,6 +93,8 @@ impl Dialect {
             Op::Unary(UnaryOp::Negate, a) => format!("-{}", name(a)),
             Op::Unary(UnaryOp::Abs, a) => call("fabs", &[a]),
             Op::Unary(UnaryOp::Sqrt, a) => call("sqrt", &[a]),
+            Op::Unary(UnaryOp::Function(function), a) => call(function.name(), &[a]),
+            Op::Binary(op, a, b) if op.is_function() => call(op.symbol(), &[a, b]),
             Op::Unary(UnaryOp::Not, a) if ty == Type::Bool && !vectors => format!("!{}", name(a)),
             Op::Unary(UnaryOp::Not, a) => format!("~{}", name(a)),
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply), a, b)

@@ -4,6 +4,7 @@
 //! Groups print as functions of row pointers. Steps of a pass give the same text, so they share one function,
 //! and compiling takes no longer for more steps.
 
+mod math;
 mod prelude;
 mod ring;
 mod row;

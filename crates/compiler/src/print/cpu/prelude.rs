@@ -92,6 +92,7 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
             lane_list(&|lane| format!("cells[({lane} + odd) >> 1]"))
         );
     }
+    super::math::print(&mut out, &nodes);
     if shape.prefetch > 0 {
         out.push(
             "INLINE void prefetch(const void* row, int bytes, int part, int parts) {

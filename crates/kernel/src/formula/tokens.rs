@@ -1,0 +1,132 @@
+//! Cuts a formula into numbers, names and symbols, with one spelling for each symbol.
+
+use std::ops::Range;
+
+use super::LONGEST_FORMULA;
+use super::error::{FormulaError, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind<'a> {
+    Number(f64),
+    Name(&'a str),
+    Symbol(&'static str),
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: Kind<'a>,
+    pub span: Range<usize>,
+}
+
+/// Other spellings of symbols: Python's, C's, Maple's and a typesetter's.
+const SYNONYMS: [(&str, &str); 14] = [
+    ("**", "^"),
+    ("&&", "&"),
+    ("||", "|"),
+    ("<>", "!="),
+    ("==", "="),
+    ("~", "!"),
+    ("−", "-"),
+    ("×", "*"),
+    ("·", "*"),
+    ("≤", "<="),
+    ("≥", ">="),
+    ("≠", "!="),
+    ("(double)", "+"),
+    ("(float)", "+"),
+];
+
+/// Longer ones come before those that they begin with.
+const SYMBOLS: [&str; 24] = [
+    "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "^", "&", "|", "!", "?", ":", "(", ")", "[", "]",
+    ",", "$", ";",
+];
+
+/// What code printers put before the names of functions and constants.
+const MODULES: [&str; 7] = ["math.", "numpy.", "np.", "sympy.", "sp.", "scipy.special.", "std::"];
+
+/// The tokens of a text, the last of which is `End`.
+pub(super) fn tokenise(text: &str) -> Result<Vec<Token<'_>>, FormulaError> {
+    if text.len() > LONGEST_FORMULA {
+        let message = format!("the formula has {} bytes, and the limit is {LONGEST_FORMULA}", text.len());
+        return Err(FormulaError::new(message, 0..0));
+    }
+    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    while let Some(first) = rest.chars().next() {
+        if let Some(after) = MODULES.iter().find_map(|module| rest.strip_prefix(module)) {
+            rest = after.trim_start();
+            continue;
+        }
+        let start = text.len() - rest.len();
+        let (kind, length) = if let Some((number, length)) = number(rest) {
+            if !number.is_finite() {
+                let message = format!("{} is too large a number", quoted(&rest[..length]));
+                return Err(FormulaError::new(message, start..start + length));
+            }
+            (Kind::Number(number), length)
+        } else if let name @ [_, ..] = &rest.as_bytes()[..name_length(rest)] {
+            (word(&rest[..name.len()]), name.len())
+        } else {
+            let spellings = SYNONYMS.into_iter().chain(SYMBOLS.map(|symbol| (symbol, symbol)));
+            let Some((spelling, symbol)) = spellings.into_iter().find(|pair| rest.starts_with(pair.0)) else {
+                let message = format!("`{}` has no meaning in a formula", first.escape_debug());
+                let error = FormulaError::new(message, start..start + first.len_utf8());
+                return Err(if SUPERSCRIPTS.contains(first) { error.help("write powers as `x^2`") } else { error });
+            };
+            (Kind::Symbol(symbol), spelling.len())
+        };
+        tokens.push(Token { kind, span: start..start + length });
+        rest = rest[length..].trim_start();
+    }
+    // A statement of C or Maple ends so.
+    tokens.pop_if(|token| token.kind == Kind::Symbol(";"));
+    let end = tokens.last().map_or(0, |token| token.span.end);
+    tokens.push(Token { kind: Kind::End, span: end..end });
+    Ok(tokens)
+}
+
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+/// Whether a formula could refer to something by this text.
+pub(super) fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len() && matches!(word(text), Kind::Name(_))
+}
+
+fn name_length(text: &str) -> usize {
+    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        return 0;
+    }
+    text.find(|c: char| !(c.is_alphanumeric() || c == '_') || SUPERSCRIPTS.contains(c)).unwrap_or(text.len())
+}
+
+fn word(text: &str) -> Kind<'_> {
+    match text {
+        "and" => Kind::Symbol("&"),
+        "or" => Kind::Symbol("|"),
+        "not" => Kind::Symbol("not"),
+        name => Kind::Name(name),
+    }
+}
+
+/// The number that a text begins with, and its length: `2`, `2.`, `.5e-3`, Fortran's `1d0` or C's `0.5f`.
+fn number(text: &str) -> Option<(f64, usize)> {
+    let bytes = text.as_bytes();
+    let digits = |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_one_of = |at: usize, set: &[u8]| bytes.get(at).is_some_and(|byte| set.contains(byte));
+    let whole = digits(0);
+    let mut end = if is_one_of(whole, b".") { digits(whole + 1) } else { whole };
+    if end == 0 || &text[..end] == "." {
+        return None;
+    }
+    if is_one_of(end, b"eEdD") {
+        let first_digit = end + 1 + usize::from(is_one_of(end + 1, b"+-"));
+        if digits(first_digit) > first_digit {
+            end = digits(first_digit);
+        }
+    }
+    let value = text[..end].replace(['d', 'D'], "e").parse().ok()?;
+    // C has no `2f`, which is more likely a product without its `*`.
+    let has_suffix = end > whole && is_one_of(end, b"fFlL") && name_length(&text[end..]) == 1;
+    Some((value, end + usize::from(has_suffix)))
+}
