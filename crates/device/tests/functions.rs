@@ -17,7 +17,10 @@ fn every_function(precision: Precision) -> (Program, Handles) {
         let (power, angle) = (t.field("power"), t.field("angle"));
         let chain = t.chain("functions", |c| {
             let a = input.here();
-            Function::ALL.iter().zip(&results).for_each(|(&function, result)| c.update(result.0, a.apply(function)));
+            Function::ALL
+                .iter()
+                .zip(&results)
+                .for_each(|(&function, result)| c.update(result.0, a.apply(function)));
             c.update(power, a.abs().powf(a));
             c.update(angle, a.atan2(1.0 - a));
         });
@@ -35,7 +38,9 @@ fn functions_agree_with_the_interpreter() {
         let mut interpreter = Interpreter::new(&program);
         interpreter.fill_field(input, fill);
         interpreter.run(chain, 1);
-        for device in testing::devices().iter().filter(|own| own.info().has_f64 || precision == Precision::F32) {
+        for device in
+            testing::devices().iter().filter(|own| own.info().has_f64 || precision == Precision::F32)
+        {
             let mut machine = Machine::new(device, program.clone(), &EngineOptions::default()).unwrap();
             machine.fill_field(input, fill).unwrap();
             machine.run(chain, 1).unwrap();

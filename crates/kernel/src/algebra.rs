@@ -44,8 +44,12 @@ impl Algebra<'_> {
             BinaryOp::Subtract if a_is_zero => self.negate(b),
             BinaryOp::Multiply if a_is_zero || b_is_zero => self.number(0.0),
             // One order of operands lets `a * b` and `b * a` be one node.
-            BinaryOp::Add | BinaryOp::Multiply => self.graph.add(Op::Binary(op, a.min(b), a.max(b)), self.real),
-            _ => self.graph.add(Op::Binary(op, a, b), if op.compares() { Type::Bool } else { self.graph[a].ty }),
+            BinaryOp::Add | BinaryOp::Multiply => {
+                self.graph.add(Op::Binary(op, a.min(b), a.max(b)), self.real)
+            }
+            _ => self
+                .graph
+                .add(Op::Binary(op, a, b), if op.compares() { Type::Bool } else { self.graph[a].ty }),
         }
     }
 
@@ -122,7 +126,8 @@ impl Algebra<'_> {
 
     /// One of three values, as `a` is less than, equal to or greater than `b`; NaN if either is.
     pub fn compare(&mut self, a: NodeId, b: NodeId, [less, equal, greater]: [NodeId; 3]) -> NodeId {
-        let cases = [(BinaryOp::Equal, a, b, equal), (BinaryOp::Less, b, a, greater), (BinaryOp::Less, a, b, less)];
+        let cases =
+            [(BinaryOp::Equal, a, b, equal), (BinaryOp::Less, b, a, greater), (BinaryOp::Less, a, b, less)];
         // The sum is NaN wherever all three comparisons fail.
         let unordered = self.add(a, b);
         cases.into_iter().fold(unordered, |otherwise, (op, left, right, then)| {

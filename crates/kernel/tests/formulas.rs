@@ -67,7 +67,9 @@ fn what_sympy_maple_and_c_print_is_understood() {
 
 #[test]
 fn what_is_undefined_stays_so() {
-    for text in ["Piecewise((1, x < 0))", "max(sqrt(y), 1)", "min(1, log(y))", "Heaviside(sqrt(y))", "y^(1/3)"] {
+    for text in
+        ["Piecewise((1, x < 0))", "max(sqrt(y), 1)", "min(1, log(y))", "Heaviside(sqrt(y))", "y^(1/3)"]
+    {
         assert!(parse(text).evaluate(&POINT).is_nan(), "{text}");
     }
 }
@@ -151,8 +153,21 @@ fn every_rule_agrees_with_finite_differences() {
         _ => format!("{}(x*z + 0.1*x^2)", function.name()),
     });
     let others = [
-        "-x + y - z*x", "x*y/(z + x)", "sqrt(x + z)", "abs(x*y)", "z^x", "x^z", "(x*z)^(x + y)", "x^2.5", "x^-3",
-        "atan2(x*y, z + x)", "x > 0 ? x*z^2 : y", "max(x*z, y)", "min(x*z, y*x)", "mod(z, x)", "sinc(x)",
+        "-x + y - z*x",
+        "x*y/(z + x)",
+        "sqrt(x + z)",
+        "abs(x*y)",
+        "z^x",
+        "x^z",
+        "(x*z)^(x + y)",
+        "x^2.5",
+        "x^-3",
+        "atan2(x*y, z + x)",
+        "x > 0 ? x*z^2 : y",
+        "max(x*z, y)",
+        "min(x*z, y*x)",
+        "mod(z, x)",
+        "sinc(x)",
     ];
     for text in library.chain(others.map(String::from)) {
         // Each order is checked against differences of the one before.
@@ -167,7 +182,10 @@ fn every_rule_agrees_with_finite_differences() {
                 let estimate = (8.0 * (at(1.0) - at(-1.0)) - (at(2.0) - at(-2.0))) / (12.0 * step);
                 let exact = parse(&format!("diff({lower}, {name})")).evaluate(&POINT);
                 // Rounding in the differences is about 1e-12 of the function, and their truncation is less.
-                assert!((exact - estimate).abs() < 1e-9 * (1.0 + exact.abs()), "{lower} by {name}: {exact}, {estimate}");
+                assert!(
+                    (exact - estimate).abs() < 1e-9 * (1.0 + exact.abs()),
+                    "{lower} by {name}: {exact}, {estimate}"
+                );
             }
         }
     }
@@ -190,7 +208,9 @@ fn derivatives_are_finite_where_the_function_is_smooth() {
 #[test]
 fn rows_along_any_variable_have_the_bits_of_single_points() {
     let positions: Vec<f64> = (0..600).map(|i| f64::from(i) / 300.0 - 1.0).collect();
-    for text in ["2", "x", "y*z", "sin(x)^2", "diff(exp(sin(3*x)*cos(y) + z) * (x < y | z > 0.5), x, y) + x*x/z"] {
+    for text in
+        ["2", "x", "y*z", "sin(x)^2", "diff(exp(sin(3*x)*cos(y) + z) * (x < y | z > 0.5), x, y) + x*x/z"]
+    {
         let formula = parse(text);
         for along in 0..3 {
             let mut row = vec![0.0; positions.len()];

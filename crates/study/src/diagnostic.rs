@@ -41,6 +41,8 @@ pub(crate) enum Place {
     Value(String),
     /// The last key of a key path itself.
     Key(String),
+    /// Bytes of the string at a key path, which begin at a character that counts from 1.
+    Within { path: String, span: std::ops::Range<usize>, character: usize },
     /// Bytes of text that could not be parsed, and so has no keys.
     Span(std::ops::Range<usize>),
 }
@@ -115,6 +117,7 @@ impl fmt::Display for Diagnostic {
             match place {
                 Place::Value(path) | Place::Key(path) if text.is_empty() => write!(f, " ({path})")?,
                 Place::Value(path) | Place::Key(path) if !path.is_empty() => write!(f, " ({path}: {text})")?,
+                Place::Within { character, .. } => write!(f, " (at character {character}: {text})")?,
                 _ => write!(f, " ({text})")?,
             }
         }

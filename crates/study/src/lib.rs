@@ -9,6 +9,7 @@ mod case;
 mod context;
 mod diagnostic;
 mod error;
+pub mod field;
 mod output;
 mod runner;
 mod solver;

@@ -164,8 +164,12 @@ impl Builtin {
                 let (series, is_zero) = (algebra.add(one, bend), algebra.binary(BinaryOp::Equal, a, zero));
                 algebra.select(is_zero, series, ratio)
             }
-            (Min, &[first, ref rest @ ..]) => rest.iter().fold(first, |a, &b| algebra.compare(a, b, [a, a, b])),
-            (Max, &[first, ref rest @ ..]) => rest.iter().fold(first, |a, &b| algebra.compare(a, b, [b, a, a])),
+            (Min, &[first, ref rest @ ..]) => {
+                rest.iter().fold(first, |a, &b| algebra.compare(a, b, [a, a, b]))
+            }
+            (Max, &[first, ref rest @ ..]) => {
+                rest.iter().fold(first, |a, &b| algebra.compare(a, b, [b, a, a]))
+            }
             (Sign, &[a]) => algebra.sign(a),
             (CopySign, &[a, sign]) => {
                 let size = algebra.unary(UnaryOp::Abs, a);

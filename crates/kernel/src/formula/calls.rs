@@ -38,7 +38,9 @@ impl Parser<'_> {
             _ => {
                 let error = FormulaError::new(format!("there is no function {}", quoted(name)), span);
                 return Err(match name {
-                    "DiracDelta" | "Dirac" => error.help("spread it over a cell or a few, as a narrow Gaussian, say"),
+                    "DiracDelta" | "Dirac" => {
+                        error.help("spread it over a cell or a few, as a narrow Gaussian, say")
+                    }
                     _ if builtins::constant(name).is_some() => error.help("a product needs its `*`"),
                     _ => error.among(builtins::names().chain(FORMS)),
                 });
@@ -63,8 +65,12 @@ impl Parser<'_> {
             // Maple's: conditions and values by turns, then the value otherwise, which is 0 if left out.
             ("piecewise", _) => {
                 takes(2..=usize::MAX)?;
-                let otherwise = if count % 2 == 1 { arguments[count - 1] } else { self.algebra().number(0.0) };
-                arguments.chunks_exact(2).rev().fold(otherwise, |rest, piece| self.select(piece[0], piece[1], rest))
+                let otherwise =
+                    if count % 2 == 1 { arguments[count - 1] } else { self.algebra().number(0.0) };
+                arguments
+                    .chunks_exact(2)
+                    .rev()
+                    .fold(otherwise, |rest, piece| self.select(piece[0], piece[1], rest))
             }
             ("if" | "where" | "ITE", _) => {
                 takes(3..=3)?;
@@ -103,7 +109,11 @@ impl Parser<'_> {
         let used: Vec<_> = nodes.into_iter().filter(is_variable).collect();
         let are_variables = arguments.iter().all(is_variable) && arguments.is_sorted_by(|a, b| a < b);
         let is_definition = !self.scope.variables.iter().any(|variable| variable == name);
-        if is_definition && are_variables && !used.is_empty() && used.iter().all(|node| arguments.contains(node)) {
+        if is_definition
+            && are_variables
+            && !used.is_empty()
+            && used.iter().all(|node| arguments.contains(node))
+        {
             return Ok(value);
         }
         Err(FormulaError::new(format!("{} is not a function", quoted(name)), span.clone())
@@ -121,7 +131,9 @@ impl Parser<'_> {
             self.close(opening)?;
         }
         let undefined = self.algebra().number(f64::NAN);
-        Ok(pieces.into_iter().rfold(undefined, |rest, (condition, value)| self.select(condition, value, rest)))
+        Ok(pieces
+            .into_iter()
+            .rfold(undefined, |rest, (condition, value)| self.select(condition, value, rest)))
     }
 
     /// `f, x, y`, where an order is written `x, 2` or `(x, 2)` or `x$2`, and Maple may list `[x, y]`.
@@ -133,7 +145,9 @@ impl Parser<'_> {
         loop {
             group = group.or_else(|| self.take("(").or_else(|| self.take("[")));
             match self.peek() {
-                Token { kind: Kind::Name(name), .. } if self.scope.variables.iter().any(|own| own == name) => {
+                Token { kind: Kind::Name(name), .. }
+                    if self.scope.variables.iter().any(|own| own == name) =>
+                {
                     inputs.push(self.scope.names[name]);
                     may_repeat = true;
                 }
@@ -149,7 +163,10 @@ impl Parser<'_> {
             }
             let read = self.advance().span;
             if inputs.len() > HIGHEST_ORDER {
-                return Err(FormulaError::new(format!("the limit on a derivative's order is {HIGHEST_ORDER}"), read));
+                return Err(FormulaError::new(
+                    format!("the limit on a derivative's order is {HIGHEST_ORDER}"),
+                    read,
+                ));
             }
             let is_separator = |parser: &Self| matches!(parser.peek().kind, Kind::Symbol("," | "$"));
             if let Some(opening) = group.take_if(|_| !is_separator(self)) {
@@ -175,7 +192,8 @@ impl Parser<'_> {
         // The search also clears a flag for every node of the graph, a few hundred of which cost as much as a visit.
         self.scope.visited += nodes.len() + self.scope.graph.nodes().len() / 256;
         if self.scope.visited > MOST_VISITS {
-            let message = format!("the formulas differentiate more than the limit of {MOST_VISITS} operations");
+            let message =
+                format!("the formulas differentiate more than the limit of {MOST_VISITS} operations");
             return Err(FormulaError::new(message, span.clone()));
         }
         Ok(nodes)

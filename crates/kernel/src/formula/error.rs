@@ -20,7 +20,13 @@ pub struct FormulaError {
 
 impl FormulaError {
     pub(super) fn new(message: impl Into<String>, span: Range<usize>) -> Self {
-        Self { message: message.into(), definition: None, span: Some(span), help: None, candidates: [].into() }
+        Self {
+            message: message.into(),
+            definition: None,
+            span: Some(span),
+            help: None,
+            candidates: [].into(),
+        }
     }
 
     pub(super) fn help(self, help: &'static str) -> Self {

@@ -75,7 +75,11 @@ impl Formula {
             let real = recording.real;
             let inputs: Vec<NodeId> =
                 inputs.iter().map(|&input| recording.typed(input.into(), real)).collect::<Result<_, _>>()?;
-            if self.graph.nodes().any(|(_, node)| matches!(node.op, Op::Variable(i) if i as usize >= inputs.len())) {
+            if self
+                .graph
+                .nodes()
+                .any(|(_, node)| matches!(node.op, Op::Variable(i) if i as usize >= inputs.len()))
+            {
                 return Err(format!("the formula has more variables than the {} given", inputs.len()));
             }
             Ok(recording.chain.graph.import(&self.graph, self.root, |graph, node| match node.op {

@@ -62,7 +62,9 @@ impl<'a> Parser<'a> {
         let value = parser.expression()?;
         match parser.peek().kind {
             Kind::End => Ok(value),
-            Kind::Symbol(")" | "]") => Err(FormulaError::new("this bracket closes nothing", parser.peek().span)),
+            Kind::Symbol(")" | "]") => {
+                Err(FormulaError::new("this bracket closes nothing", parser.peek().span))
+            }
             _ => Err(parser.unexpected("an operator")),
         }
     }
@@ -100,7 +102,11 @@ impl<'a> Parser<'a> {
 
     pub fn unexpected(&self, expected: &str) -> FormulaError {
         let Token { kind, span } = self.peek();
-        let found = if kind == Kind::End { "the end of the formula".into() } else { quoted(&self.text[span.clone()]) };
+        let found = if kind == Kind::End {
+            "the end of the formula".into()
+        } else {
+            quoted(&self.text[span.clone()])
+        };
         let error = FormulaError::new(format!("expected {expected}, but found {found}"), span);
         let previous = self.next.checked_sub(1).map(|previous| self.tokens[previous].kind);
         match (previous, kind) {
@@ -117,7 +123,10 @@ impl<'a> Parser<'a> {
         if self.scope.graph.nodes().len() <= MOST_OPERATIONS {
             return Ok(());
         }
-        Err(FormulaError::new(format!("the formulas expand past the limit of {MOST_OPERATIONS} operations"), span))
+        Err(FormulaError::new(
+            format!("the formulas expand past the limit of {MOST_OPERATIONS} operations"),
+            span,
+        ))
     }
 
     pub fn expression(&mut self) -> Parsed {
@@ -140,7 +149,9 @@ impl<'a> Parser<'a> {
     fn tighter_than(&mut self, level: Level) -> Parsed {
         if self.depth > DEEPEST_NESTING {
             let message = format!("the formula nests deeper than the limit of {DEEPEST_NESTING}");
-            return Err(FormulaError::new(message, self.peek().span).help("name some of its parts as definitions"));
+            return Err(
+                FormulaError::new(message, self.peek().span).help("name some of its parts as definitions")
+            );
         }
         self.depth += 1;
         let mut value = self.operand()?;
@@ -208,7 +219,8 @@ impl<'a> Parser<'a> {
                 Ok(self.algebra().negate(value))
             }
             _ => {
-                let value = self.tighter_than(if kind == Kind::Symbol("not") { Level::And } else { Level::Product })?;
+                let value =
+                    self.tighter_than(if kind == Kind::Symbol("not") { Level::And } else { Level::Product })?;
                 Ok(self.not(value))
             }
         }
@@ -227,7 +239,10 @@ impl<'a> Parser<'a> {
             return Ok(self.scope.graph.constant(value));
         }
         if super::calls::is_function(name) {
-            return Err(FormulaError::new(format!("`{name}` is a function, and needs its argument in brackets"), span));
+            return Err(FormulaError::new(
+                format!("`{name}` is a function, and needs its argument in brackets"),
+                span,
+            ));
         }
         let error = FormulaError::new(format!("{} is not defined", quoted(name)), span);
         Err(match name {

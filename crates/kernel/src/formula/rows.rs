@@ -129,7 +129,8 @@ impl Rows {
                 }
             }
         }
-        rows.results = results.iter().map(|result| slots[result.index()].expect("results are used")).collect();
+        rows.results =
+            results.iter().map(|result| slots[result.index()].expect("results are used")).collect();
         rows
     }
 
@@ -152,11 +153,19 @@ impl Rows {
                 let length = PIECE.min(self.width - start);
                 for &Instruction { op, operands, result } in &self.for_each_piece {
                     let mut values = std::mem::take(&mut scratch.registers[result]);
-                    compute(op, operands.map(|slot| self.read(scratch, slot, start, length)), &mut values[..length]);
+                    compute(
+                        op,
+                        operands.map(|slot| self.read(scratch, slot, start, length)),
+                        &mut values[..length],
+                    );
                     scratch.registers[result] = values;
                 }
                 for (row, &slot) in rows.iter_mut().zip(&self.results) {
-                    map(self.read(scratch, slot, start, length), &mut row.as_mut()[start..start + length], |a| a);
+                    map(
+                        self.read(scratch, slot, start, length),
+                        &mut row.as_mut()[start..start + length],
+                        |a| a,
+                    );
                 }
             }
         });

@@ -23,7 +23,8 @@ pub struct Scope {
 impl Scope {
     /// Parses every definition, given as a name and a formula, whether it is used or not.
     pub fn new(variables: &[&str], definitions: &[(&str, &str)]) -> Result<Self, FormulaError> {
-        let mut scope = Self { variables: variables.iter().map(|&name| name.into()).collect(), ..Self::default() };
+        let mut scope =
+            Self { variables: variables.iter().map(|&name| name.into()).collect(), ..Self::default() };
         for (number, &name) in (0..).zip(variables) {
             scope.names.insert(name.into(), scope.graph.add(Op::Variable(number), Type::F64));
         }
@@ -42,8 +43,10 @@ impl Scope {
             let value = Parser::parse(&mut scope, text).map_err(|mut error| {
                 // A slip may be meant for a definition that has not been reached.
                 if !error.candidates.is_empty() {
-                    let later = definitions.iter().filter(|pair| pair.0 != name && !scope.names.contains_key(pair.0));
-                    error.candidates = error.candidates.into_iter().chain(later.map(|pair| pair.0.into())).collect();
+                    let later =
+                        definitions.iter().filter(|pair| pair.0 != name && !scope.names.contains_key(pair.0));
+                    error.candidates =
+                        error.candidates.into_iter().chain(later.map(|pair| pair.0.into())).collect();
                 }
                 error.in_definition(name)
             })?;

@@ -39,8 +39,8 @@ const SYNONYMS: [(&str, &str); 14] = [
 
 /// Longer ones come before those that they begin with.
 const SYMBOLS: [&str; 24] = [
-    "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "^", "&", "|", "!", "?", ":", "(", ")", "[", "]",
-    ",", "$", ";",
+    "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "^", "&", "|", "!", "?", ":", "(", ")", "[",
+    "]", ",", "$", ";",
 ];
 
 /// What code printers put before the names of functions and constants.
@@ -72,7 +72,11 @@ pub(super) fn tokenise(text: &str) -> Result<Vec<Token<'_>>, FormulaError> {
             let Some((spelling, symbol)) = spellings.into_iter().find(|pair| rest.starts_with(pair.0)) else {
                 let message = format!("`{}` has no meaning in a formula", first.escape_debug());
                 let error = FormulaError::new(message, start..start + first.len_utf8());
-                return Err(if SUPERSCRIPTS.contains(first) { error.help("write powers as `x^2`") } else { error });
+                return Err(if SUPERSCRIPTS.contains(first) {
+                    error.help("write powers as `x^2`")
+                } else {
+                    error
+                });
             };
             (Kind::Symbol(symbol), spelling.len())
         };

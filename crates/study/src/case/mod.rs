@@ -4,6 +4,7 @@ mod deserializer;
 mod file_ref;
 mod filled;
 mod key_path;
+mod literal;
 mod overrides;
 mod render;
 mod schema;

@@ -33,6 +33,10 @@ impl Diagnostic {
                         .push(kind.span(span).label(Some(printable(text)).filter(|text| !text.is_empty())));
                     continue;
                 }
+                (Location::Flag(assignment), Place::Within { character, .. }) => {
+                    format!("in `--set {assignment}`, at character {character} of the formula")
+                }
+                (_, Place::Within { character, .. }) => format!("at character {character}"),
                 (Location::Flag(assignment), _) => format!("in `--set {assignment}`"),
                 (_, Place::Value(path) | Place::Key(path)) if !path.is_empty() => format!("`{path}`"),
                 _ => format!("in {}", case.map_or("the case", |case| &case.origin)),
@@ -60,7 +64,7 @@ impl CaseFile {
     fn locate(&self, place: &Place) -> Location<'_> {
         let (path, is_key) = match place {
             Place::Span(span) => return Location::Text(span.clone()),
-            Place::Value(path) => (key_path::parse(path).0, false),
+            Place::Value(path) | Place::Within { path, .. } => (key_path::parse(path).0, false),
             Place::Key(path) => (key_path::parse(path).0, true),
         };
         let mut latest_first = self.overrides.iter().rev();
@@ -75,7 +79,17 @@ impl CaseFile {
             {
                 Location::Flag(&change.assignment)
             }
-            (Some(span), _) => Location::Text(span),
+            (Some(span), _) => {
+                let part = match place {
+                    Place::Within { span: part, .. } => {
+                        super::literal::locate(&self.text[span.clone()], part)
+                    }
+                    _ => None,
+                };
+                Location::Text(
+                    part.map_or(span.clone(), |part| span.start + part.start..span.start + part.end),
+                )
+            }
             (None, _) => Location::Nowhere,
         }
     }
