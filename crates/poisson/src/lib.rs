@@ -3,6 +3,7 @@
 //! A discrete problem is a [`Network`] of conductances, whose [`Components`] say where it is singular.
 
 mod components;
+pub mod discrete;
 mod network;
 
 pub use components::Components;
