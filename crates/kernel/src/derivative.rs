@@ -75,6 +75,9 @@ fn rule(algebra: &mut Algebra<'_>, node: NodeId, known: impl Fn(NodeId) -> Optio
             algebra.add(product, rate(c))
         }
         Op::Select(condition, a, b) => algebra.select(condition, rate(a), rate(b)),
+        Op::Sum { depth, start, end, term } => {
+            algebra.graph.add(Op::Sum { depth, start, end, term: rate(term) }, algebra.real)
+        }
         Op::Convert(a) => algebra.graph.add(Op::Convert(rate(a)), algebra.real),
         other => unreachable!("{other:?} does not make a real from reals"),
     }

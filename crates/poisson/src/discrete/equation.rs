@@ -34,6 +34,14 @@ impl Coefficient {
         }
     }
 
+    /// Whether the two are one number, or share one array.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Varying(own), Self::Varying(others)) => Arc::ptr_eq(own, others),
+            _ => self.uniform() == other.uniform(),
+        }
+    }
+
     /// Its value, if it has only one.
     pub fn uniform(&self) -> Option<f64> {
         match self {
@@ -90,13 +98,20 @@ impl Equation {
         Some(&mask[(z * self.lines[1].unknowns() + y) * width..][..width]).filter(|row| row.contains(&true))
     }
 
+    /// The control volume of each unknown in a row, by its x.
+    pub fn control_volumes(&self, [y, z]: Row) -> impl Fn(usize) -> f64 + use<> {
+        let (line, area) = (self.lines[0], self.lines[1].control_length(y) * self.lines[2].control_length(z));
+        let (last, inner) = (line.unknowns() - 1, area * line.spacing());
+        move |x| if x == 0 || x == last { area * line.control_length(x) } else { inner }
+    }
+
     /// The row of nodes in which a row of unknowns lies.
-    pub(super) fn node_row(&self, [y, z]: Row) -> Row {
+    pub fn node_row(&self, [y, z]: Row) -> Row {
         [y + self.lines[1].unknown_points().start, z + self.lines[2].unknown_points().start]
     }
 
     /// The row of unknowns in a row of points, unless that lies on a Dirichlet wall.
-    pub(super) fn unknown_row(&self, [y, z]: Row) -> Option<Row> {
+    pub fn unknown_row(&self, [y, z]: Row) -> Option<Row> {
         Some([self.lines[1].unknown_at(y)?, self.lines[2].unknown_at(z)?])
     }
 
@@ -105,7 +120,8 @@ impl Equation {
         Some([self.lines[1].step(y, dy)?, self.lines[2].step(z, dz)?])
     }
 
-    pub(super) fn clear_fixed(&self, row: Row, out: &mut [f64]) {
+    /// Zeroes the fixed unknowns of a row.
+    pub fn clear_fixed(&self, row: Row, out: &mut [f64]) {
         if let Some(fixed) = self.fixed_in(row) {
             out.iter_mut().zip(fixed).filter(|pair| *pair.1).for_each(|(value, _)| *value = 0.0);
         }
