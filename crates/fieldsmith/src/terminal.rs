@@ -24,14 +24,19 @@ pub struct Terminal<'a> {
 }
 
 impl<'a> Terminal<'a> {
-    /// From here on, one Ctrl-C asks the run to stop, and a second ends the process at once.
+    /// From here on, one Ctrl-C asks the run of a case to stop, and a second ends the process at once. Work
+    /// without a case has nothing to save, and ends at the first.
     pub fn new(case: Option<&'a CaseFile>, is_quiet: bool) -> Result<Self, Error> {
         let is_cancelled = Arc::new(AtomicBool::new(false));
         let status = Error::interrupted().exit_code().into();
-        signal_hook::flag::register_conditional_shutdown(SIGINT, status, Arc::clone(&is_cancelled))
-            .and_then(|_| signal_hook::flag::register(SIGINT, Arc::clone(&is_cancelled)))
-            .and_then(|_| signal_hook::flag::register(SIGTERM, Arc::clone(&is_cancelled)))
-            .map_err(|cause| Error::failed(format!("cannot listen for Ctrl-C: {cause}")))?;
+        let always = |answer| Arc::new(AtomicBool::new(answer));
+        // Job schedulers often send SIGTERM twice, so a second one must not end a run.
+        for (signal, is_repeated) in [(SIGINT, Arc::clone(&is_cancelled)), (SIGTERM, always(false))] {
+            let ends_now = if case.is_some() { is_repeated } else { always(true) };
+            signal_hook::flag::register_conditional_shutdown(signal, status, ends_now)
+                .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&is_cancelled)))
+                .map_err(|cause| Error::failed(format!("cannot listen for Ctrl-C: {cause}")))?;
+        }
         let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         Ok(Self { case, is_quiet, bar, last_logged: Cell::new(Instant::now()), is_cancelled })
     }
@@ -40,14 +45,6 @@ impl<'a> Terminal<'a> {
     pub fn note(&self, text: &str) {
         if !self.is_quiet {
             self.bar.suspend(|| to_standard_error(text));
-        }
-    }
-
-    /// Honours Ctrl-C inside work that cannot be cancelled and has nothing to save.
-    pub fn exit_if_cancelled(&self) {
-        if self.is_cancelled() {
-            self.bar.finish_and_clear();
-            std::process::exit(report(&Error::interrupted()).into());
         }
     }
 

@@ -59,7 +59,11 @@ impl<'a> Context<'a> {
     /// returns the interruption error once the user has cancelled. Call it a few times a second.
     pub fn progress(&self, task: &str, done: u64, total: u64) -> Result<(), Error> {
         self.observer.progress(task, done, total);
-        if self.observer.is_cancelled() { Err(Error::interrupted()) } else { Ok(()) }
+        if self.is_cancelled() { Err(Error::interrupted()) } else { Ok(()) }
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.observer.is_cancelled()
     }
 
     /// Shows a warning now, and keeps it for the summary and the report.

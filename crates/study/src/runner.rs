@@ -126,6 +126,9 @@ impl Study<'_> {
         let setup = mem::take(&mut results.section);
         let preparation = start.elapsed();
         let stop = described.and_then(|()| job.run(self.context, &mut results)).err();
+        // Ctrl-C also reaches a compiler that is running, which then fails.
+        let is_side_effect = |error: &Error| self.context.is_cancelled() && error.kind() == ErrorKind::Failed;
+        let stop = stop.map(|error| if is_side_effect(&error) { Error::interrupted() } else { error });
 
         let Results { mut folder, values, mut performance, section: findings } = results;
         performance.setup_seconds += preparation.as_secs_f64();

@@ -65,7 +65,11 @@ impl Job for Case {
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
         results.set("peak.width", self.width.map(|width| width.0));
         results.write("steps/1.csv", |out| out.write_all(b"1"))?;
-        context.progress("stepping", 1, 2)?;
+        let progress = context.progress("stepping", 1, 2);
+        if self.ending == "lose the compiler" {
+            return Err(Error::failed("the compiler was ended by a signal"));
+        }
+        progress?;
         match self.ending.as_str() {
             "diverge" => Err(Error::failed("the run diverged at step 2")),
             "refuse" => Err(Diagnostic::error("refused late").into()),
@@ -134,6 +138,16 @@ fn a_run_that_stops_keeps_what_it_had_and_says_why() {
         assert!(fs::read_to_string(folder.join("report.html")).unwrap().contains(cause));
         assert!(folder.join("steps/1.csv").exists());
     }
+}
+
+#[test]
+fn a_failure_that_ctrl_c_caused_is_an_interruption() {
+    let root = tempfile::tempdir().unwrap();
+    let error = run_text(root.path(), "ending = 'lose the compiler'", &Impatient::default()).unwrap_err();
+    assert_eq!(
+        (error.exit_code(), &summary(error.folder().unwrap())["status"]),
+        (130, &json!("interrupted"))
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! `fieldsmith verify`.
 
 use clap::Args;
-use fieldsmith_device::Device;
 use fieldsmith_device::conformance::{self, Effort};
+use fieldsmith_device::{Device, Schedule};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Diagnostic, Error, Observer, Verification};
 
@@ -20,11 +20,14 @@ pub struct Arguments {
     /// Check the engine on more and larger programs
     #[arg(long)]
     thorough: bool,
+    /// Check the solvers under this schedule; direct compiles fastest
+    #[arg(long, value_name = "TEXT")]
+    schedule: Option<Schedule>,
     #[command(flatten)]
     compute: Compute,
 }
 
-pub fn verify(Arguments { solver: only, thorough, compute }: Arguments) -> Result<(), Error> {
+pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments) -> Result<(), Error> {
     let names = SOLVERS.iter().map(|solver| solver.name()).chain([ENGINE]);
     if let Some(name) = only.as_deref().filter(|&name| names.clone().all(|known| known != name)) {
         return Err(Diagnostic::error(format!("there is no solver `{name}`")).suggest(name, names).into());
@@ -40,7 +43,8 @@ pub fn verify(Arguments { solver: only, thorough, compute }: Arguments) -> Resul
     }
     for solver in SOLVERS.iter().filter(|solver| is_wanted(solver.name())) {
         let precision = compute.precision.unwrap_or(solver.default_precision());
-        let context = Context::new(&device, precision, &terminal);
+        let mut context = Context::new(&device, precision, &terminal);
+        context.engine.schedule = schedule.clone();
         context.ensure_precision()?;
         let part = format!("{} ({precision})", solver.name());
         checks.extend(solver.verify(&context)?.into_iter().map(|check| (part.clone(), check)));
@@ -62,7 +66,6 @@ fn verify_engine(device: &Device, effort: &Effort, terminal: &Terminal) -> Verif
     let (mut trials, mut failures) = (0, 0);
     terminal.progress(TASK, 0, 0);
     conformance::run(device, effort, |check| {
-        terminal.exit_if_cancelled();
         trials += 1;
         if let Some(failure) = check.failure {
             failures += 1;

@@ -50,7 +50,10 @@ fn devices_accounts_for_every_back_end() {
 #[test]
 fn verify_prints_a_row_for_each_check() {
     let workspace = Workspace::new();
-    let table = workspace.fieldsmith(&["verify", "wave", "--device", "cpu"]).succeeds().stdout;
+    let table = workspace
+        .fieldsmith(&["verify", "wave", "--device", "cpu", "--schedule", "direct"])
+        .succeeds()
+        .stdout;
     assert!(table.lines().any(|line| line.starts_with("wave (f32)") && line.ends_with("pass")), "{table}");
     workspace.fieldsmith(&["verify", "wav"]).exits(2, &["did you mean `wave`"]);
 }
