@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, PhotometricInterpretation as Photometric, Tag};
-use tiff::{ColorType, TiffResult};
+use tiff::{ColorType, TiffError, TiffResult};
 
 use super::{Cause, MOST_PIXELS_IN_A_PLANE, Pixel, PixelSink, Source, ensure_within_limits};
 
@@ -50,7 +50,7 @@ impl TiffStack {
         limits.decoding_buffer_size = 8 * MOST_PIXELS_IN_A_PLANE;
         limits.intermediate_buffer_size = limits.decoding_buffer_size;
         let reader = Disguised { file: BufReader::new(file), position: 0, disguise_at: None };
-        let mut decoder = Decoder::new(reader)?.with_limits(limits);
+        let mut decoder = Decoder::new(reader).map_err(explain)?.with_limits(limits);
         let size = decoder.dimensions()?;
         let (columns, rows) = (size.0 as usize, size.1 as usize);
         let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
@@ -58,7 +58,7 @@ impl TiffStack {
         let mut pages = 1;
         ensure_within_limits(&[rows, columns])?;
         while decoder.more_images() {
-            decoder.next_image()?;
+            decoder.next_image().map_err(explain)?;
             pages += 1;
             if decoder.dimensions()? != size {
                 return Err(format!("page {pages} differs in size from the first").into());
@@ -95,6 +95,15 @@ impl TiffStack {
         let count = map.len() / 3;
         let colour = |index| [0, 1, 2].map(|channel| f64::from(map[channel * count + index] >> 8));
         Ok(Some((0..count).map(|index| Pixel::from_channels(&colour(index), 255.0)).collect()))
+    }
+}
+
+fn explain(error: TiffError) -> String {
+    match error {
+        TiffError::UnsupportedError(cause) => {
+            format!("{cause}; save it uncompressed, or with LZW or Deflate")
+        }
+        _ => format!("the TIFF is damaged or cut short ({error})"),
     }
 }
 
@@ -135,7 +144,7 @@ impl Source for TiffStack {
             other => return Err(format!("its pixels are {other:?}; save it as grey levels or RGB").into()),
         };
         let mut samples = DecodingResult::U8(Vec::new());
-        let layout = self.decoder.read_image_to_buffer(&mut samples)?;
+        let layout = self.decoder.read_image_to_buffer(&mut samples).map_err(explain)?;
         if samples.as_buffer(0).byte_len() < layout.complete_len {
             return Err("it is too large to decode".into());
         }
