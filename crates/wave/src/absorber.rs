@@ -33,7 +33,7 @@ const DEFAULT_CELLS: usize = 12;
 /// that echo needs, for the sake of grazing waves.
 const MATCHED_STRENGTH: f64 = 16.0;
 /// The same for a sponge, whose own gradient reflects more than this.
-const SPONGE_STRENGTH: f64 = 8.0;
+const SPONGE_STRENGTH: f64 = 7.0;
 const SPONGE_WAVELENGTHS: f64 = 3.0;
 /// Growth stays below the layer's own echo for this many crossings of a plate.
 const HARMLESS_CROSSINGS: f64 = 6.0;
@@ -101,14 +101,12 @@ impl Absorbers {
             if speed == 0.0 {
                 continue;
             }
-            // A rate that rises as the power p to `peak` over L echoes exp(-2 peak L / (speed (p + 1))).
-            let peak = |strength: f64, power: f64, cells: usize| {
-                strength * (power + 1.0) * speed / (2.0 * cells as f64 * mesh.spacing)
-            };
+            // A rate that rises as a parabola to `peak` over L echoes exp(-2 peak L / (3 speed)).
+            let peak = |strength: f64, cells: usize| 1.5 * strength * speed / (cells as f64 * mesh.spacing);
             let thickness = sponge_thickness.unwrap_or(SPONGE_WAVELENGTHS * speed / frequency);
             // The upper end keeps sums in range until a grid of that size is refused.
             let sponge_cells = (thickness / mesh.spacing).round().clamp(4.0, 1e12) as usize;
-            let full_loss = peak(SPONGE_STRENGTH, 3.0, sponge_cells);
+            let full_loss = peak(SPONGE_STRENGTH, sponge_cells);
             let needed_loss = match side {
                 Side::Sponge => full_loss,
                 _ if duration > HARMLESS_CROSSINGS * crossing_time => PLATE_LOSS / crossing_time,
@@ -118,8 +116,7 @@ impl Absorbers {
                 (layer.sponge_cells, layer.loss) = (sponge_cells, needed_loss.min(full_loss));
             }
             if needed_loss < full_loss {
-                (layer.matched_cells, layer.damping) =
-                    (matched_cells, peak(MATCHED_STRENGTH, 2.0, matched_cells));
+                (layer.matched_cells, layer.damping) = (matched_cells, peak(MATCHED_STRENGTH, matched_cells));
             }
         }
         Ok(Self { layers, frequency_shift: PI * frequency })
@@ -154,7 +151,7 @@ impl Absorbers {
             let layer = &self.layers[axis.index()][usize::from(above > 0.0)];
             let depth = below.max(above) - layer.clearance as f64;
             let through = |depth: f64, cells: usize| (depth / cells.max(1) as f64).clamp(0.0, 1.0);
-            let gamma = layer.loss * through(depth, layer.sponge_cells).powi(3);
+            let gamma = layer.loss * through(depth, layer.sponge_cells).powi(2);
             let fraction = through(depth - layer.sponge_cells as f64, layer.matched_cells);
             let d = layer.damping * fraction.powi(2);
             // Falling outward, the shift lets low frequencies be absorbed too. Keeping some of it at the far
@@ -167,6 +164,15 @@ impl Absorbers {
             at(cell as f64).into_iter().zip(at(cell as f64 + 0.5)).flat_map(<[f64; 2]>::from)
         });
         rows.collect()
+    }
+
+    /// Adds to the refusal of a grid that is too large. Sponges can be most of it.
+    pub fn blame(&self, error: Diagnostic) -> Diagnostic {
+        let has_sponge = self.layers.as_flattened().iter().any(|layer| layer.sponge_cells > 0);
+        let Some(layers) = self.describe().filter(|_| has_sponge) else { return error };
+        error
+            .note(format!("that includes {layers}"))
+            .help("`boundaries.sponge_thickness` makes sponges thinner")
     }
 
     /// What was built at which sides, in words, if anything was.

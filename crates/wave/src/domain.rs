@@ -92,6 +92,7 @@ impl Domain {
     /// The point that the case lists at `path`.
     pub fn point(&self, listed: &[Length], path: &str) -> Result<Point, Diagnostic> {
         spread(self.axes, listed.iter().map(|length| length.0), path)
+            .map_err(|error| error.note("a case is 3-D if it has `grid.y`, or an image with three axes"))
     }
 
     /// The unit vector along the one that the case lists at `path`.

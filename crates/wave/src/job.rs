@@ -60,6 +60,7 @@ impl Job for WaveJob {
         results.set("spacing", simulation.spacing());
         context.progress("compiling", 0, 0)?;
         let prepared = simulation.prepare(simulation.steps())?;
+        context.progress("stepping", 0, simulation.steps() as u64)?;
 
         let started = Instant::now();
         let mut snapshots = Snapshots::new(self.snapshots);
@@ -75,7 +76,7 @@ impl Job for WaveJob {
         });
 
         // What a stopped run has recorded is worth keeping too.
-        let saved = save_traces(&simulation.traces(), results);
+        let saved = save_traces(&simulation.traces(), &simulation.model.couplings, results);
         let drawn = snapshots.finish(&simulation.model, results);
         outcome.and(saved).and(drawn)
     }

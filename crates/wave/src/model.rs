@@ -17,6 +17,8 @@ use crate::warnings;
 
 const MOST_STEPS: usize = 1 << 24;
 const MOST_CELLS_ALONG_AN_AXIS: f64 = (1 << 24) as f64;
+/// The key to blame for a spacing that the case does not give.
+const AUTOMATIC: &str = "grid";
 
 #[derive(Debug)]
 pub struct Model {
@@ -56,9 +58,9 @@ impl Model {
         let transducers = transducers::read(&mut case, &domain)?;
 
         let forecast = Forecast::new(&domain, &specimen, &palette, &transducers, duration)?;
-        let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { "grid" };
+        let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { AUTOMATIC };
         let spacing = forecast.spacing(&mut case.grid, &domain, &specimen)?;
-        let room = Room { context, axes: domain.axes, spacing, path: size_path };
+        let room = Room { context, axes: domain.axes, spacing, path: size_path, forecast: &forecast };
         room.admit_fields(Axis::ALL.map(|axis| (domain.size(axis) / spacing).round()))?;
         refuse_cells_wider_than(&domain, spacing)?;
         let mesh = Mesh::new(domain, specimen, palette, spacing);
@@ -66,7 +68,8 @@ impl Model {
         let lowest_frequency = frequencies.fold(f64::INFINITY, f64::min);
         let absorbers = Absorbers::design(&mesh, &mut case.boundaries, lowest_frequency, duration)?;
         let mesh = mesh.with_margins(absorbers.margins());
-        room.admit_fields(mesh.grid.extents().map(|count| count as f64))?;
+        room.admit_fields(mesh.grid.extents().map(|count| count as f64))
+            .map_err(|error| absorbers.blame(error))?;
 
         let couplings = transducers.into_iter().map(|transducer| Coupling::new(transducer, &mesh));
         let couplings = couplings.collect::<Result<Vec<_>, _>>()?;
@@ -79,6 +82,7 @@ impl Model {
         }
         let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh, matter)?;
         let steps = count_steps(duration, time_step)?;
+        let doubts = warnings::about_materials(&mesh, &materials, &couplings);
         let medium = Medium::new(&mesh, census, time_step);
         let drive = Drive::new(&mesh, &couplings, time_step, steps)?;
         let recording = Recording::new(&mesh, &couplings, drive.velocity_unit, time_step, steps)?;
@@ -96,14 +100,21 @@ impl Model {
             steps,
             size_path,
         };
-        warnings::all(&model, size_path).into_iter().for_each(|warning| context.warn(warning));
+        doubts.into_iter().chain(warnings::all(&model, size_path)).for_each(|warning| context.warn(warning));
         Ok(model)
     }
 
     /// Refuses the model unless the device has this much memory free.
     pub fn admit(&self, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
-        let room = Room { context, axes: self.mesh.axes(), spacing: self.mesh.spacing, path: self.size_path };
-        room.admit(self.mesh.grid.extents().map(|count| count as f64), needed_bytes)
+        let room = Room {
+            context,
+            axes: self.mesh.axes(),
+            spacing: self.mesh.spacing,
+            path: self.size_path,
+            forecast: &self.forecast,
+        };
+        let counts = self.mesh.grid.extents().map(|count| count as f64);
+        room.admit(counts, needed_bytes).map_err(|error| self.absorbers.blame(error))
     }
 }
 
@@ -113,6 +124,7 @@ struct Room<'a> {
     axes: &'static [Axis],
     spacing: f64,
     path: &'static str,
+    forecast: &'a Forecast,
 }
 
 impl Room<'_> {
@@ -135,10 +147,12 @@ impl Room<'_> {
         if needed_bytes <= free {
             return Ok(());
         }
-        Err(Diagnostic::error(format!("the grid does not fit: it needs {} of memory", bytes(needed_bytes)))
-            .at(self.path, self.describe(counts))
-            .note(format!("{} has {} free", device.name, bytes(free)))
-            .help("give a coarser `grid.spacing` or a smaller extent; a bare number is in metres"))
+        let error =
+            Diagnostic::error(format!("the grid does not fit: it needs {} of memory", bytes(needed_bytes)))
+                .at(self.path, self.describe(counts))
+                .note(format!("{} has {} free", device.name, bytes(free)))
+                .help("give a coarser `grid.spacing` or a smaller extent; a bare number is in metres");
+        Err(if self.path == AUTOMATIC { error.note(self.forecast.reason()) } else { error })
     }
 
     fn describe(&self, counts: [f64; 3]) -> String {

@@ -25,9 +25,13 @@ const FEWEST_CELLS_PER_WAVELENGTH: f64 = 20.0;
 /// Late S waves count for this much when only P waves are sent, being weak by-products of them.
 const CONVERTED_SHARE: f64 = 1.0 / 6.0;
 /// Surface waves decay over less than their wavelength, and so lag this much more than a bulk wave as slow.
-const SURFACE_PENALTY: f64 = 1.7;
+const SURFACE_PENALTY: f64 = 1.8;
 /// Exact thicknesses may cost a spacing this much finer than accuracy asks for.
 const MOST_REFINEMENT: f64 = 4.0 / 3.0;
+/// Shapes get this many cells across, if the run then takes no more than [`CHEAP_UPDATES`].
+const CELLS_ACROSS_A_SHAPE: f64 = 12.0;
+/// Cells times steps: about a second on a CPU.
+const CHEAP_UPDATES: f64 = 5e8;
 
 /// The wave that the grid treats worst.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +43,8 @@ pub struct Forecast {
     /// Of the slowest wave, at the highest centre frequency.
     pub shortest_wavelength: f64,
     slowest: String,
+    /// The run's steps, times the spacing.
+    steps_by_spacing: f64,
 }
 
 impl Forecast {
@@ -65,6 +71,7 @@ impl Forecast {
         let mut worst = Self {
             shortest_wavelength: f64::INFINITY,
             slowest: format!("{} at {}", slowest.name, Speed(slowest.slowest_speed())),
+            steps_by_spacing: duration / step_per_spacing,
             ..Self::default()
         };
         let listeners = Listeners::around(transducers);
@@ -113,12 +120,31 @@ impl Forecast {
         (tolerance / self.error_per_area).sqrt().min(self.shortest_wavelength / FEWEST_CELLS_PER_WAVELENGTH)
     }
 
+    /// Where waves are long, they alone would leave the shapes a few cells each. A finer grid is then cheap.
+    fn spacing_for_shapes(&self, domain: &Domain, specimen: &Specimen) -> f64 {
+        let shapes = specimen.shapes.iter().filter(|(shape, _)| domain.diagonal_of(shape.bounds).is_some());
+        // The faces of a box can lie between cells exactly.
+        let wanted = shapes
+            .map(|(shape, _)| shape.thickness / if shape.is_box() { 1.0 } else { CELLS_ACROSS_A_SHAPE });
+        let volume: f64 = domain.axes.iter().map(|&axis| domain.size(axis)).product();
+        // However short the run, its grid stays small.
+        let longest = domain.axes.iter().map(|&axis| domain.size(axis)).fold(0.0, f64::max);
+        let power = 1.0 / (domain.dimensions() + 1) as f64;
+        let finest = (volume * self.steps_by_spacing.max(longest) / CHEAP_UPDATES).powf(power);
+        wanted.fold(f64::INFINITY, f64::min).max(finest)
+    }
+
     /// The misfit in words. Past 100 % the figure means nothing.
     pub fn describe(&self, spacing: f64) -> String {
         match self.misfit(spacing) {
             1.0.. => format!("100 % or more for {}", self.wave),
             misfit => format!("up to {} % for {}", significant(100.0 * misfit, 2), self.wave),
         }
+    }
+
+    /// What makes an automatic spacing as fine as it is.
+    pub fn reason(&self) -> String {
+        format!("the spacing was chosen for {}; the slowest wave is in {}", self.wave, self.slowest)
     }
 
     pub fn warning(&self, spacing: f64, path: &str) -> Option<Diagnostic> {
@@ -158,7 +184,8 @@ impl Forecast {
         }
         let narrowest = domain.axes.iter().map(|&axis| domain.size(axis)).fold(f64::INFINITY, f64::min);
         let pixel = specimen.image.as_ref().map_or(f64::INFINITY, |image| image.spacing);
-        let coarsest = self.spacing_for(tolerance).min(narrowest).min(pixel);
+        let coarsest = self.spacing_for(tolerance).min(self.spacing_for_shapes(domain, specimen));
+        let coarsest = coarsest.min(narrowest).min(pixel);
         let spacing = dividing(&exact_lengths(domain, specimen), coarsest);
         grid.spacing = Some(Length(spacing));
         Ok(spacing)

@@ -1,17 +1,22 @@
 //! Reasons to doubt a case that can run.
 
+use std::collections::BTreeSet;
+
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::{Length, Time, significant};
+use fieldsmith_study::units::{Density, Length, Speed, Time, significant};
+use fieldsmith_study::{Diagnostic, quote_key};
 
 use crate::geometry::Shape;
-use crate::mesh::Mesh;
+use crate::material::{Label, Material};
+use crate::mesh::{Mesh, place_of, shifted};
 use crate::model::Model;
 use crate::resolution::is_whole;
 use crate::transducers::{Aperture, Coupling};
 
 /// Staircases converge at first order, so a flaw of fewer cells is wrong by tens of per cent.
 const FEWEST_CELLS_ACROSS_A_SHAPE: f64 = 6.0;
+/// Across a larger ratio of impedances, over 99.9 % of a wave's amplitude is reflected.
+const OPAQUE_CONTRAST: f64 = 2000.0;
 
 /// `size_path` is the key that decided the spacing.
 pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
@@ -35,6 +40,39 @@ pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
         );
     }
     warnings
+}
+
+/// `present` are those that fill a cell.
+pub fn about_materials(mesh: &Mesh, present: &BTreeSet<Label>, couplings: &[Coupling]) -> Vec<Diagnostic> {
+    let matter = present.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
+    let mut warnings = first_few(matter.clone().filter_map(slipped_unit));
+    let faces = couplings.iter().flat_map(|coupling| coupling.faces.keys());
+    let beside_faces =
+        faces.flat_map(|&(cell, axis)| [-1, 0].map(|side| shifted(place_of(cell), axis, side)));
+    let centres = couplings.iter().flat_map(|coupling| coupling.centres.keys()).map(|&cell| place_of(cell));
+    let mut touched =
+        beside_faces.chain(centres).map(|place| mesh.material(place)).filter(|own| own.is_matter());
+    let slowest = matter.min_by(|a, b| a.slowest_speed().total_cmp(&b.slowest_speed()));
+    if let Some(gas) = slowest.filter(|material| !material.is_solid())
+        && touched.all(|material| material.impedance() > OPAQUE_CONTRAST * gas.impedance())
+    {
+        let warning =
+            Diagnostic::warning(format!("{} needs a fine grid, and hardly any wave enters it", gas.name))
+                .at_key("geometry", format!("waves travel through it at only {}", Speed(gas.vp)));
+        warnings
+            .push(warning.help("for a crack, a pore or the surroundings, `vacuum` gives the same echoes"));
+    }
+    warnings
+}
+
+/// Only gases and foams are this light, and sound is slower in them.
+fn slipped_unit(material: &Material) -> Option<Diagnostic> {
+    (material.density < 25.0 && material.vp > 1400.0).then(|| {
+        let path = format!("materials.{}.density", quote_key(&material.name));
+        Diagnostic::warning(format!("{} is too light for its speed of sound", material.name))
+            .at(path, format!("this is {}", Density(material.density)))
+            .help(format!("a bare number is in kg/m³; did you mean \"{} g/cm^3\"?", material.density))
+    })
 }
 
 /// A mixture of a thousand small stones should not bury the other warnings.

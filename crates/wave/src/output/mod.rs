@@ -1,5 +1,6 @@
 //! The files and pictures of a run.
 
+mod echoes;
 mod lattice;
 mod pictures;
 mod snapshots;

@@ -5,12 +5,13 @@ use fieldsmith_formats::write_csv;
 use fieldsmith_study::units::{Time, with_prefix};
 use fieldsmith_study::{Error, Results};
 
-use crate::transducers::{Trace, Traces};
+use super::echoes::{self, Echo};
+use crate::transducers::{Coupling, Trace, Traces};
 
 /// More would make a plot, or the table of results, unreadable.
 const MOST_SHOWN: usize = 8;
 
-pub fn save_traces(traces: &Traces, results: &mut Results) -> Result<(), Error> {
+pub fn save_traces(traces: &Traces, couplings: &[Coupling], results: &mut Results) -> Result<(), Error> {
     let Traces { times, columns } = traces;
     if columns.is_empty() || times.is_empty() {
         return Ok(());
@@ -19,11 +20,18 @@ pub fn save_traces(traces: &Traces, results: &mut Results) -> Result<(), Error> 
     let table: Vec<_> = [("time", times.as_slice())].into_iter().chain(table).collect();
     results.write("traces.csv", |out| write_csv(out, &table))?;
 
-    for trace in columns.iter().take(MOST_SHOWN) {
+    let listeners = couplings.iter().map(|coupling| &coupling.transducer).filter(|own| own.name.is_some());
+    for (trace, listener) in columns.iter().zip(listeners).take(MOST_SHOWN) {
         let peak = times.iter().zip(&trace.values).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
         let peak =
             peak.map(|(&time, &value)| format!("{} at {}", with_prefix(value, unit(trace), 3), Time(time)));
         results.row(format!("Peak of {}", trace.name), peak.unwrap_or_default());
+        let heard = listener.pulse.map(|pulse| echoes::find(times, &trace.values, pulse.wavelet));
+        if let Some(heard) = heard.filter(|heard| !heard.is_empty()) {
+            let words = |echo: &Echo| format!("{} ({:.1} dB)", Time(echo.time), echo.decibels);
+            results
+                .row(format!("Echoes at {}", trace.name), Vec::from_iter(heard.iter().map(words)).join(", "));
+        }
     }
     for (is_pressure, quantity, file) in
         [(false, "Velocity", "a_scan.png"), (true, "Pressure", "a_scan_pressure.png")]

@@ -215,13 +215,16 @@ fn patches(mesh: &Mesh, aperture: Aperture, centre: Point, normal: Axis) -> (Vec
 
 /// The fraction of a cell that a disc covers, given the cell's offset from its centre.
 fn disc_cover([first, second]: [f64; 2], radius: f64) -> f64 {
-    const STRIPS: u32 = 16;
-    let strip = |number: u32| {
-        let at = first - 0.5 + (f64::from(number) + 0.5) / f64::from(STRIPS);
-        let half_chord = (radius * radius - at * at).max(0.0).sqrt();
-        (half_chord.min(second + 0.5) - (-half_chord).max(second - 0.5)).max(0.0)
+    let half_chord = |at: f64| ((radius - at) * (radius + at)).sqrt();
+    let under_arc = |at: f64| 0.5 * (at * half_chord(at) + radius * radius * at.atan2(half_chord(at)));
+    // The signed area of the disc within the rectangle between its centre and a corner.
+    let up_to = |a: f64, b: f64| {
+        let [width, height] = [a, b].map(|side| side.abs().min(radius));
+        let flat = half_chord(height).min(width);
+        (a * b).signum() * (flat * height + (under_arc(width) - under_arc(flat)))
     };
-    (0..STRIPS).map(strip).sum::<f64>() / f64::from(STRIPS)
+    let column = |a: f64| up_to(a, second + 0.5) - up_to(a, second - 0.5);
+    column(first + 0.5) - column(first - 0.5)
 }
 
 fn refuse_overhang(transducer: &Transducer, mesh: &Mesh, normal: Axis) -> Result<(), Diagnostic> {
@@ -250,4 +253,18 @@ fn off_surface(transducer: &Transducer, mesh: &Mesh) -> Diagnostic {
     Diagnostic::error(format!("the {noun} is not on a free surface"))
         .at(format!("{}.position", transducer.path), format!("no material meets vacuum at {place}"))
         .help("put it on a side that `boundaries` makes \"free\", or on the face of a void")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cells_under_a_disc_add_up_to_its_area() {
+        assert!((disc_cover([0.5, -0.5], 1.0) - PI / 4.0).abs() < 1e-15);
+        let offsets = |shift: f64| (-9..=9).map(move |cell| f64::from(cell) + shift);
+        let covers = offsets(0.3).flat_map(|a| offsets(-0.5).map(move |b| disc_cover([a, b], 6.25)));
+        assert!(covers.clone().all(|cover| (-1e-12..=1.0 + 1e-12).contains(&cover)));
+        assert!((covers.sum::<f64>() - PI * 6.25 * 6.25).abs() < 1e-10);
+    }
 }

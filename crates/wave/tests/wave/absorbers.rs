@@ -2,12 +2,12 @@
 
 use fieldsmith_wave::verify::{ECHO_LIMIT, echo_of_absorbers, load, misfit, worst};
 
-use crate::{assert_within, peak, run, single};
+use crate::{assert_within, peak, run, single, streamed};
 
 #[test]
 fn a_cpml_returns_under_a_thousandth_on_coarse_and_fine_grids() {
     for cells in [20.0, 40.0, 100.0, 400.0] {
-        let echo = echo_of_absorbers("absorbing", cells, &single()).unwrap();
+        let echo = echo_of_absorbers("absorbing", cells, &streamed()).unwrap();
         assert_within(&format!("CPML, {cells} cells to a wavelength"), echo, ECHO_LIMIT);
     }
 }
@@ -62,37 +62,31 @@ fn assert_stays_quiet(what: &str, assignments: &[&str]) {
     }
 }
 
+const PLATE: &str = "boundaries={ z_min = 'free', z_max = 'free' }";
+
+fn layer(material: &str) -> String {
+    format!("geometry.shapes=[{{ shape = 'box', z = [0, 1e-3], material = '{material}' }}]")
+}
+
 #[test]
-fn absorbers_stay_quiet_for_100_000_steps_around_a_block() {
-    assert_stays_quiet("full space", &[]);
+fn absorbers_stay_quiet_for_100_000_steps_in_a_half_space_and_a_plate() {
     assert_stays_quiet("half-space", &["boundaries.z_min=free"]);
+    assert_stays_quiet("plate", &[PLATE]);
+}
+
+#[test]
+#[ignore = "takes two minutes; .ci/run includes it"]
+fn absorbers_stay_quiet_for_100_000_steps_in_other_specimens() {
+    assert_stays_quiet("full space", &[]);
     assert_stays_quiet("sponges", &["boundaries={ default = 'sponge', z_min = 'free' }"]);
-}
-
-#[test]
-fn absorbers_stay_quiet_for_100_000_steps_in_plates() {
-    let free = "boundaries={ z_min = 'free', z_max = 'free' }";
-    assert_stays_quiet("thin plate", &[free, "grid.z=[0, 2e-4]"]);
-    assert_stays_quiet("plate", &[free]);
-    assert_stays_quiet("thick plate", &[free, "grid.z=[0, 0.01]"]);
-}
-
-#[test]
-fn absorbers_stay_quiet_for_100_000_steps_in_layers() {
-    let layer = |material: &str| {
-        format!("geometry.shapes=[{{ shape = 'box', z = [0, 1e-3], material = '{material}' }}]")
-    };
+    assert_stays_quiet("thin plate", &[PLATE, "grid.z=[0, 2e-4]"]);
+    assert_stays_quiet("thick plate", &[PLATE, "grid.z=[0, 0.01]"]);
     assert_stays_quiet(
         "plate in water",
         &["geometry.background=water", "grid.z=[-1e-3, 2e-3]", &layer("steel")],
     );
-    assert_stays_quiet("coating", &["geometry.background=steel", "boundaries.z_min=free", &layer("acrylic")]);
-    assert_stays_quiet(
-        "cladding",
-        &["geometry.background=steel", "boundaries.z_min=free", &layer("aluminium")],
-    );
-    assert_stays_quiet(
-        "water on steel",
-        &["geometry.background=steel", "boundaries.z_min=free", &layer("water")],
-    );
+    for coating in ["acrylic", "aluminium", "water"] {
+        let coated = ["geometry.background=steel", "boundaries.z_min=free", &layer(coating)];
+        assert_stays_quiet(&format!("{coating} on steel"), &coated);
+    }
 }

@@ -42,7 +42,8 @@ fn bad_values_are_refused() {
         ("signal.frequency=nan", "signal.frequency", "NaN"),
         ("signal.frequency=0", "signal.frequency", "zero"),
         ("signal.delay=-1e-6", "signal.delay", "negative"),
-        ("sources[0].amplitude=inf", "sources[0].amplitude", "out of range"),
+        ("sources[0].amplitude=inf", "sources[0].amplitude", "finite"),
+        ("sources[0].amplitude=1e40", "sources[0].amplitude", "out of range"),
         ("grid.spacing=-1e-4", "grid.spacing", "negative"),
         ("grid.spacing=0.05", "grid.spacing", "wider than the grid"),
         ("grid.order=4", "grid.order", "must be 2"),
@@ -123,7 +124,8 @@ fn runs_that_cannot_be_made_are_refused_with_the_numbers() {
         // 10^14 cells of 33 bytes
         ("grid.spacing=1e-9", "grid.spacing", "3.3 PB"),
         ("grid.spacing=1e-300", "grid.spacing", "does not fit"),
-        ("signal.frequency=1;boundaries.default=sponge", "grid.spacing", "does not fit"),
+        ("signal.frequency=1;boundaries.default=sponge", "does not fit", "cells of sponge at x_min"),
+        ("grid={ x = [-1, 1], z = [0, 2] };materials.alloy.vs=3.23", "does not fit", "in alloy at 3.23 m/s"),
         ("duration=6", "duration", "at most 16777216 steps"),
         ("output.snapshots=1000000", "output.snapshots", "the limit is"),
     ]);
@@ -137,6 +139,13 @@ fn doubtful_cases_draw_a_warning_and_sound_ones_none() {
         context.warnings().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
     };
     assert_eq!(warnings(&[]), "");
+    let in_air = ["geometry.shapes[0].material=air", "receivers[0].position=[0, 5e-3]"];
+    assert!(!warnings(&in_air).contains("`vacuum`"));
+    // Automatic spacing resolves a shape that is far smaller than the wavelength.
+    assert_eq!(
+        warnings(&["grid={ x = [-5e-3, 5e-3], z = [0, 0.01] }", "signal.frequency=5e4", "duration=6e-5"]),
+        ""
+    );
     let notch = "geometry.shapes=[{ shape = 'box', x = [1e-3, 2e-3], z = [0, 1e-3], material = 'vacuum' }]";
     for (assignments, expected) in [
         (&["grid.spacing=2.5e-4"][..], "too coarse for the signal"),
@@ -145,6 +154,8 @@ fn doubtful_cases_draw_a_warning_and_sound_ones_none() {
         (&["geometry.shapes[0].center=[0, 5]"], "outside the grid"),
         (&["boundaries.z_max=free", "grid.z=[0, 0.01001]"], "10.01 mm becomes 10 mm"),
         (&[notch], "75 %"),
+        (&["geometry.shapes[0].material=air"], "`vacuum` gives the same echoes"),
+        (&["materials.alloy.density=7.85"], "7.85 g/cm^3"),
         (&["signal.delay=2e-7"], "jolt"),
         (&["duration=1e-6"], "ends before"),
         (&["probes=[]", "receivers=[]"], "nothing is recorded"),

@@ -1,18 +1,25 @@
 //! The reference cases, whose pass marks come with their exact traces.
 
 use fieldsmith_kernel::Precision;
+use fieldsmith_study::Context;
 use fieldsmith_wave::verify::{REFERENCES, ROUNDING_LIMIT, Reference, misfit, simulate, worst};
 
-use crate::{assert_within, context, run, single};
+use crate::{assert_within, context, run, single, streamed};
 
 fn reference(name: &str) -> Reference {
     REFERENCES.into_iter().find(|reference| reference.name == name).unwrap()
 }
 
+/// These two have enough steps for the default schedule to repay its compilation.
+fn context_for(name: &str) -> Context<'static> {
+    if ["green3d_voigt", "immersion_plane"].contains(&name) { streamed() } else { single() }
+}
+
 /// Second order cuts the misfit fourfold, and first order twofold; each is allowed an eighth less.
 fn assert_converges(name: &str, order: i32) {
     let reference = reference(name);
-    let [coarse, fine] = [2.0, 1.0].map(|coarseness| reference.misfits(coarseness, &single()).unwrap());
+    let [coarse, fine] =
+        [2.0, 1.0].map(|coarseness| reference.misfits(coarseness, &context_for(name)).unwrap());
     println!("{name}: {fine:.4?} at h, {coarse:.4?} at 2h");
     let [coarse, fine] = [coarse, fine].map(worst);
     assert_within(&format!("{name} at 2h"), coarse, reference.coarse_limit());
@@ -69,8 +76,11 @@ fn scattering_by_a_staircased_hole_converges_at_first_order() {
 fn automatic_spacing_meets_its_tolerance() {
     // The forecast covers dispersion, and the hole's error is that of its staircase.
     for reference in REFERENCES.iter().filter(|reference| reference.name != "side_drilled_hole") {
-        let misfit = worst(reference.misfits_with(&[], &single()).unwrap());
-        assert_within(&format!("{} at automatic spacing", reference.name), misfit, 0.05);
+        // In 3-D a tighter tolerance costs too much for a routine test.
+        let (keys, tolerance): (&[&str], _) =
+            if reference.name == "green3d_voigt" { (&["grid.tolerance=0.15"], 0.15) } else { (&[], 0.05) };
+        let misfit = worst(reference.misfits_with(keys, &context_for(reference.name)).unwrap());
+        assert_within(&format!("{} at automatic spacing", reference.name), misfit, tolerance);
     }
 }
 

@@ -89,11 +89,11 @@ fn a_volume_makes_the_case_3d_and_is_stored_z_y_x() {
 fn mixtures_that_need_a_wider_index_give_the_same_waves() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("mixture.png");
-    // Random pixels of materials that differ by less than f32 can hold need a row of coefficients for nearly every cell.
+    // These materials differ by less than f32 can hold, yet need a row of coefficients for nearly every cell.
     for (size, levels, bytes) in [([60, 40], 20, 2), ([330, 220], 200, 4)] {
-        let level =
-            |column: usize, row: usize| fastrand::Rng::with_seed((row * 1000 + column) as u64).u8(..levels);
-        save_png(&path, size, |column, row| [level(column, row); 3]);
+        let mut random = fastrand::Rng::with_seed(1);
+        let pixels: Vec<u8> = (0..size[0] * size[1]).map(|_| random.u8(..levels)).collect();
+        save_png(&path, size, |column, row| [pixels[row * size[0] + column]; 3]);
         let list = |entry: &dyn Fn(u8) -> String| (0..levels).map(entry).collect::<Vec<_>>().join(", ");
         let density = |level: u8| 7850.0 * (1.0 + 1e-11 * f64::from(level).powf(1.5));
         let materials =

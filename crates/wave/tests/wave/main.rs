@@ -6,21 +6,31 @@ mod exact;
 mod images;
 mod laws;
 mod results;
+mod schedules;
 mod transducers;
 
 use std::sync::OnceLock;
 
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, Schedule};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::{CaseFile, Context, Silent};
 use fieldsmith_wave::Traces;
 use fieldsmith_wave::verify::simulate;
 
-/// The conformance suite holds every other device to the CPU's answers.
-fn context(precision: Precision) -> Context<'static> {
+/// The CPU under its default schedule, as a user gets it.
+fn streamed() -> Context<'static> {
     static CPU: OnceLock<Device> = OnceLock::new();
     let open = || Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) }).unwrap();
-    Context::new(CPU.get_or_init(open), precision, &Silent)
+    Context::new(CPU.get_or_init(open), Precision::F32, &Silent)
+}
+
+/// Most cases here are so small that compiling is their whole cost, and the direct schedule compiles fastest.
+/// `schedules` and the conformance suite hold the others, and every other device, to its answers.
+fn context(precision: Precision) -> Context<'static> {
+    let mut context = streamed();
+    context.precision = precision;
+    context.engine.schedule = Some(Schedule::Direct);
+    context
 }
 
 fn single() -> Context<'static> {

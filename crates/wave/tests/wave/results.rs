@@ -33,8 +33,10 @@ fn examples_are_valid_and_draw_no_warning() {
 fn pulse_echo_finds_the_hole_and_its_filled_case_runs_again_to_the_same_bits() {
     let folder = tempfile::tempdir().unwrap();
     let (first, second) = (folder.path().join("first"), folder.path().join("second"));
-    let summary =
-        run_into(&first, &case(example("pulse_echo"), &["grid.spacing=1e-4", "output.snapshots=5"])).summary;
+    let Outcome { summary, rows, .. } =
+        run_into(&first, &case(example("pulse_echo"), &["grid.spacing=1e-4", "output.snapshots=5"]));
+    let echoes = &rows.iter().find(|row| row.label == "Echoes at probe").unwrap().value;
+    assert!(echoes.starts_with("6.5") && echoes.contains(", 10.9 µs"), "{echoes}");
     assert_eq!(summary["results"]["cells"], (400 + 2 * 12) * (300 + 1));
     for file in
         ["a_scan.png", "animation.gif", "setup.png", "report.html", "snapshots.pvd", "snapshots/0005.vti"]
@@ -100,6 +102,11 @@ fn volumes_and_slices_hold_the_field_in_si_units() {
             (0..columns * rows * planes).map(|at| unit * ricker(5e5, time - y(at) / 1480.0)).collect();
         assert!(peak(&exact) > 0.9 * unit);
         // At 148 cells to a wavelength, errors of second order are a few times (pi / 148)².
-        assert_within(&keys, misfit(&read_vti(&folder.path().join("snapshots/0002.vti")), &exact), 2e-3);
+        // Velocity jumps at the source, so the cells that touch it are left out.
+        let clear_of_source = |values: Vec<f64>| -> Vec<f64> {
+            values.into_iter().enumerate().filter(|&(at, _)| y(at) > 2e-5).map(|(_, value)| value).collect()
+        };
+        let saved = read_vti(&folder.path().join("snapshots/0002.vti"));
+        assert_within(&keys, misfit(&clear_of_source(saved), &clear_of_source(exact)), 2e-3);
     }
 }

@@ -114,7 +114,6 @@ fn a_circular_probe_reads_the_same_on_every_face_of_a_cube() {
             format!("probes=[{{ position = [{position}], diameter = 2.5e-3 }}]"),
         ]
     };
-    // The rim is cut into strips along one axis, which is exact along the other and good to 1e-4 along it.
     assert_alike("faces", faces.map(case));
 }
 
