@@ -12,6 +12,6 @@ mod vtk;
 
 pub use element::Element;
 pub use npy::{NpyWriter, write_npy};
-pub use raster::{Label, Labels, Raster, ReadError};
+pub use raster::{Label, Labels, Raster, RawLayout, ReadError};
 pub use table::write_csv;
 pub use vtk::{VtiArray, VtiGrid, VtiWriter, write_pvd};

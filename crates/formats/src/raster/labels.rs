@@ -57,6 +57,15 @@ impl fmt::Display for Label {
     }
 }
 
+impl Raster {
+    /// The labels in one plane, row by row. Numbers that are not whole are errors.
+    pub fn read_labels(&mut self, index: usize) -> Result<Vec<Label>, ReadError> {
+        let mut labels = Vec::new();
+        self.for_each_pixel(index, |pixel| Label::of(pixel).map(|label| labels.push(label)))?;
+        Ok(labels)
+    }
+}
+
 /// A segmented image or volume.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Labels {

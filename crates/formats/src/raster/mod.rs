@@ -1,4 +1,4 @@
-//! Reads images and volumes: PNG, BMP, TIFF (one page or a stack) and NumPy arrays.
+//! Reads images and volumes: PNG, BMP, TIFF (one page or a stack), NumPy arrays and raw voxels.
 //!
 //! Pixels are never resampled or converted. A colour with equal channels is that grey level, and a palette
 //! entry is the colour that it shows, so one picture gives the same pixels however it was saved.
@@ -6,6 +6,7 @@
 mod labels;
 mod npy;
 mod picture;
+mod raw;
 #[cfg(test)]
 mod tests;
 mod tiff_stack;
@@ -15,6 +16,7 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 pub use self::labels::{Label, Labels};
+pub use self::raw::RawLayout;
 
 /// 16384 × 16384.
 const MOST_PIXELS_IN_A_PLANE: usize = 1 << 28;
@@ -28,6 +30,17 @@ pub struct ReadError {
     path: PathBuf,
     cause: Cause,
 }
+
+impl ReadError {
+    /// Whether the file starts like none of the formats that describe themselves.
+    pub fn is_unknown_format(&self) -> bool {
+        self.cause.is::<UnknownFormat>()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is not a PNG, BMP, TIFF or NPY file")]
+struct UnknownFormat;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
@@ -71,6 +84,12 @@ impl Raster {
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let source = open_source(path).map_err(|cause| ReadError { path: path.to_owned(), cause })?;
         Ok(Self { path: path.to_owned(), shape: source.shape(), source })
+    }
+
+    /// Opens a file of bare numbers, whose length must be just what the layout says.
+    pub fn open_raw(path: &Path, layout: &RawLayout) -> Result<Self, ReadError> {
+        let source = layout.open(path).map_err(|cause| ReadError { path: path.to_owned(), cause })?;
+        Ok(Self { path: path.to_owned(), shape: source.shape(), source: Box::new(source) })
     }
 
     /// `[rows, columns]` or `[planes, rows, columns]`; a NumPy array may also have one axis.
@@ -136,7 +155,7 @@ fn open_source(path: &Path) -> Result<Box<dyn Source>, Cause> {
             return Err("it is a JPEG, whose compression invents values; save the original as PNG".into());
         }
         _ if magic.starts_with(crate::npy::MAGIC) => Box::new(npy::NpyFile::open(file)?),
-        _ => return Err("it is not a PNG, BMP, TIFF or NPY file".into()),
+        _ => return Err(UnknownFormat.into()),
     })
 }
 

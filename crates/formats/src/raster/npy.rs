@@ -19,14 +19,14 @@ pub(super) struct NpyFile {
 }
 
 #[derive(Clone, Copy)]
-struct Dtype {
+pub(super) struct Dtype {
     is_big_endian: bool,
     kind: u8,
-    bytes: usize,
+    pub(super) bytes: usize,
 }
 
 impl Dtype {
-    fn parse(descr: &str) -> Option<Self> {
+    pub(super) fn parse(descr: &str) -> Option<Self> {
         let &[order, kind, digit] = descr.as_bytes() else { return None };
         let is_known = matches!(
             (kind, digit),
@@ -76,6 +76,11 @@ fn read_header(file: &mut File) -> Option<String> {
 }
 
 impl NpyFile {
+    /// An array in C order that something else than a header describes.
+    pub(super) fn bare(file: File, data_start: u64, shape: Vec<usize>, dtype: Dtype) -> Self {
+        Self { file, data_start, shape, dtype, fortran_data: None }
+    }
+
     pub(super) fn open(mut file: File) -> Result<Self, Cause> {
         let header = read_header(&mut file).ok_or(DAMAGED)?;
         let descr = entry(&header, "descr").ok_or(DAMAGED)?;

@@ -153,3 +153,16 @@ fn a_damaged_byte_never_gives_labels_of_another_size_than_their_shape() {
         }
     }
 }
+
+#[test]
+fn raw_voxels_follow_their_layout_and_must_fill_their_file_exactly() {
+    let read = |bytes: &[u8], dtype: &str| {
+        let layout = RawLayout { shape: vec![2, 1, 2], dtype: dtype.into(), header: 3 };
+        with_file(bytes, |path| Raster::open_raw(path, &layout)?.read_plane(1))
+    };
+    let file = [9, 9, 9, 0, 0, 0, 0, 1, 2, 255, 254];
+    assert_eq!(read(&file, "<u2").unwrap(), [513.0, 65279.0]);
+    assert_eq!(read(&file, ">i2").unwrap(), [258.0, -2.0]);
+    assert!(read(&file[..10], "<u2").unwrap_err().contains("cut short: it holds 10 bytes"));
+    assert!(read(&file, "<u1").unwrap_err().contains("too long"));
+}
