@@ -1,11 +1,10 @@
 //! The connected components of a network. One without ground floats: its potential is known only up to a
 //! constant, and its sources must sum to zero.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use rayon::prelude::*;
 
 use crate::network::{Network, Row, neighbour};
+use crate::sets::Sets;
 
 const NONE: u32 = u32::MAX;
 
@@ -46,7 +45,7 @@ impl Components {
             count = count.checked_add(1).expect("at most 2³² runs");
         }
         let mut components = Self { height, rows, cells: Vec::new(), is_grounded: Vec::new() };
-        let sets = Sets((0..count).map(AtomicU32::new).collect());
+        let sets = Sets::new(count);
         all_rows().for_each_init(
             || (vec![0.0; width], vec![NONE; width], vec![NONE; width]),
             |(values, own, others), row| components.join_row(network, row, &sets, values, [own, others]),
@@ -113,11 +112,11 @@ impl Components {
 
     /// Numbers the sets, and drops the cells that are not unknowns.
     fn number(&mut self, sets: &Sets) {
-        let mut is_shared = vec![false; sets.0.len()];
-        (0..sets.0.len() as u32)
+        let mut is_shared = vec![false; sets.members()];
+        (0..sets.members() as u32)
             .filter(|&run| sets.root(run) != run)
             .for_each(|run| is_shared[sets.root(run) as usize] = true);
-        let mut numbers = vec![NONE; sets.0.len()];
+        let mut numbers = vec![NONE; sets.members()];
         for runs in &mut self.rows {
             runs.retain_mut(|run| {
                 let (root, cells) = (sets.root(run.label) as usize, (run.end - run.start) as usize);
@@ -172,34 +171,6 @@ fn runs_of(network: &dyn Network, row @ [y, z]: Row, values: &mut [f64]) -> Vec<
         }
     }
     runs
-}
-
-/// Disjoint sets that many threads can join. A parent is always lower than its child, so the root of a set is
-/// its lowest member whatever the order of the joins.
-struct Sets(Vec<AtomicU32>);
-
-impl Sets {
-    fn root(&self, mut member: u32) -> u32 {
-        loop {
-            let parent = self.0[member as usize].load(Relaxed);
-            let grandparent = self.0[parent as usize].load(Relaxed);
-            if grandparent == parent {
-                return parent;
-            }
-            self.0[member as usize].store(grandparent, Relaxed);
-            member = grandparent;
-        }
-    }
-
-    fn join(&self, first: u32, second: u32) {
-        loop {
-            let (first, second) = (self.root(first), self.root(second));
-            let (low, high) = (first.min(second), first.max(second));
-            if low == high || self.0[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
-                return;
-            }
-        }
-    }
 }
 
 #[cfg(test)]

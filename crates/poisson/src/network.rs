@@ -1,5 +1,7 @@
 //! The discrete problem that every solver of this crate poses: a network of conductances on a grid.
 
+use std::sync::Arc;
+
 use fieldsmith_kernel::{Axis, Cell, Grid, Offset};
 use rayon::prelude::*;
 
@@ -26,6 +28,30 @@ pub trait Network: Sync {
     /// Overwrites `out` with the conductance from each cell of a row to a potential of zero.
     fn ground(&self, row: Row, out: &mut [f64]);
 }
+
+macro_rules! forward_network {
+    ($($pointer:ty where N: $($bound:ident)?),*) => {$(
+        impl<N: Network + ?Sized $(+ $bound)?> Network for $pointer {
+            fn grid(&self) -> Grid {
+                (**self).grid()
+            }
+
+            fn offsets(&self) -> &[Offset] {
+                (**self).offsets()
+            }
+
+            fn conductances(&self, link: usize, row: Row, out: &mut [f64]) {
+                (**self).conductances(link, row, out);
+            }
+
+            fn ground(&self, row: Row, out: &mut [f64]) {
+                (**self).ground(row, out);
+            }
+        }
+    )*};
+}
+
+forward_network!(&N where N:, Arc<N> where N: Send);
 
 /// The links of finite volumes: one step up each axis of a grid.
 pub fn face_offsets(grid: &Grid) -> Vec<Offset> {

@@ -1,0 +1,155 @@
+//! The keys of a conductivity case. Their descriptions become the JSON Schema that editors show.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use fieldsmith_study::FileRef;
+use fieldsmith_study::field::{AxisName, Crop};
+use fieldsmith_study::units::Length;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::one_or_many::OneOrMany;
+
+/// The effective conductivity of a picture or voxel volume.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConductivityCase")]
+pub struct Case {
+    /// The axes to measure along. By default, all that the specimen has.
+    pub axes: Option<OneOrMany<AxisName>>,
+    /// The relative error allowed in each conductivity: by default 1e-10 in f64 and 1e-6 in f32.
+    pub tolerance: Option<f64>,
+    /// A solve that needs more iterations fails. By default, 500.
+    pub max_iterations: Option<usize>,
+    /// The specimen, from a file.
+    pub image: Option<FileRef<Image>>,
+    /// A specimen of random spheres, in place of an image.
+    pub spheres: Option<Spheres>,
+    /// What is saved.
+    #[serde(default)]
+    pub output: Output,
+}
+
+/// A picture or voxel volume. Its first row lies at the low end of its axis.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConductivityImage")]
+pub struct Image {
+    /// A TIFF, NPY, PNG or BMP file, or raw voxels. Volumes are stored [z, y, x].
+    pub file: PathBuf,
+    /// The size of a voxel, or its size along each axis. By default, 1.
+    pub spacing: Option<OneOrMany<Length>>,
+    /// Rising grey levels that segment the image. A voxel's label is how many of them it reaches.
+    pub threshold: Option<OneOrMany<f64>>,
+    /// The labels that count as pore space. By default, all that conduct.
+    pub pore_labels: Option<OneOrMany<LabelName>>,
+    /// The axes to reverse, after cropping.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flip: Vec<AxisName>,
+    /// The voxels to keep.
+    pub crop: Option<Crop>,
+    /// The conductivity of each label, such as 1 or "#ff0000". Without it, the values are conductivities.
+    pub labels: Option<BTreeMap<String, f64>>,
+    /// The layout of a file of raw voxels.
+    pub raw: Option<Raw>,
+}
+
+/// A label, such as 1 or "#ff0000".
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a label is a whole number, or a colour in quotes")]
+pub enum LabelName {
+    Number(i64),
+    Text(String),
+}
+
+/// Bare numbers, with x fastest and z slowest.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "RawVoxels")]
+pub struct Raw {
+    /// The voxels in a row.
+    pub x: usize,
+    /// The rows in a plane of a volume. A picture has no y.
+    pub y: Option<usize>,
+    /// The planes of a volume, or the rows of a picture.
+    pub z: usize,
+    /// The type of each number.
+    #[serde(default, rename = "type")]
+    pub number: RawNumber,
+    /// Which end of a number comes first.
+    #[serde(default)]
+    pub byte_order: ByteOrder,
+    /// The bytes before the first voxel.
+    #[serde(default)]
+    pub header: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RawNumber {
+    #[default]
+    Uint8,
+    Uint16,
+    Uint32,
+    Int8,
+    Int16,
+    Int32,
+    Float32,
+    Float64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ByteOrder {
+    #[default]
+    Little,
+    Big,
+}
+
+/// Equal spheres, or discs in 2-D, placed at random and free to overlap. Pore space is what they leave.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spheres {
+    /// Voxels along x and z, or along x, y and z.
+    pub cells: Vec<usize>,
+    /// In voxels.
+    pub radius: f64,
+    /// Spheres are added until this share of the voxels, or less, is left.
+    pub porosity: f64,
+    /// The same seed gives the same specimen.
+    #[serde(default)]
+    pub seed: u32,
+    /// The conductivity of the spheres.
+    #[serde(default)]
+    pub inside: f64,
+    /// The conductivity of the pore space.
+    #[serde(default = "one")]
+    pub outside: f64,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+/// What is saved.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(rename = "ConductivityOutput")]
+pub struct Output {
+    /// The formats in which potential and flux are written. An empty list writes none.
+    pub fields: Vec<FieldFormat>,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self { fields: vec![FieldFormat::Npy, FieldFormat::Vti] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldFormat {
+    Npy,
+    Vti,
+}
