@@ -2,4 +2,5 @@
 
 use fieldsmith_study::Solver;
 
-pub(crate) const SOLVERS: &[&dyn Solver] = &[&fieldsmith_wave::Wave];
+pub(crate) const SOLVERS: &[&dyn Solver] =
+    &[&fieldsmith_wave::Wave, &fieldsmith_poisson::conductivity::Conductivity];
