@@ -30,3 +30,11 @@ fn the_wave_cases_pass_check_and_the_schema_as_written() {
         workspace.assert_passes_check(path.to_str().unwrap());
     }
 }
+
+#[test]
+fn the_conductivity_case_passes_check_and_the_schema_as_written() {
+    let Some(folder) = cases_folder() else { return };
+    let path = folder.join("conductivity_berea.toml");
+    assert!(validator()(&std::fs::read_to_string(&path).unwrap()));
+    Workspace::new().assert_passes_check(path.to_str().unwrap());
+}

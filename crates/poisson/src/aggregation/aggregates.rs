@@ -16,7 +16,7 @@ pub const NONE: u32 = u32::MAX;
 
 /// A link is strong if it has this share of the largest conductance that touches either end.
 const STRONG: f32 = 0.1;
-/// With ground this many times its links, a node's error falls twentyfold in every cycle without help.
+/// With ground this many times its links, a node's error falls fifteenfold in every cycle without help.
 const DOMINANT: f32 = 4.0;
 /// An axis is coarsened if its links have this share of the strength of the best axis's.
 const COUPLED: f64 = 0.3;

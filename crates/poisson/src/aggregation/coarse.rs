@@ -5,7 +5,8 @@
 
 use fieldsmith_device::{DeviceError, Machine};
 use fieldsmith_kernel::{
-    Axis, Chain, Field, Grid, Reduction, Sample, Table, Tracer, Type, Value, constant, index, sum,
+    Axis, Chain, ChainTracer, Field, Grid, Reduction, Sample, Table, Tracer, Type, Value, constant, index,
+    sum,
 };
 
 use super::aggregates::Aggregates;
@@ -165,7 +166,7 @@ impl GraphLevel {
         let [source, residual, guess, smoothed, correction, image, first, both] =
             ["source", "residual", "guess", "smoothed", "correction", "image", "first", "both"]
                 .map(|name| t.field_of(name, self.ty.element()));
-        let begin = |c: &mut fieldsmith_kernel::ChainTracer, value: Value| {
+        let begin = |c: &mut ChainTracer, value: Value| {
             c.update(residual, value);
             c.update(guess, SWEEP[0] * self.weight.here() * value);
         };

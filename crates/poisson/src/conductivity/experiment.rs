@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use fieldsmith_device::Machine;
-use fieldsmith_kernel::{Chain, Precision, Program, Reduction, Sample, Table, Tracer, Value};
+use fieldsmith_kernel::{Chain, Field, Precision, Program, Reduction, Sample, Table, Tracer, Value};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Diagnostic, Error};
 
@@ -157,7 +157,7 @@ impl Meter {
             let to_inlet = solver.right_hand_side().here();
             let to_outlet = network.ground.here() - to_inlet;
             let (inflow, outflow) = (to_inlet * (1.0 - u.here()), to_outlet * u.here());
-            let in_link = |&(offset, conductance): &(_, fieldsmith_kernel::Field)| {
+            let in_link = |&(offset, conductance): &(_, Field)| {
                 let drop = u.here() - u.at(offset);
                 conductance.here() * drop * drop
             };

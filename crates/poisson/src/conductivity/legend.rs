@@ -6,6 +6,7 @@ use fieldsmith_formats::Label;
 use fieldsmith_study::{Diagnostic, quote_key};
 
 use super::case::{Image, LabelName};
+use super::one_or_many::OneOrMany;
 use super::specimen::{Phase, conductivity};
 
 /// A voxel's phase is a `u16`.
@@ -46,7 +47,7 @@ impl Legend {
             Label::Value(number) => LabelName::Number(number),
             _ => LabelName::Text(label.to_string()),
         };
-        given.pore_labels = Some(super::one_or_many::OneOrMany(pores.iter().map(name).collect()));
+        given.pore_labels = Some(OneOrMany(pores.iter().map(name).collect()));
         let phase = |(label, &conductivity): (&Label, &f64)| Phase {
             name: format!("label {label}"),
             conductivity,

@@ -106,8 +106,9 @@ impl Specimen {
                 out.iter_mut().zip(conductivities).for_each(|(out, conductivity)| *out = conductivity);
             }
         }
-        let greatest = self.range[1].max(f64::MIN_POSITIVE);
-        out.iter_mut().for_each(|conductivity| *conductivity /= greatest);
+        if self.range[1] > 0.0 {
+            out.iter_mut().for_each(|conductivity| *conductivity /= self.range[1]);
+        }
     }
 
     /// The ratio of the greatest conductivity to the least that is not zero.

@@ -114,7 +114,7 @@ fn blocks_of_high_contrast_converge_in_any_unit() {
 fn iterations_do_not_grow_with_the_grid() {
     // Rounding u in the good conductors leaves a residual near 1.7e-8.
     assert!(assert_blocks(96, 1e6, 1.0, 0.003_445_081_234, 30).residual() < 5e-8);
-    assert_blocks(96, 1.0, 1.0, 0.020_182_461_023, 30);
+    assert_blocks(96, 1.0, 1.0, 0.020_182_461_023, 12);
 }
 
 #[test]

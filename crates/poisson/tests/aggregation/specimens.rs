@@ -102,6 +102,15 @@ fn random_voxels_give_the_same_answer_along_exchanged_axes() {
 }
 
 #[test]
+fn a_winding_wire_and_a_long_rod_need_few_iterations() {
+    let is_wire = |[x, _, z]: [usize; 3]| x % 2 == 1 || z == if x % 4 == 0 { 0 } else { 100 };
+    let wire = Specimen::from_fn(&[101; 2], |voxel| f64::from(is_wire(voxel)));
+    assert_conductivity("wire", Axis::X, &wire, 1.0 / (50.0 * 101.0 + 51.0), 1e-9);
+    let rod = Specimen::from_fn(&[30_000, 2], |[x, ..]| [1.0, 2.0, 4.0][x % 3]);
+    assert_conductivity("rod", Axis::X, &rod, 3.0 / 1.75, 1e-9);
+}
+
+#[test]
 fn verify_passes_in_both_precisions() {
     for precision in [Precision::F32, Precision::F64] {
         let checks = Conductivity.verify(&context(precision)).unwrap_or_else(|error| panic!("{error}"));
