@@ -7,12 +7,16 @@ mod aggregation;
 mod components;
 pub mod conductivity;
 pub mod discrete;
+mod geometric;
+mod method;
 mod network;
 mod sets;
 mod solve;
 
 pub use aggregation::{Hierarchy, KCycle};
 pub use components::Components;
+pub use geometric::{Levels, Role, Separable, VCycle};
+pub use method::{AnyCycle, AnyOperator, EquationSolver, Method, Setup};
 pub use network::{Network, Row, StoredNetwork, face_offsets, neighbour};
 pub use solve::{
     Convergence, Cycle, Iteration, Limits, LinearSolver, LinkFields, LinkOperator, NetworkSolver, Operator,

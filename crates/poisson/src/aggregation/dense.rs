@@ -1,10 +1,10 @@
 //! The pseudo-inverse of the coarsest level.
 
-use super::graph::{Graph, Level};
+use super::graph::Level;
 use crate::sets::Sets;
 
 /// A symmetric matrix, row by row, that solves the level for any right-hand side that has a solution.
-pub fn pseudo_inverse(graph: &Graph) -> Vec<f64> {
+pub fn pseudo_inverse(graph: &impl Level) -> Vec<f64> {
     let factors = Factors::new(graph);
     let sets = Sets::new(graph.nodes() as u32);
     for node in 0..graph.nodes() {
@@ -32,12 +32,12 @@ struct Factors {
 }
 
 impl Factors {
-    fn new(graph: &Graph) -> Self {
+    fn new(graph: &impl Level) -> Self {
         let nodes = graph.nodes();
-        let mut ground: Vec<f64> = graph.ground.iter().map(|&ground| ground.into()).collect();
+        let mut ground: Vec<f64> = (0..nodes).map(|node| graph.ground(node).into()).collect();
         let (mut links, mut inverse_pivots) = (vec![vec![0.0; nodes]; nodes], Vec::new());
         for (node, row) in links.iter_mut().enumerate() {
-            graph.for_each_link(node, |other, conductance| row[other] = conductance.into());
+            graph.for_each_link(node, |other, conductance| row[other] += f64::from(conductance));
         }
         for node in 0..nodes {
             let (done, rest) = links.split_at_mut(node + 1);
@@ -70,9 +70,9 @@ impl Factors {
 struct Floating(Vec<(usize, f64)>);
 
 impl Floating {
-    fn new(graph: &Graph, sets: &Sets, root: usize) -> Option<Self> {
+    fn new(graph: &impl Level, sets: &Sets, root: usize) -> Option<Self> {
         let nodes = || (0..graph.nodes()).filter(|&node| sets.root(node as u32) as usize == root);
-        if nodes().any(|node| graph.ground[node] != 0.0 || graph.smoothing_weight(node) == 0.0) {
+        if nodes().any(|node| graph.ground(node) != 0.0 || graph.smoothing_weight(node) == 0.0) {
             return None;
         }
         let diagonal = |node| f64::from(graph.smoothing_weight(node)).recip();

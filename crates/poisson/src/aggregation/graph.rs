@@ -19,6 +19,14 @@ pub trait Level: Sync {
 
     /// The cell, or on coarse levels the block of cells, that a node lies in. Several may share one.
     fn position(&self, node: usize) -> Cell;
+
+    /// The reciprocal of the diagonal without its negative terms, or zero for a node that nothing touches.
+    /// Times A, its eigenvalues are at most 2.
+    fn smoothing_weight(&self, node: usize) -> f32 {
+        let mut diagonal = self.ground(node).max(0.0);
+        self.for_each_link(node, |_, conductance| diagonal += conductance.max(0.0));
+        if diagonal >= f32::MIN_POSITIVE { diagonal.recip() } else { 0.0 }
+    }
 }
 
 /// A coarse level. Each link is listed at both of its ends.
@@ -103,13 +111,5 @@ impl Graph {
             batch.positions.push(aggregates.block(fine, node).map(|position| position as u32));
         }
         batch
-    }
-
-    /// The reciprocal of the diagonal without its negative terms, or zero for a node that nothing touches.
-    /// Times A, its eigenvalues are at most 2.
-    pub fn smoothing_weight(&self, node: usize) -> f32 {
-        let mut diagonal = self.ground[node].max(0.0);
-        self.for_each_link(node, |_, conductance| diagonal += conductance.max(0.0));
-        if diagonal >= f32::MIN_POSITIVE { diagonal.recip() } else { 0.0 }
     }
 }

@@ -71,6 +71,12 @@ impl Hierarchy {
     }
 }
 
+/// The pseudo-inverse of a network of a few cells, row by row.
+pub fn dense_inverse(network: &dyn Network) -> Vec<f64> {
+    let lattice = Lattice::new(network);
+    dense::pseudo_inverse(&lattice).into_iter().map(|entry| entry * lattice.scale).collect()
+}
+
 fn coarsen(level: &impl Level) -> (Aggregates, Graph) {
     let aggregates = Aggregates::new(level);
     let graph = Graph::coarsen(level, &aggregates);

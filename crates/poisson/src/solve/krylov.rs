@@ -3,6 +3,8 @@
 //! After the cycle has turned the residual r into a correction z, `project` forms the products of z and the last
 //! direction p, and `advance` takes p ← z + β p, u ← u + α p and r ← b − A u. Only u and b are stored in full
 //! precision, and the residual is never updated by recurrence, so every norm that is reported is the true one.
+//!
+//! A cycle that converges by itself needs neither p nor the products: `correct` takes u ← u + z, in one pass.
 
 use fieldsmith_kernel::{
     Chain, ChainTracer, Field, Offset, Reduction, Routine, Sample, Table, Tracer, Type, Value, constant,
@@ -22,8 +24,12 @@ pub struct Krylov {
     pub start: Chain,
     /// r·r, b·b, max |r| and max |b|.
     pub at_start: Table,
+    /// The first iteration, and every later one.
+    pub opening: Routine,
     pub iteration: Routine,
-    /// r·r, and the fall in the energy of the error.
+    /// The reciprocal of the cycle's multiple, if it is used without conjugate gradients.
+    pub step: Table,
+    /// r·r, and the fall in the energy of the error, which only conjugate gradients find.
     pub after_iteration: Table,
     pub weigh: Chain,
     /// D u · D u and u · D u, for the diagonal D: the residual and the energy that rounding u is relative to.
@@ -53,11 +59,17 @@ impl Krylov {
     pub fn trace(t: &mut Tracer, operator: &impl Operator, cycle: &impl Cycle) -> Self {
         let (real, narrow) = (t.real(), cycle.number_type());
         let (solution, right_hand_side) = (t.field("solution"), t.field("right_hand_side"));
-        let direction = t.field_of("direction", narrow.element());
-        let [scale, at_start, products, after_iteration, weights] =
-            [("scale", 1), ("at_start", 4), ("products", 5), ("after_iteration", 2), ("weights", 2)]
-                .map(|(name, columns)| t.table(name, 1, columns));
-        let [r, z, p] = [cycle.residual(), cycle.correction(), direction].map(|field| Converted(field, real));
+        let direction = cycle.multiple().is_none().then(|| t.field_of("direction", narrow.element()));
+        let [scale, step, at_start, products, after_iteration, weights] = [
+            ("scale", 1),
+            ("step", 1),
+            ("at_start", 4),
+            ("products", 5),
+            ("after_iteration", 2),
+            ("weights", 2),
+        ]
+        .map(|(name, columns)| t.table(name, 1, columns));
+        let [r, z] = [cycle.residual(), cycle.correction()].map(|field| Converted(field, real));
         let true_residual = || right_hand_side.here() - operator.apply(solution);
         let store_residual = |c: &mut ChainTracer| {
             let scaled = scale.at(0, 0) * true_residual();
@@ -67,33 +79,57 @@ impl Krylov {
 
         let start = t.chain("start", |c| {
             let (residual, source) = (store_residual(c), scale.at(0, 0) * right_hand_side.here());
-            c.update(direction, constant(0.0).convert(narrow));
+            direction.into_iter().for_each(|direction| c.update(direction, constant(0.0).convert(narrow)));
             sum_into(c, at_start, &[residual * residual, source * source]);
             c.reduce(at_start, 2, Reduction::Max, true_residual().abs());
             c.reduce(at_start, 3, Reduction::Max, right_hand_side.here().abs());
         });
-        let project = t.chain("project", |c| {
-            let (az, ap, r, z, p) = (operator.apply(z), operator.apply(p), r.here(), z.here(), p.here());
-            sum_into(c, products, &[z * r, p * r, z * az, p * az, p * ap]);
-        });
-        let advance = t.chain("advance", |c| {
-            let [zr, pr, zaz, paz, pap] = [0, 1, 2, 3, 4].map(|column| products.at(0, column));
-            let beta = -ratio(paz, pap);
-            // p·r would be zero but for rounding. With it, no step can raise the energy of the error.
-            let work = zr + beta * pr;
-            let alpha = ratio(work, zaz + beta * paz);
-            c.update(direction, (z.here() + beta * p.here()).convert(narrow));
-            c.update(solution, solution.here() + alpha / scale.at(0, 0) * p.here());
-            let residual = store_residual(c);
-            sum_into(c, after_iteration, &[residual * residual]);
-            c.reduce(after_iteration, 1, Reduction::Max, alpha * work);
-        });
+        let updates = if let Some(direction) = direction {
+            let p = Converted(direction, real);
+            let project = t.chain("project", |c| {
+                let (az, ap, r, z, p) = (operator.apply(z), operator.apply(p), r.here(), z.here(), p.here());
+                sum_into(c, products, &[z * r, p * r, z * az, p * az, p * ap]);
+            });
+            let advance = t.chain("advance", |c| {
+                let [zr, pr, zaz, paz, pap] = [0, 1, 2, 3, 4].map(|column| products.at(0, column));
+                let beta = -ratio(paz, pap);
+                // p·r would be zero but for rounding. With it, no step can raise the energy of the error.
+                let work = zr + beta * pr;
+                let alpha = ratio(work, zaz + beta * paz);
+                c.update(direction, (z.here() + beta * p.here()).convert(narrow));
+                c.update(solution, solution.here() + alpha / scale.at(0, 0) * p.here());
+                let residual = store_residual(c);
+                sum_into(c, after_iteration, &[residual * residual]);
+                c.reduce(after_iteration, 1, Reduction::Max, alpha * work);
+            });
+            vec![project, advance]
+        } else {
+            vec![t.chain("correct", |c| {
+                c.update(solution, solution.here() + step.at(0, 0) / scale.at(0, 0) * z.here());
+                let residual = store_residual(c);
+                sum_into(c, after_iteration, &[residual * residual]);
+            })]
+        };
         let weigh = t.chain("weigh", |c| {
             let u = scale.at(0, 0) * solution.here();
             let flow = operator.diagonal() * u;
             sum_into(c, weights, &[flow * flow, flow * u]);
         });
-        let iteration = t.routine("iteration", &[cycle.chains(), &[project, advance]].concat());
-        Self { solution, right_hand_side, scale, start, at_start, iteration, after_iteration, weigh, weights }
+        let iteration = t.routine("iteration", &[cycle.chains(), &updates].concat());
+        let opening =
+            cycle.opening().map_or(iteration, |chains| t.routine("opening", &[chains, &updates].concat()));
+        Self {
+            solution,
+            right_hand_side,
+            scale,
+            start,
+            at_start,
+            opening,
+            iteration,
+            step,
+            after_iteration,
+            weigh,
+            weights,
+        }
     }
 }

@@ -53,6 +53,16 @@ pub trait Cycle {
     /// One application, in order.
     fn chains(&self) -> &[Chain];
 
+    /// What the first iteration of a solve applies instead, if anything.
+    fn opening(&self) -> Option<&[Chain]> {
+        None
+    }
+
+    /// The multiple, if the cycle is to be iterated by itself rather than inside conjugate gradients.
+    fn multiple(&self) -> Option<f64> {
+        None
+    }
+
     /// The type of both fields.
     fn number_type(&self) -> Type {
         Type::F32
@@ -112,16 +122,24 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
         &self.cycle
     }
 
+    pub(crate) fn parts_mut(&mut self) -> (&mut O, &mut C) {
+        (&mut self.operator, &mut self.cycle)
+    }
+
     /// Writes the fields and tables of the operator and the cycle.
     pub fn load(&self, machine: &mut Machine) -> Result<(), DeviceError> {
         self.operator.load(machine)?;
         self.cycle.load(machine)?;
+        machine.write_table(self.krylov.step, &[self.cycle.multiple().map_or(0.0, f64::recip)])?;
         machine.write_table(self.krylov.scale, &[1.0])
     }
 
     /// Compiles, and tunes for about so many iterations in all. Without this the first solve compiles.
     pub fn prepare(&self, machine: &mut Machine, expected_iterations: usize) -> Result<(), DeviceError> {
         machine.prepare_routine(self.krylov.iteration, expected_iterations)?;
+        if self.krylov.opening != self.krylov.iteration {
+            machine.prepare_routine(self.krylov.opening, 1)?;
+        }
         [self.krylov.start, self.krylov.weigh].into_iter().try_for_each(|chain| machine.run(chain, 0))
     }
 
@@ -182,7 +200,7 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
             } else if number > progress.latest + PATIENCE {
                 return Err(failure("the solve has stalled", self.advice(), history));
             }
-            machine.run_routine(self.krylov.iteration)?;
+            machine.run_routine(if number == 1 { self.krylov.opening } else { self.krylov.iteration })?;
             let [squares, gain] = read(machine, self.krylov.after_iteration)?;
             let residual = squares.sqrt();
             history.push(residual / source);
