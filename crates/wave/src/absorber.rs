@@ -34,7 +34,8 @@ const DEFAULT_CELLS: usize = 12;
 const MATCHED_STRENGTH: f64 = 16.0;
 /// The same for a sponge, whose own gradient reflects more than this.
 const SPONGE_STRENGTH: f64 = 7.0;
-const SPONGE_WAVELENGTHS: f64 = 3.0;
+/// The default thickness of a sponge, in P wavelengths.
+pub const SPONGE_WAVELENGTHS: f64 = 3.0;
 /// Growth stays below the layer's own echo for this many crossings of a plate.
 const HARMLESS_CROSSINGS: f64 = 6.0;
 /// The loss in each crossing that keeps a plate stable, with a margin over the gain.

@@ -9,6 +9,7 @@ use std::f64::consts::{PI, TAU};
 use fieldsmith_study::Diagnostic;
 use fieldsmith_study::units::{Length, Speed, significant};
 
+use crate::absorber::SPONGE_WAVELENGTHS;
 use crate::case::{Grid, Side, inapplicable, positive};
 use crate::domain::Domain;
 use crate::geometry::Specimen;
@@ -45,6 +46,8 @@ pub struct Forecast {
     slowest: String,
     /// The run's steps, times the spacing.
     steps_by_spacing: f64,
+    /// The thickness of the sponges that are likely to be built.
+    sponge: f64,
 }
 
 impl Forecast {
@@ -79,6 +82,9 @@ impl Forecast {
             let Some(wavelet) = sender.pulse.map(|pulse| pulse.wavelet) else { continue };
             let (centre, effective) = (wavelet.frequency, wavelet.effective_frequency());
             worst.shortest_wavelength = worst.shortest_wavelength.min(slowest.slowest_speed() / centre);
+            if wall.is_finite() || domain.has_side(Side::Sponge) {
+                worst.sponge = worst.sponge.max(SPONGE_WAVELENGTHS * fastest / centre);
+            }
             let mut consider =
                 |kind: &str, material: &Material, speed: f64, path: f64, weight: f64, bending: f64| {
                     let path = path.min(speed * (duration - wavelet.peak_time).max(1.0 / centre));
@@ -126,7 +132,8 @@ impl Forecast {
         // The faces of a box can lie between cells exactly.
         let wanted = shapes
             .map(|(shape, _)| shape.thickness / if shape.is_box() { 1.0 } else { CELLS_ACROSS_A_SHAPE });
-        let volume: f64 = domain.axes.iter().map(|&axis| domain.size(axis)).product();
+        let margins = |axis| if domain.is_closed(axis) { 0.0 } else { 2.0 * self.sponge };
+        let volume: f64 = domain.axes.iter().map(|&axis| domain.size(axis) + margins(axis)).product();
         // However short the run, its grid stays small.
         let longest = domain.axes.iter().map(|&axis| domain.size(axis)).fold(0.0, f64::max);
         let power = 1.0 / (domain.dimensions() + 1) as f64;
