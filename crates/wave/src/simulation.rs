@@ -12,7 +12,7 @@ use crate::medium::face_buoyancies;
 use crate::model::Model;
 use crate::transducers::{Recorder, Traces};
 
-/// Chunks are multiples of this, which the likely numbers of steps in a pass all divide.
+/// The likely numbers of steps in a pass all divide this.
 pub const ROUND_STEPS: usize = 48;
 /// Long enough to hide the wait between chunks, and short enough for progress and for stopping.
 const CHUNK_SECONDS: f64 = 0.2;
@@ -54,6 +54,8 @@ pub struct Simulation {
     last_watched: usize,
     /// How many steps take about [`CHUNK_SECONDS`].
     chunk: usize,
+    /// Chunks are multiples of this, so that they end with a whole pass.
+    round: usize,
 }
 
 impl Simulation {
@@ -87,7 +89,16 @@ impl Simulation {
         machine.write_table(storage.weights, &drive.weights)?;
         machine.write_table(storage.signals, &drive.signals(model.time_step, model.steps))?;
         let recorder = Recorder::new(&model.recording);
-        Ok(Self { model, equations, machine, recorder, steps_taken: 0, last_watched: 0, chunk: ROUND_STEPS })
+        Ok(Self {
+            model,
+            equations,
+            machine,
+            recorder,
+            steps_taken: 0,
+            last_watched: 0,
+            chunk: ROUND_STEPS,
+            round: ROUND_STEPS,
+        })
     }
 
     /// The cells that each step updates, absorbers included.
@@ -148,6 +159,9 @@ impl Simulation {
         let started = Instant::now();
         self.machine.run(self.equations.watch, 0)?;
         prepared.compile_seconds += started.elapsed().as_secs_f64();
+        // On a large grid and a slow device, even a few passes delay progress and Ctrl-C by seconds.
+        self.round = prepared.steps_per_pass.min(ROUND_STEPS);
+        self.chunk = self.round;
         Ok(prepared)
     }
 
@@ -156,7 +170,7 @@ impl Simulation {
         let is_unstable = self.model.time_step > self.model.stable_step;
         let (longest, between_watches) = match is_unstable {
             true => (STEPS_BETWEEN_CLOSE_WATCHES, STEPS_BETWEEN_CLOSE_WATCHES),
-            false => (self.model.recording.ring_steps / ROUND_STEPS * ROUND_STEPS, STEPS_BETWEEN_WATCHES),
+            false => (self.model.recording.ring_steps / self.round * self.round, STEPS_BETWEEN_WATCHES),
         };
         let end = self.steps_taken + steps;
         // The samples of each chunk are weighed while the device works on the next.
@@ -169,7 +183,7 @@ impl Simulation {
             (ring, unweighed) = (self.machine.read_table(self.equations.storage.ring)?, count);
             self.steps_taken += count;
             let affordable = count as f64 * CHUNK_SECONDS / started.elapsed().as_secs_f64();
-            self.chunk = (affordable as usize / ROUND_STEPS).max(1) * ROUND_STEPS;
+            self.chunk = (affordable as usize / self.round).max(1) * self.round;
 
             if !is_finite || self.steps_taken >= self.last_watched + between_watches {
                 outcome = self.watch();
