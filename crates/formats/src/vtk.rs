@@ -42,7 +42,22 @@ pub struct VtiWriter<W> {
 
 impl<W: Write> VtiWriter<W> {
     /// Writes the header. The arrays' values must follow in this order.
-    pub fn new(mut out: W, grid: VtiGrid<'_>, arrays: &[VtiArray<'_>]) -> io::Result<Self> {
+    pub fn new(out: W, grid: VtiGrid<'_>, arrays: &[VtiArray<'_>]) -> io::Result<Self> {
+        Self::begin(out, grid, arrays, "CellData", grid.cells.iter().product())
+    }
+
+    /// The same, for arrays that have their values at the vertices of the cells.
+    pub fn on_vertices(out: W, grid: VtiGrid<'_>, arrays: &[VtiArray<'_>]) -> io::Result<Self> {
+        Self::begin(out, grid, arrays, "PointData", grid.cells.iter().map(|cells| cells + 1).product())
+    }
+
+    fn begin(
+        mut out: W,
+        grid: VtiGrid<'_>,
+        arrays: &[VtiArray<'_>],
+        tag: &str,
+        count: usize,
+    ) -> io::Result<Self> {
         let [nx, ny, nz] = in_three_dimensions(grid.cells, 0)?;
         let [x, y, z] = in_three_dimensions(grid.origin, 0.0)?;
         let [dx, dy, dz] = in_three_dimensions(grid.spacing, grid.spacing.first().copied().unwrap_or(1.0))?;
@@ -56,18 +71,18 @@ impl<W: Write> VtiWriter<W> {
             out,
             r#"<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}">"#
         )?;
-        writeln!(out, "<Piece Extent=\"{extent}\">\n<CellData>")?;
+        writeln!(out, "<Piece Extent=\"{extent}\">\n<{tag}>")?;
         let mut pending = VecDeque::new();
         let mut offset = 0;
         for &VtiArray { name, components, element, element_bytes } in arrays {
             let name = attribute(name);
             write!(out, r#"<DataArray Name="{name}" type="{element}" NumberOfComponents="{components}" "#)?;
             writeln!(out, r#"format="appended" offset="{offset}"/>"#)?;
-            let bytes = grid.cells.iter().product::<usize>() * components * element_bytes;
+            let bytes = count * components * element_bytes;
             pending.push_back((element, bytes));
             offset += size_of::<u64>() + bytes;
         }
-        write!(out, "</CellData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_")?;
+        write!(out, "</{tag}>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_")?;
         Ok(Self { out, pending, written: 0 })
     }
 

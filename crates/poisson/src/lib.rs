@@ -10,6 +10,7 @@ pub mod discrete;
 mod geometric;
 mod method;
 mod network;
+pub mod poisson;
 mod sets;
 mod solve;
 

@@ -1,0 +1,136 @@
+//! Chooses how a problem is solved, and solves it on a device.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use fieldsmith_device::Machine;
+use fieldsmith_kernel::Program;
+use fieldsmith_study::units::bytes;
+use fieldsmith_study::{Context, Diagnostic, Error};
+
+use super::case::Method;
+use super::domain::describe_cells;
+use super::problem::Problem;
+use crate::aggregation::Hierarchy;
+use crate::discrete::Equation;
+use crate::network::Network;
+use crate::solve::{Convergence, Limits, NetworkSolver, Unsolved};
+
+/// The tuner weighs its time against this many.
+const EXPECTED_ITERATIONS: usize = 15;
+
+/// A traced solver that fits the device.
+pub struct Plan {
+    /// The method that was chosen.
+    pub method: Method,
+    pub memory_bytes: u64,
+    levels: usize,
+    program: Program,
+    solver: NetworkSolver<Arc<Equation>>,
+}
+
+impl Plan {
+    pub fn new(Problem { case, equation, .. }: &Problem, context: &Context) -> Result<Self, Error> {
+        let method = match case.method {
+            Method::Auto | Method::Aggregation => Method::Aggregation,
+            other => {
+                let error = Diagnostic::error(format!("this version cannot solve by `{}`", other.name()));
+                return Err(error.at("method", "use `auto` or `aggregation`").into());
+            }
+        };
+        // Coarsening is the first work that takes much memory on the host. The device will hold each kind of link
+        // and the ground, for the operator and again in f32 for the cycle.
+        let real = context.precision.real().bytes();
+        admit(
+            equation,
+            unknowns(equation) * ((equation.offsets().len() + 1) * (real + 4) + 3 * real) as f64,
+            context,
+        )?;
+        let hierarchy = Hierarchy::new(equation).map_err(|error| error.at("grid.cells", ""))?;
+        let levels = hierarchy.sizes().len() + 1;
+        let traced = Program::trace(equation.grid(), context.precision, |t| {
+            NetworkSolver::for_network(t, Arc::clone(equation), hierarchy)
+        });
+        let (program, solver) = traced.map_err(|cause| {
+            Diagnostic::error(format!("the case is too large: {cause}")).at("grid.cells", "")
+        })?;
+        let memory_bytes = Machine::memory_needed(context.device, &program);
+        admit(equation, memory_bytes as f64, context)?;
+        Ok(Self { method, memory_bytes, levels, program, solver })
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{}, on {} levels", self.method.name(), self.levels)
+    }
+
+    pub fn load(self, problem: &Problem, context: &Context) -> Result<Engine, Error> {
+        let (mut machine, solver) =
+            (Machine::new(context.device, self.program, &context.engine)?, self.solver);
+        solver.load(&mut machine)?;
+        machine.fill_field(solver.right_hand_side(), |row, out| problem.right_side(row, out))?;
+        if problem.guess.uniform() != Some(0.0) {
+            machine.fill_field(solver.solution(), |row, out| problem.first_guess(row, out))?;
+        }
+        Ok(Engine { machine, solver })
+    }
+}
+
+/// A problem on a device.
+pub struct Engine {
+    machine: Machine,
+    solver: NetworkSolver<Arc<Equation>>,
+}
+
+impl Engine {
+    /// Compiles ahead of the solve, and returns the seconds that this took.
+    pub fn prepare(&mut self) -> Result<f64, Error> {
+        let started = Instant::now();
+        self.solver.prepare(&mut self.machine, EXPECTED_ITERATIONS)?;
+        Ok(started.elapsed().as_secs_f64())
+    }
+
+    pub fn solve(&mut self, limits: Limits, context: &Context) -> Result<Convergence, Unsolved> {
+        self.solver.solve(&mut self.machine, limits, context, "solving")
+    }
+
+    /// A plane of the unknowns, as `[y, x]`.
+    pub fn read_plane(&self, z: usize) -> Result<Vec<f64>, Error> {
+        Ok(self.machine.read_plane(self.solver.solution(), z)?)
+    }
+}
+
+impl Method {
+    /// As a case spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::VCycles => "v_cycles",
+            Self::FullMultigrid => "full_multigrid",
+            Self::MultigridCg => "multigrid_cg",
+            Self::Aggregation => "aggregation",
+        }
+    }
+}
+
+fn unknowns(equation: &Equation) -> f64 {
+    equation.lines.iter().map(|line| line.unknowns() as f64).product()
+}
+
+/// A first check, made before any work that grows with the grid. Every method holds the right-hand side and two
+/// copies of the solution.
+pub fn admit_unknowns(equation: &Equation, context: &Context) -> Result<(), Diagnostic> {
+    admit(equation, unknowns(equation) * (3 * context.precision.real().bytes()) as f64, context)
+}
+
+fn admit(equation: &Equation, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
+    let (device, free) = (context.device.info(), context.device.free_memory() as f64);
+    if needed_bytes <= free {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!(
+        "the grid does not fit: it needs at least {} of memory",
+        bytes(needed_bytes)
+    ))
+    .at("grid.cells", format!("{} cells", describe_cells(equation)))
+    .note(format!("{} has {} free", device.name, bytes(free))))
+}
