@@ -2,5 +2,8 @@
 
 use fieldsmith_study::Solver;
 
-pub(crate) const SOLVERS: &[&dyn Solver] =
-    &[&fieldsmith_wave::Wave, &fieldsmith_poisson::conductivity::Conductivity];
+pub(crate) const SOLVERS: &[&dyn Solver] = &[
+    &fieldsmith_wave::Wave,
+    &fieldsmith_poisson::poisson::Poisson,
+    &fieldsmith_poisson::conductivity::Conductivity,
+];

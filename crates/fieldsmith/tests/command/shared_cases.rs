@@ -38,3 +38,13 @@ fn the_conductivity_case_passes_check_and_the_schema_as_written() {
     assert!(validator()(&std::fs::read_to_string(&path).unwrap()));
     Workspace::new().assert_passes_check(path.to_str().unwrap());
 }
+
+#[test]
+fn the_poisson_cases_pass_the_schema_and_the_small_one_has_its_stated_error() {
+    let Some(folder) = cases_folder() else { return };
+    let (workspace, is_valid) = (Workspace::new(), validator());
+    let [cube, walls] = ["cube", "walls"].map(|name| folder.join(format!("poisson_{name}.toml")));
+    assert!([&cube, &walls].iter().all(|path| is_valid(&std::fs::read_to_string(path).unwrap())));
+    let table = workspace.fieldsmith(&["run", walls.to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
+    assert!(table.contains("0.0016834 rms"), "{table}");
+}
