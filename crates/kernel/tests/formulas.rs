@@ -3,7 +3,7 @@
 use std::f64::consts::{E, PI};
 
 use fieldsmith_kernel::formula::{DEEPEST_NESTING, Formula, FormulaError, LONGEST_FORMULA, Rows, Scope};
-use fieldsmith_kernel::{Function, Grid, Interpreter, Precision, Program, Sample, Type};
+use fieldsmith_kernel::{Function, Grid, Interpreter, Precision, Program, Sample, Type, sum};
 
 const POINT: [f64; 3] = [0.3, -0.7, 1.9];
 
@@ -232,7 +232,8 @@ fn formulas_and_derivatives_can_be_traced_into_kernels() {
         let chain = t.chain("slope", |c| {
             let x = u.here();
             let wide = formula.trace(&[x, 0.5 * x]).convert(Type::F64);
-            c.update(u, (wide * wide).convert(Type::F32).derivative(x));
+            let value = sum(0, 3, |k| k.convert(Type::F32) * (wide * wide).convert(Type::F32) + x);
+            c.update(u, (value.derivative(x) - 3.0) / 3.0);
         });
         (u, chain)
     })
