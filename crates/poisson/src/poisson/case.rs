@@ -11,6 +11,7 @@ use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::discrete::Scheme;
+use crate::method::Method;
 
 /// Solves shift u - div(conductivity grad u) = source in a box.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -52,24 +53,6 @@ pub struct Case {
     /// Regions whose value is given. Later ones cover earlier ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<Fixed>,
-}
-
-/// The ways to solve.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "PoissonMethod")]
-pub enum Method {
-    /// Whichever suits the coefficients.
-    #[default]
-    Auto,
-    /// Geometric multigrid cycles.
-    VCycles,
-    /// A pass from the coarsest grid upwards, and then cycles.
-    FullMultigrid,
-    /// Conjugate gradients around a geometric cycle.
-    MultigridCg,
-    /// Conjugate gradients around a cycle whose coarse levels follow the conductors.
-    Aggregation,
 }
 
 /// The box and its cells.

@@ -1,4 +1,4 @@
-//! Chooses how a problem is solved, and solves it on a device.
+//! Fits the solver of a problem to a device, and runs it there.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,13 +8,12 @@ use fieldsmith_kernel::Program;
 use fieldsmith_study::units::bytes;
 use fieldsmith_study::{Context, Diagnostic, Error};
 
-use super::case::Method;
 use super::domain::describe_cells;
 use super::problem::Problem;
-use crate::aggregation::Hierarchy;
 use crate::discrete::Equation;
+use crate::method::{EquationSolver, Method, Setup};
 use crate::network::Network;
-use crate::solve::{Convergence, Limits, NetworkSolver, Unsolved};
+use crate::solve::{Convergence, Limits, Unsolved};
 
 /// The tuner weighs its time against this many.
 const EXPECTED_ITERATIONS: usize = 15;
@@ -26,31 +25,21 @@ pub struct Plan {
     pub memory_bytes: u64,
     levels: usize,
     program: Program,
-    solver: NetworkSolver<Arc<Equation>>,
+    solver: EquationSolver,
 }
 
 impl Plan {
-    pub fn new(Problem { case, equation, .. }: &Problem, context: &Context) -> Result<Self, Error> {
-        let method = match case.method {
-            Method::Auto | Method::Aggregation => Method::Aggregation,
-            other => {
-                let error = Diagnostic::error(format!("this version cannot solve by `{}`", other.name()));
-                return Err(error.at("method", "use `auto` or `aggregation`").into());
-            }
-        };
-        // Coarsening is the first work that takes much memory on the host. The device will hold each kind of link
-        // and the ground, for the operator and again in f32 for the cycle.
+    pub fn new(Problem { case, equation, guess, .. }: &Problem, context: &Context) -> Result<Self, Error> {
+        // Where links are stored, each kind and the ground are held for the operator, and again in f32 for the cycle.
         let real = context.precision.real().bytes();
-        admit(
-            equation,
-            unknowns(equation) * ((equation.offsets().len() + 1) * (real + 4) + 3 * real) as f64,
-            context,
-        )?;
-        let hierarchy = Hierarchy::new(equation).map_err(|error| error.at("grid.cells", ""))?;
-        let levels = hierarchy.sizes().len() + 1;
-        let traced = Program::trace(equation.grid(), context.precision, |t| {
-            NetworkSolver::for_network(t, Arc::clone(equation), hierarchy)
-        });
+        let bytes_per_unknown = (equation.offsets().len() + 1) * (real + 4) + 3 * real;
+        let admit_links = || admit(equation, unknowns(equation) * bytes_per_unknown as f64, context);
+        let mut setup = Setup::new(Arc::clone(equation), case.method, admit_links)?;
+        if case.method == Method::Auto && guess.uniform().is_none() {
+            setup = setup.for_warm_starts();
+        }
+        let (method, levels) = (setup.method(), setup.levels());
+        let traced = Program::trace(equation.grid(), context.precision, |t| setup.trace(t));
         let (program, solver) = traced.map_err(|cause| {
             Diagnostic::error(format!("the case is too large: {cause}")).at("grid.cells", "")
         })?;
@@ -78,7 +67,7 @@ impl Plan {
 /// A problem on a device.
 pub struct Engine {
     machine: Machine,
-    solver: NetworkSolver<Arc<Equation>>,
+    solver: EquationSolver,
 }
 
 impl Engine {
@@ -96,19 +85,6 @@ impl Engine {
     /// A plane of the unknowns, as `[y, x]`.
     pub fn read_plane(&self, z: usize) -> Result<Vec<f64>, Error> {
         Ok(self.machine.read_plane(self.solver.solution(), z)?)
-    }
-}
-
-impl Method {
-    /// As a case spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::VCycles => "v_cycles",
-            Self::FullMultigrid => "full_multigrid",
-            Self::MultigridCg => "multigrid_cg",
-            Self::Aggregation => "aggregation",
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! 1. `case` holds the keys. `domain` turns the grid and its walls into lines, and `problem` samples the
 //!    coefficients and the load, refusing bad input on the way.
 //! 2. `floating` finds the parts that nothing holds, whose sources must balance and whose mean is zero.
-//! 3. `engine` chooses a method, and runs it on a device.
+//! 3. `engine` runs the chosen method on a device.
 //! 4. A [`Solution`] is read back a plane at a time. `job` writes it with `files`, and draws it with `pictures`.
 //!
 //! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.

@@ -30,6 +30,15 @@ fn a_manufactured_solution_has_the_errors_that_pyamg_finds() {
 }
 
 #[test]
+fn every_method_finds_the_same_manufactured_solution() {
+    for method in ["v_cycles", "full_multigrid", "multigrid_cg", "aggregation"] {
+        let [rms, largest] = verify::manufactured(0, &[&format!("method={method}")], &double()).unwrap();
+        // The reference has five digits.
+        assert_within(method, rms.max(largest), 1e-4);
+    }
+}
+
+#[test]
 fn vertex_schemes_converge_at_second_order_with_every_kind_of_wall() {
     for scheme in ["vertex", "trilinear"].map(|scheme| format!("grid.scheme={scheme}")) {
         let [coarse, fine] = ["grid.cells=[21, 19, 13]", "grid.cells=[42, 38, 26]"]
