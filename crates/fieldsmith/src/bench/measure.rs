@@ -47,23 +47,29 @@ pub struct Measurement {
     pub resident_bytes_per_cell: f64,
 }
 
-pub fn measure(workload: &mut dyn Workload, prepared: Prepared) -> Result<Measurement, Error> {
-    let mut time = |passes: usize| -> Result<f64, Error> {
+/// The seconds that one unit of some work takes. `work` does a number of units and waits for them.
+pub fn median_seconds(mut work: impl FnMut(usize) -> Result<(), Error>) -> Result<f64, Error> {
+    let mut time = |units: usize| -> Result<f64, Error> {
         let started = Instant::now();
-        workload.advance(passes * prepared.steps_per_pass)?;
-        Ok(started.elapsed().as_secs_f64() / passes as f64)
+        work(units)?;
+        Ok(started.elapsed().as_secs_f64() / units as f64)
     };
-    // The first passes touch fresh memory and record their launches.
+    // The first units touch fresh memory and record their launches.
     time(2)?;
-    let passes = 2 * (SECONDS / 2.0 / time(2)?).ceil() as usize;
-    time(passes)?;
-    let mut seconds = (0..REPEATS).map(|_| time(passes)).collect::<Result<Vec<_>, _>>()?;
+    let units = 2 * (SECONDS / 2.0 / time(2)?).ceil() as usize;
+    time(units)?;
+    let mut seconds = (0..REPEATS).map(|_| time(units)).collect::<Result<Vec<_>, _>>()?;
     seconds.sort_by(f64::total_cmp);
+    Ok(seconds[REPEATS / 2])
+}
+
+pub fn measure(workload: &mut dyn Workload, prepared: Prepared) -> Result<Measurement, Error> {
+    let seconds = median_seconds(|passes| workload.advance(passes * prepared.steps_per_pass))?;
     let machine = workload.machine();
     let grid = machine.program().grid();
     let cells = grid.cells() as f64;
     Ok(Measurement {
-        rate: cells * prepared.steps_per_pass as f64 / seconds[REPEATS / 2],
+        rate: cells * prepared.steps_per_pass as f64 / seconds,
         extents: grid.axes().iter().map(|axis| grid.extents()[axis.index()]).collect(),
         resident_bytes_per_cell: machine.memory_used() as f64 / cells,
         prepared,

@@ -3,14 +3,14 @@
 mod ceilings;
 mod measure;
 mod output;
+mod poisson;
 mod stencil;
 mod wave;
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use fieldsmith_device::{EngineOptions, Tuning};
-use fieldsmith_device::{Knob, Schedule};
+use fieldsmith_device::{EngineOptions, Knob, Schedule, Tuning};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::Error;
 
@@ -30,6 +30,12 @@ enum Name {
     Wave3d,
     /// 7- and 27-point stencils
     Stencil,
+    /// V(2,2) multigrid cycles on vertices
+    Multigrid,
+    /// A Poisson solve to 1e-8, with its set-up
+    Poisson,
+    /// The same with a contrast of a million
+    Contrast,
 }
 
 #[derive(Args)]
@@ -98,6 +104,25 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
             arguments.time(&mut workload, &format!("stencil{points}"), precision, &mut output)?;
         }
     }
+    let finest = precisions[precisions.len() - 1];
+    for options in arguments.routine_options() {
+        if is_wanted(Name::Multigrid) {
+            output.figure(poisson::cycles(&device, arguments.extents([257; 3])?, &options)?)?;
+        }
+        if is_wanted(Name::Poisson) {
+            let size = arguments.extents(if is_cpu { [256; 3] } else { [512; 3] })?;
+            output.figure(poisson::solve(&device, size, None, finest, &options)?)?;
+        }
+        if is_wanted(Name::Contrast) {
+            output.figure(poisson::solve(
+                &device,
+                arguments.extents([96; 3])?,
+                Some(1e6),
+                finest,
+                &options,
+            )?)?;
+        }
+    }
     output.finish(arguments.roofline.as_deref())
 }
 
@@ -116,6 +141,19 @@ impl Arguments {
         }
     }
 
+    fn options(&self, schedule: Option<&Schedule>) -> EngineOptions {
+        let tuning = if self.tune { Tuning::Full } else { Tuning::Off };
+        EngineOptions { schedule: schedule.cloned(), tuning, source_folder: self.emit_source.clone() }
+    }
+
+    /// Whole solvers run under their defaults, unless schedules were asked for.
+    fn routine_options(&self) -> Vec<EngineOptions> {
+        match &self.schedule[..] {
+            [] => vec![self.options(None)],
+            asked => asked.iter().map(|schedule| self.options(Some(schedule))).collect(),
+        }
+    }
+
     /// Global memory against local memory against several steps a pass, unless other schedules were asked for.
     fn time(
         &self,
@@ -129,13 +167,7 @@ impl Arguments {
         let chain = workload.chain();
         workload.machine().precompile(chain, schedules);
         for schedule in schedules {
-            let tuning = if self.tune { Tuning::Full } else { Tuning::Off };
-            let options = EngineOptions {
-                schedule: Some(schedule.clone()),
-                tuning,
-                source_folder: self.emit_source.clone(),
-            };
-            match workload.machine().prepare_with(chain, 0, &options) {
+            match workload.machine().prepare_with(chain, 0, &self.options(Some(schedule))) {
                 Ok(prepared) => output.row(work, precision, measure(workload, prepared)?)?,
                 Err(error) if schedules.len() > 1 => output.skip(work, schedule, &error),
                 Err(error) => return Err(error.into()),

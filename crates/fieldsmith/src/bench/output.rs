@@ -3,16 +3,26 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use fieldsmith_device::Device;
-use fieldsmith_device::Schedule;
+use fieldsmith_device::{Device, KernelUsage, Schedule};
 use fieldsmith_formats::plot::{Axis, LinePlot};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::Error;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::ceilings::Ceilings;
 use super::measure::Measurement;
 use crate::terminal::print;
+
+/// The rate of some work that is more than one chain, and so has no place on the roofline.
+pub struct Figure {
+    pub work: String,
+    pub size: Vec<usize>,
+    pub rate: f64,
+    pub unit: &'static str,
+    pub remarks: Vec<(&'static str, f64)>,
+    /// Only for JSON.
+    pub details: Option<(&'static str, Value)>,
+}
 
 pub struct Output {
     device: String,
@@ -52,20 +62,13 @@ impl Output {
         let work = format!("{work} {precision}");
         let kind = match (&prepared.schedule, prepared.steps_per_pass) {
             (Schedule::Direct, _) => "direct".to_owned(),
+            (Schedule::Resident, _) => "resident".to_owned(),
             (_, 1) => "streamed".to_owned(),
             (_, steps) => format!("{steps} steps a pass"),
         };
         let (bytes, operations) = (prepared.bytes_per_update, prepared.operations_per_update);
         let share_of_copy = rate * bytes / self.ceilings.copy;
         if self.is_json {
-            let kernels = prepared.kernels.iter().map(|(name, groups, usage)| {
-                json!({
-                    "name": name,
-                    "groups": groups,
-                    "registers": usage.map(|usage| usage.registers),
-                    "spilled_bytes": usage.map(|usage| usage.spilled_bytes),
-                })
-            });
             print(json!({
                 "work": work,
                 "by": format!("fieldsmith, {kind}"),
@@ -77,7 +80,7 @@ impl Output {
                 "share_of_copy": rounded(share_of_copy),
                 "operations_per_update": rounded(operations),
                 "resident_bytes_per_cell": rounded(resident_bytes_per_cell),
-                "kernels": kernels.collect::<Vec<_>>(),
+                "kernels": describe_kernels(&prepared.kernels),
             }))?;
         } else {
             if self.points.is_empty() {
@@ -86,7 +89,7 @@ impl Output {
                     "Work", "Size", "Schedule", "Rate", "", "B/update", "Of copy"
                 ))?;
             }
-            let size = extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
+            let size = describe_size(&extents);
             let (rate, percent) = (rounded(rate / 1e9), 100.0 * share_of_copy);
             print(format!(
                 "{work:<14} {size:<12} {kind:<15} {rate:>7} {unit:<7} {bytes:>8.1} {percent:>5.0} %  {}",
@@ -95,6 +98,25 @@ impl Output {
         }
         self.points.push((work, [operations / bytes, operations * rate], kind));
         Ok(())
+    }
+
+    pub fn figure(&self, Figure { work, size, rate, unit, remarks, details }: Figure) -> Result<(), Error> {
+        if !self.is_json {
+            let remarks: Vec<_> =
+                remarks.iter().map(|(name, value)| format!("{} {value:?}", name.replace('_', " "))).collect();
+            return print(format!(
+                "{work:<14} {:<12} {:>7} {unit}; {}",
+                describe_size(&size),
+                rounded(rate),
+                remarks.join(", ")
+            ));
+        }
+        let mut line =
+            json!({ "work": work, "by": "fieldsmith", "rate": rounded(rate), "unit": unit, "size": size });
+        for (name, value) in remarks.into_iter().map(|(name, value)| (name, value.into())).chain(details) {
+            line[name] = value;
+        }
+        print(line)
     }
 
     pub fn skip(&self, work: &str, schedule: &Schedule, reason: &dyn Display) {
@@ -122,7 +144,23 @@ impl Output {
     }
 }
 
+pub fn describe_kernels(kernels: &[(String, usize, Option<KernelUsage>)]) -> Value {
+    let describe = |(name, groups, usage): &(String, usize, Option<KernelUsage>)| {
+        json!({
+            "name": name,
+            "groups": groups,
+            "registers": usage.map(|usage| usage.registers),
+            "spilled_bytes": usage.map(|usage| usage.spilled_bytes),
+        })
+    };
+    kernels.iter().map(describe).collect()
+}
+
+fn describe_size(extents: &[usize]) -> String {
+    extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+}
+
 /// Four significant digits are more than a timing holds.
-fn rounded(number: f64) -> f64 {
+pub fn rounded(number: f64) -> f64 {
     format!("{number:.3e}").parse().unwrap_or(number)
 }
