@@ -18,6 +18,8 @@ type Marks = u64;
 pub(crate) struct Grouping<'a> {
     /// Each class is a kernel to compile and launch.
     pub most_classes: usize,
+    /// Whether every tile is taken to meet the edges, so that they cut no column into stretches.
+    pub ignores_edges: bool,
     /// The least that a further class must save.
     pub launch_cost: f64,
     /// The relative time that a cell of a class takes.
@@ -70,7 +72,7 @@ impl<'a> Columns<'a> {
             columns.flat_map(|(column, (x, y))| {
                 bands.iter().map(move |z| {
                     let tile = [x.clone(), y.clone(), z.clone()];
-                    (self.marks_of(column, &tile), tile)
+                    (self.marks_of(column, &tile, grouping.ignores_edges), tile)
                 })
             })
         };
@@ -124,7 +126,7 @@ impl<'a> Columns<'a> {
         }
     }
 
-    fn marks_of(&self, column: usize, tile: &Tile) -> Marks {
+    fn marks_of(&self, column: usize, tile: &Tile, ignores_edges: bool) -> Marks {
         let (reach, span) = (self.windows.reach(), self.layout.span(Axis::Z));
         let planes =
             (tile[2].start - reach.low[2]).max(span.start)..(tile[2].end + reach.high[2]).min(span.end);
@@ -134,7 +136,8 @@ impl<'a> Columns<'a> {
             let Feature::Edge(axis) = feature else { return false };
             let (along, extent) = (axis.index(), self.layout.grid.extents()[axis.index()] as i32);
             let ends_within_vector = axis == Axis::X && tile[0].end == extent && extent % PAGE as i32 != 0;
-            tile[along].start < computed.low[along]
+            ignores_edges
+                || tile[along].start < computed.low[along]
                 || tile[along].end + computed.high[along] > extent
                 || ends_within_vector
         });

@@ -10,6 +10,7 @@ use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::lean;
 use crate::target::Dialect;
+use crate::tiles::{LONG_RUN_UP, quickest_depth};
 use crate::windows::Windows;
 
 /// What the rules below know of a chain, away from its regions.
@@ -73,6 +74,12 @@ pub(crate) fn complete(
         _ if survey.is_volume() => survey.choose_for_gpu_volume(),
         _ => survey.choose_for_gpu_plane(),
     }
+    if is_streamed && survey.settings[Knob::Steps] == 1 && windows.run_up() >= LONG_RUN_UP {
+        let shape = Shape::new(target, &survey.settings, &lean, &windows)?;
+        let [width, height, planes] = layout.grid.extents();
+        let columns = width.div_ceil(shape.owned[0]) * height.div_ceil(shape.owned[1]);
+        survey.choose(Knob::Depth, quickest_depth(columns, planes, shape.concurrent_tiles, windows.run_up()));
+    }
     survey.settings[Knob::Steps] = survey.settings[Knob::Steps].min(survey.most_steps);
     Ok(survey.settings)
 }
@@ -119,7 +126,9 @@ impl Survey<'_> {
         if self.is_volume() {
             let row_bytes = 4 * self.words(steps, 0) * (width + 2 * PAGE);
             let fitting = (target.local_bytes * 3 / 4 / row_bytes).saturating_sub(2 * steps * self.reach[1]);
-            rows = self.choose(Knob::Height, fitting.clamp(16, 64) / 8 * 8).min(height);
+            rows = self
+                .choose(Knob::Height, fitting.max(8 * steps * self.reach[1]).clamp(16, 64) / 8 * 8)
+                .min(height);
         }
         self.choose_depth(width * rows, 8, 8 * steps.max(2), 256);
     }
@@ -154,12 +163,19 @@ impl Survey<'_> {
         self.choose(Knob::Unroll, 2);
         // Several small workgroups to a processor wait less at barriers, but deep halos need a large one.
         let is_shallow = self.is_staged && self.reach[1] <= 2;
-        let threads = self.context.target.max_workgroup.min(if is_shallow { 128 } else { 512 });
+        let threads = if is_shallow {
+            128
+        } else if self.is_staged {
+            512
+        } else {
+            256
+        };
+        let threads = self.context.target.max_workgroup.min(threads);
         let vector = self.choose(Knob::Vector, 16 / self.real_bytes);
         let rows = self.choose(Knob::Rows, if is_shallow && !self.is_paired { 1 } else { 2 });
-        let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, threads);
+        let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, 2 * threads);
         let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { steps });
-        let width = self.choose(Knob::Width, threads.min(if self.is_staged { 16 } else { 32 }));
+        let width = self.choose(Knob::Width, threads.min(if self.is_staged || steps > 1 { 16 } else { 32 }));
         if self.is_staged || steps > 1 {
             self.choose(Knob::Share, 1);
             self.choose(Knob::Prefetch, 1);

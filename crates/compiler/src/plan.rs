@@ -17,7 +17,7 @@ use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::{Class, features, lean, specialise};
 use crate::target::{Dialect, Target};
-use crate::tiles::{Tile, cut_tiles, split, taper, volume};
+use crate::tiles::{LONG_RUN_UP, Tile, cut_tiles, split, taper, volume};
 use crate::windows::Windows;
 
 /// About what a launch takes, in the unit of the cost model. It matters on the small grids of a routine.
@@ -121,11 +121,15 @@ impl<'a> Planner<'a> {
             let windows = Windows::new(&pass);
             Shape::new(self.target, settings, &pass, &windows).map(|shape| Variant { pass, windows, shape })
         };
-        let band = if pass.reductions.is_empty() { settings[Knob::Depth].min(4) } else { REDUCTION_CHUNK };
+        // Each stretch repeats the run-up. Where one step has a long one, masking all tiles costs less.
+        let is_deep = plan.steps == 1 && !pass.is_flat && windows.run_up() >= LONG_RUN_UP;
+        let band = settings[Knob::Depth].min(if is_deep { 2 } else { 4 });
+        let band = if pass.reductions.is_empty() { band } else { REDUCTION_CHUNK };
         // A CPU kernel branches past absent regions by itself, so further classes would gain it little.
         let (most_classes, launch_cost) =
             (if is_cpu { 5 } else { 8 }, if plan.steps == 1 { LAUNCH_COST } else { 0.0 });
-        let grouping = Grouping { most_classes, launch_cost, cost: &|class| costs.of(class) };
+        let grouping =
+            Grouping { most_classes, ignores_edges: is_deep, launch_cost, cost: &|class| costs.of(class) };
         let classify = |shape: &Shape| {
             let [width, height, _] = context.layout.grid.extents().map(|extent| extent as i32);
             // Columns that need no halo start on whole cache lines.
@@ -156,13 +160,11 @@ impl<'a> Planner<'a> {
         for (number, (class, stretches)) in classes.iter().enumerate() {
             let Variant { pass, windows, shape } = variant(class, &settings)?;
             // On a GPU, slow tiles are made shallow, so that the pass does not wait for the last of them.
-            let slowness = if is_cpu { 1.0 } else { costs.of(class) / costs.lean };
+            let slowness = if is_cpu || is_deep { 1.0 } else { costs.of(class) / costs.lean };
             let depth = ((settings[Knob::Depth] as f64 / slowness) as usize).max(band);
             let mut tiles = cut_tiles(stretches, &shape, depth, band);
-            if number + 1 == classes.len() {
-                let reach = windows.reach();
-                let shallowest = (3 * (reach.low[2] + reach.high[2]) as usize).max(8);
-                taper(&mut tiles, shape.concurrent_tiles, shallowest, band);
+            if number + 1 == classes.len() && (is_cpu || !is_deep) {
+                taper(&mut tiles, shape.concurrent_tiles, (3 * windows.run_up()).max(8), band);
             }
             plan.traffic_bytes += dense_traffic(context, &pass, &windows, &tiles);
             let names: Vec<_> = class.iter().map(|feature| feature.name(self.program)).collect();

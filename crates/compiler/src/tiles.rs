@@ -11,6 +11,16 @@ pub(crate) fn volume(tile: &Tile) -> usize {
     tile.iter().map(Range::len).product()
 }
 
+/// From this many planes on, the run-up of one step is what limits how finely a grid can be cut along z.
+pub(crate) const LONG_RUN_UP: usize = 4;
+
+/// The depth at which some columns are done soonest, given that tiles run in waves.
+pub(crate) fn quickest_depth(columns: usize, planes: usize, concurrent: usize, run_up: usize) -> usize {
+    let depths = (1..=planes.min(1024)).map(|pieces| planes.div_ceil(pieces).next_multiple_of(2));
+    let time = |&depth: &usize| (columns * planes.div_ceil(depth)).div_ceil(concurrent) * (depth + run_up);
+    depths.min_by_key(time).unwrap_or(2)
+}
+
 /// Splits a range into nearly equal pieces of at most `most`, cut at multiples of `alignment` from its start.
 pub(crate) fn split(
     range: Range<i32>,

@@ -93,6 +93,12 @@ impl Windows {
         self.halo_of(&self.live)
     }
 
+    /// The planes that a tile marches through beside its own.
+    pub fn run_up(&self) -> usize {
+        let reach = self.reach();
+        (reach.low[2] + reach.high[2]) as usize
+    }
+
     pub fn halo_of(&self, stages: &[usize]) -> Halo {
         stages.iter().fold(Halo::default(), |halo, &stage| halo.union(self[stage].halo))
     }
