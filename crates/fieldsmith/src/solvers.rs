@@ -6,4 +6,5 @@ pub(crate) const SOLVERS: &[&dyn Solver] = &[
     &fieldsmith_wave::Wave,
     &fieldsmith_poisson::poisson::Poisson,
     &fieldsmith_poisson::conductivity::Conductivity,
+    &fieldsmith_poisson::convection::Convection,
 ];

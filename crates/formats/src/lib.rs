@@ -8,10 +8,12 @@ mod npy;
 pub mod plot;
 mod raster;
 mod table;
+mod thinning;
 mod vtk;
 
 pub use element::Element;
 pub use npy::{NpyWriter, write_npy};
 pub use raster::{Label, Labels, Raster, RawLayout, ReadError};
 pub use table::write_csv;
+pub use thinning::Thinning;
 pub use vtk::{VtiArray, VtiGrid, VtiWriter, write_pvd};

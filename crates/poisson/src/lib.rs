@@ -6,6 +6,7 @@
 mod aggregation;
 mod components;
 pub mod conductivity;
+pub mod convection;
 pub mod discrete;
 mod geometric;
 mod method;

@@ -48,3 +48,13 @@ fn the_poisson_cases_pass_the_schema_and_the_small_one_has_its_stated_error() {
     let table = workspace.fieldsmith(&["run", walls.to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
     assert!(table.contains("0.0016834 rms"), "{table}");
 }
+
+#[test]
+fn the_convection_case_passes_the_schema_and_has_its_stated_nusselt_number() {
+    let Some(folder) = cases_folder() else { return };
+    let path = folder.join("convection_roll.toml");
+    assert!(validator()(&std::fs::read_to_string(&path).unwrap()));
+    let table =
+        Workspace::new().fieldsmith(&["run", path.to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
+    assert!(table.contains("2.644063"), "{table}");
+}

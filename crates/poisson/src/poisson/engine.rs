@@ -98,7 +98,7 @@ pub fn admit_unknowns(equation: &Equation, context: &Context) -> Result<(), Diag
     admit(equation, unknowns(equation) * (3 * context.precision.real().bytes()) as f64, context)
 }
 
-fn admit(equation: &Equation, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
+pub fn admit(equation: &Equation, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
     let (device, free) = (context.device.info(), context.device.free_memory() as f64);
     if needed_bytes <= free {
         return Ok(());

@@ -65,7 +65,7 @@ fn save_as<T: Element + Number>(
 }
 
 /// Why a file was not finished.
-enum Stopped {
+pub enum Stopped {
     Disk(io::Error),
     /// The device failed, or the user interrupted.
     Run(Error),
@@ -83,7 +83,7 @@ impl From<Error> for Stopped {
     }
 }
 
-fn write<T>(
+pub fn write<T>(
     results: &mut Results,
     file: &str,
     contents: impl FnOnce(&mut dyn Write) -> Result<T, Stopped>,

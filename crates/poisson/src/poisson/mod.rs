@@ -8,14 +8,14 @@
 //!
 //! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.
 
-mod case;
-mod domain;
-mod engine;
-mod files;
+pub(crate) mod case;
+pub(crate) mod domain;
+pub(crate) mod engine;
+pub(crate) mod files;
 mod floating;
 mod job;
 mod pictures;
-mod problem;
+pub(crate) mod problem;
 mod solution;
 pub mod verify;
 

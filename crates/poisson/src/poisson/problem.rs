@@ -108,7 +108,7 @@ fn read_limits(case: &mut Case, precision: Precision) -> Result<Limits, Diagnost
     Ok(Limits { tolerance, iterations })
 }
 
-fn coefficient(sampler: &Sampler) -> Coefficient {
+pub fn coefficient(sampler: &Sampler) -> Coefficient {
     sampler.uniform().map_or_else(|| Coefficient::Varying(sampler.values()), Coefficient::Uniform)
 }
 

@@ -1,6 +1,9 @@
 //! Thinned views of the extent, read from the device one plane at a time.
 
+use std::ops::Deref;
+
 use fieldsmith_device::DeviceError;
+use fieldsmith_formats::Thinning;
 use fieldsmith_kernel::{Axis, Field};
 
 use crate::case::Shown;
@@ -11,38 +14,34 @@ use crate::simulation::Simulation;
 
 /// Evenly spaced cells of the extent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lattice {
-    first: [usize; 3],
-    pub strides: [usize; 3],
-    pub counts: [usize; 3],
+pub struct Lattice(Thinning);
+
+impl Deref for Lattice {
+    type Target = Thinning;
+
+    fn deref(&self) -> &Thinning {
+        &self.0
+    }
 }
 
 impl Lattice {
     /// `stride` gets the cells along an axis, and says how many of them a sample stands for.
     pub fn new(mesh: &Mesh, stride: impl Fn(usize) -> usize) -> Self {
-        let lengths = mesh.interior.clone().map(|cells| cells.len());
-        let strides = lengths.map(|length| stride(length).clamp(1, length));
-        let counts = [0, 1, 2].map(|axis| lengths[axis] / strides[axis]);
-        let unspanned = |axis: usize| lengths[axis] - 1 - (counts[axis] - 1) * strides[axis];
-        Self { first: [0, 1, 2].map(|axis| mesh.interior[axis].start + unspanned(axis) / 2), strides, counts }
+        Self(Thinning::new(&mesh.interior, stride))
     }
 
     /// Only one layer of cells across an axis.
-    pub fn sliced(mut self, normal: Axis, layer: usize) -> Self {
-        let axis = normal.index();
-        (self.first[axis], self.strides[axis], self.counts[axis]) = (layer, 1, 1);
-        self
+    pub fn sliced(self, normal: Axis, layer: usize) -> Self {
+        Self(self.0.sliced(normal.index(), layer))
     }
 
     pub fn positions(&self, axis: Axis) -> impl Iterator<Item = usize> + use<> {
-        (self.first[axis.index()]..).step_by(self.strides[axis.index()]).take(self.counts[axis.index()])
+        self.0.positions(axis.index())
     }
 
     /// In metres, the outer edges of the boxes that its samples stand for.
     pub fn extent(&self, mesh: &Mesh, axis: Axis) -> [f64; 2] {
-        let (stride, count) = (self.strides[axis.index()] as f64, self.counts[axis.index()] as f64);
-        let low = self.first[axis.index()] as f64 + 0.5 - 0.5 * stride;
-        [low, low + count * stride].map(|cells| mesh.to_metres(axis, cells))
+        self.edges(axis.index()).map(|cells| mesh.to_metres(axis, cells))
     }
 
     /// The material of each sample, as `[z, y, x]`.

@@ -1,0 +1,208 @@
+//! The keys of a convection case. Their descriptions become the JSON Schema that editors show.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use fieldsmith_kernel::Axis;
+use fieldsmith_study::field::{Definitions, FieldValue};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::poisson::domain::wall_name;
+
+/// Darcy flow that carries heat: u = k (-grad p + Ra T z), div u = 0, dT/dt + u . grad T = laplacian T.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConvectionCase")]
+pub struct Case {
+    /// The Rayleigh number of a unit height, temperature difference and permeability.
+    pub rayleigh: f64,
+    /// A time in diffusive units, or "steady", which is the default.
+    #[serde(default)]
+    pub duration: Duration,
+    /// When a run that waits for a steady state gives up.
+    pub max_duration: Option<f64>,
+    /// The largest rate of change that is steady, in temperature ranges per diffusive time. Default 1e-5.
+    pub steady_tolerance: Option<f64>,
+    /// Nusselt numbers are then means from this time onward.
+    pub average_from: Option<f64>,
+    /// Zero or more in each cell. Default 1.
+    #[serde(default = "one")]
+    pub relative_permeability: FieldValue,
+    /// By default, that of conduction between the walls.
+    pub initial_temperature: Option<FieldValue>,
+    /// The largest random change to each cell's initial temperature. Default 0 if that is given, and otherwise a
+    /// hundredth of the range of temperatures.
+    pub noise: Option<f64>,
+    /// Picks the noise. Default 0.
+    #[serde(default)]
+    pub seed: u32,
+    /// True keeps fronts that the grid cannot resolve from overshooting.
+    #[serde(default)]
+    pub limiter: bool,
+    /// The longest time step. Steps are otherwise chosen from the flow.
+    pub max_step: Option<f64>,
+    /// How many cells the flow may cross in a step, at most 1. Default 0.5, or 0.3 with the limiter.
+    pub courant: Option<f64>,
+    /// The divergence that may remain in cells, relative to the flow through them. Default 1e-3.
+    pub tolerance: Option<f64>,
+    /// The box and its cells.
+    pub grid: Grid,
+    /// Names for numbers and formulas.
+    #[serde(default, skip_serializing_if = "Definitions::is_empty")]
+    pub definitions: Definitions,
+    /// What holds at each wall. Without this table the bottom is at 1, the top at 0, and the sides are insulated.
+    #[serde(default = "Boundaries::heated_from_below")]
+    pub boundaries: Boundaries,
+    /// What is saved on the way.
+    #[serde(default)]
+    pub output: Output,
+}
+
+fn one() -> FieldValue {
+    FieldValue::Number(1.0)
+}
+
+/// The box and its cells. Gravity points down z.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConvectionGrid")]
+pub struct Grid {
+    /// The walls along x.
+    pub x: [f64; 2],
+    /// The walls along y, which make the case 3-D.
+    pub y: Option<[f64; 2]>,
+    /// The bottom and the top.
+    pub z: [f64; 2],
+    /// How many cells lie along x and z, or along x, y and z.
+    pub cells: Vec<usize>,
+}
+
+/// What holds at each wall. No fluid crosses one, unless it is periodic.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConvectionBoundaries")]
+pub struct Boundaries {
+    /// The walls that are not named. By default, "insulated".
+    #[serde(default)]
+    pub default: Condition,
+    /// The low end of x.
+    pub x_min: Option<Condition>,
+    /// The high end of x.
+    pub x_max: Option<Condition>,
+    /// The low end of y.
+    pub y_min: Option<Condition>,
+    /// The high end of y.
+    pub y_max: Option<Condition>,
+    /// The bottom.
+    pub z_min: Option<Condition>,
+    /// The top.
+    pub z_max: Option<Condition>,
+}
+
+impl Boundaries {
+    fn heated_from_below() -> Self {
+        let at = |temperature| Some(Condition::Temperature(FieldValue::Number(temperature)));
+        Self { z_min: at(1.0), z_max: at(0.0), ..Self::default() }
+    }
+
+    pub fn named(&self) -> [[&Option<Condition>; 2]; 3] {
+        [[&self.x_min, &self.x_max], [&self.y_min, &self.y_max], [&self.z_min, &self.z_max]]
+    }
+
+    /// The condition on the low (0) or high (1) wall of an axis, and the key path that gives it.
+    pub fn on(&self, axis: Axis, side: usize) -> (&Condition, String) {
+        match self.named()[axis.index()][side] {
+            Some(condition) => (condition, format!("boundaries.{}", wall_name(axis, side))),
+            None => (&self.default, "boundaries.default".into()),
+        }
+    }
+}
+
+/// What a wall does to heat.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "ConvectionCondition")]
+pub enum Condition {
+    /// No heat crosses it.
+    #[default]
+    Insulated,
+    /// It is joined to the opposite wall.
+    Periodic,
+    /// It is held at this temperature.
+    Temperature(FieldValue),
+    /// This much heat enters through each unit of its area.
+    HeatFlux(FieldValue),
+}
+
+/// What is saved on the way.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ConvectionOutput")]
+pub struct Output {
+    /// How many snapshots follow the initial one: at even intervals, or at growing ones up to `max_duration`.
+    /// Default 60; 0 saves none.
+    pub snapshots: Option<usize>,
+    /// Snapshots keep one cell in so many along each axis. By default, at most 512 in 2-D and 128 in 3-D.
+    pub stride: Option<usize>,
+}
+
+/// When a run ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Duration {
+    #[default]
+    Steady,
+    Time(f64),
+}
+
+impl Serialize for Duration {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Steady => serializer.serialize_str("steady"),
+            Self::Time(time) => serializer.serialize_f64(time),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Duration {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TimeOrSteady)
+    }
+}
+
+struct TimeOrSteady;
+
+impl Visitor<'_> for TimeOrSteady {
+    type Value = Duration;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("\"steady\", or a time in diffusive units as a bare number")
+    }
+
+    fn visit_i64<E: de::Error>(self, time: i64) -> Result<Duration, E> {
+        self.visit_f64(time as f64)
+    }
+
+    fn visit_f64<E: de::Error>(self, time: f64) -> Result<Duration, E> {
+        Ok(Duration::Time(time))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Duration, E> {
+        if text == "steady" {
+            Ok(Duration::Steady)
+        } else {
+            Err(E::invalid_value(Unexpected::Str(text), &self))
+        }
+    }
+}
+
+impl JsonSchema for Duration {
+    fn schema_name() -> Cow<'static, str> {
+        "ConvectionDuration".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "type": "number", "exclusiveMinimum": 0 }, { "const": "steady" }] })
+    }
+}

@@ -1,0 +1,202 @@
+//! What `fieldsmith run` and `fieldsmith check` do with a convection case.
+
+use std::time::Instant;
+
+use fieldsmith_formats::write_npy;
+use fieldsmith_kernel::{Axis, Precision};
+use fieldsmith_study::units::{bytes, significant};
+use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, FilledCase, Job, Performance, Results};
+
+use super::case::Duration;
+use super::history::History;
+use super::nusselt::Nusselt;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::simulation::Simulation;
+use super::snapshots::Snapshots;
+use super::{files, pictures};
+use crate::poisson::domain::describe_cells;
+
+/// A temperature that leaves its bounds by this share of their range is worth a warning.
+const OVERSHOOT: f64 = 0.05;
+/// Progress is counted in so many parts of the duration.
+const PARTS: f64 = 1000.0;
+
+pub struct ConvectionJob {
+    problem: Problem,
+    plan: Plan,
+    snapshots: Snapshots,
+}
+
+impl ConvectionJob {
+    pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
+        let mut problem = Problem::new(case, context)?;
+        let snapshots = Snapshots::new(&mut problem)?;
+        Ok(Self { plan: Plan::new(&problem, context)?, problem, snapshots })
+    }
+}
+
+impl Job for ConvectionJob {
+    fn filled_case(&self) -> Result<FilledCase, Error> {
+        FilledCase::new(&self.problem.case)
+    }
+
+    fn describe(&self, results: &mut Results) -> Result<(), Error> {
+        let Problem { case, laplacian, settings, .. } = &self.problem;
+        let sizes = laplacian.axes.iter().map(|axis| significant(laplacian.lines[axis.index()].spacing(), 4));
+        results.row(
+            "Grid",
+            format!("{} cells of {}", describe_cells(laplacian), sizes.collect::<Vec<_>>().join(" × ")),
+        );
+        results.row("Rayleigh number", significant(case.rayleigh, 6));
+        let walls = laplacian.axes.iter().map(|&axis| {
+            match [0, 1].map(|side| pictures::describe_wall(&self.problem, axis, side)) {
+                [low, high] if low == high => format!("{axis}: {low}"),
+                [low, high] => format!("{axis}: {low} and {high}"),
+            }
+        });
+        results.row("Walls", walls.collect::<Vec<_>>().join("; "));
+        let start = if self.problem.initial.is_some() { "as given" } else { "conduction" };
+        results.row(
+            "Start",
+            match settings.noise {
+                0.0 => format!("{start}, without noise"),
+                noise => format!("{start}, with noise of ±{} from seed {}", significant(noise, 3), case.seed),
+            },
+        );
+        let until = if case.duration == Duration::Steady { "until steady, or at most " } else { "" };
+        let [end, step] = [settings.end, settings.longest_step].map(|time| significant(time, 4));
+        results.row("Duration", format!("{until}{end}, in steps of at most {step}"));
+        results.row("Advection", if case.limiter { "centred, with a limiter" } else { "centred" });
+        results.row("Pressure", if self.problem.has_flow() { self.plan.method.name() } else { "not needed" });
+        results.row("Memory", bytes(self.plan.memory_bytes as f64));
+        pictures::draw_setup(&self.problem, results)
+    }
+
+    fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
+        let (Self { problem, plan, mut snapshots }, started) = (*self, Instant::now());
+        let mut simulation = Simulation::new(problem, plan, context)?;
+        let compile_seconds = simulation.compile_seconds;
+        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
+
+        let (mut history, mut solve_seconds) =
+            (History::new(simulation.sample(), simulation.problem.case.average_from), 0.0);
+        let outcome =
+            march(&mut simulation, &mut history, &mut snapshots, &mut solve_seconds, context, results);
+        let rate = simulation.steps() as f64 / solve_seconds;
+        results.performance(Performance {
+            setup_seconds,
+            compile_seconds,
+            solve_seconds,
+            rate,
+            unit: "step/s",
+        });
+        report_steps(&simulation, results);
+
+        // A run that stopped early leaves its course, and nothing that could be taken for an answer.
+        let saved = outcome.and_then(|()| {
+            report_answers(&simulation, &history, context, results);
+            save_fields(&mut simulation, context, results)
+        });
+        let course = history.save(results).and_then(|()| snapshots.finish(results));
+        saved.and(course)
+    }
+}
+
+fn march(
+    simulation: &mut Simulation,
+    history: &mut History,
+    snapshots: &mut Snapshots,
+    seconds: &mut f64,
+    context: &Context,
+    results: &mut Results,
+) -> Result<(), Error> {
+    let (end, awaits_steady) =
+        (simulation.problem.settings.end, simulation.problem.case.duration == Duration::Steady);
+    let task = if awaits_steady { "stepping until steady" } else { "stepping" };
+    loop {
+        let is_over = history.latest.time >= end || awaits_steady && simulation.is_steady();
+        snapshots.offer(simulation, is_over, results)?;
+        if is_over {
+            return Ok(());
+        }
+        context.progress(task, (PARTS * history.latest.time / end) as u64, PARTS as u64)?;
+        let started = Instant::now();
+        history.note(simulation.step_towards(snapshots.next_time().unwrap_or(end), context)?);
+        *seconds += started.elapsed().as_secs_f64();
+    }
+}
+
+fn report_steps(simulation: &Simulation, results: &mut Results) {
+    let (steps, time, iterations) = (simulation.steps(), simulation.sample().time, simulation.iterations());
+    let [pressure, heat] =
+        [iterations.pressure, iterations.heat].map(|count| count as f64 / steps.max(1) as f64);
+    results.set("steps", steps);
+    results.set("time", time);
+    results.set("iterations_per_step.pressure", pressure);
+    results.set("iterations_per_step.heat", heat);
+    results.row("Steps", format!("{steps}, to time {}", significant(time, 6)));
+    results.row("Iterations a step", format!("{pressure:.2} for pressure, {heat:.2} for heat"));
+}
+
+fn report_answers(simulation: &Simulation, history: &History, context: &Context, results: &mut Results) {
+    let (problem, is_steady) = (&simulation.problem, simulation.is_steady());
+    let Nusselt { hot, cold, dissipation } = history.nusselt();
+    let numbers = [("nusselt", hot), ("nusselt_cold", cold), ("nusselt_dissipation", dissipation)];
+    numbers.into_iter().for_each(|(key, value)| results.set(key, value));
+    results.set("rms_velocity", history.latest.rms_velocity);
+    results.set("steady", is_steady);
+    results.row("Steady", if is_steady { "yes" } else { "no" });
+    let show = |value: f64| if value.is_finite() { significant(value, 7) } else { "undefined".into() };
+    let when = history
+        .averaged_from()
+        .map_or(String::new(), |start| format!(", as the mean from time {}", significant(start, 6)));
+    results.row("Nusselt number", format!("{}{when}", show(hot)));
+    results.row("At the cold wall", show(cold));
+    results.row("From dissipation", show(dissipation));
+
+    if problem.case.duration == Duration::Steady && !is_steady {
+        context.warn(
+            Diagnostic::warning(format!(
+                "the flow is not steady by time {}",
+                significant(history.latest.time, 6)
+            ))
+            .note(format!(
+                "the temperature still changes at a rate of {}",
+                significant(history.latest.rate_of_change, 3)
+            ))
+            .help(
+                "raise `max_duration`, or for a flow that never settles give a `duration` and `average_from`",
+            ),
+        );
+    }
+    let overshoot = (history.extreme - problem.settings.noise) / problem.scales.range - 0.5;
+    if problem.is_bounded() && overshoot > OVERSHOOT {
+        context.warn(
+            Diagnostic::warning(format!(
+                "the temperature overshot its bounds by {:.0} % of their range",
+                100.0 * overshoot
+            ))
+            .at("grid.cells", "a front was thinner than a cell")
+            .help("use more cells, or set `limiter = true`"),
+        );
+    }
+}
+
+fn save_fields(simulation: &mut Simulation, context: &Context, results: &mut Results) -> Result<(), Error> {
+    let flow = simulation.flow()?;
+    match context.precision {
+        Precision::F32 => files::save::<f32>(&flow, context, results),
+        Precision::F64 => files::save::<f64>(&flow, context, results),
+    }?;
+    pictures::draw_temperature(flow.0, results)?;
+    let (Some(values), laplacian) = (flow.stream_function()?, &flow.0.problem.laplacian) else {
+        return Ok(());
+    };
+    let largest = values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+    results.set("max_stream_function", largest);
+    results.row("Stream function", format!("{} at most", significant(largest, 5)));
+    let shape = [Axis::Z, Axis::X].map(|axis| laplacian.lines[axis.index()].cells + 1);
+    results.write("stream_function.npy", |out| write_npy(out, &shape, &values))?;
+    pictures::draw_stream_function(laplacian, &values, largest, results)
+}
