@@ -17,6 +17,8 @@ pub struct History {
     pub latest: Sample,
     /// The furthest that any temperature has been from the middle one.
     pub extreme: f64,
+    /// The highest root mean square speed.
+    pub fastest: f64,
     average_from: Option<f64>,
     integrals: [f64; 3],
 }
@@ -27,13 +29,14 @@ fn parts(Nusselt { hot, cold, dissipation }: Nusselt) -> [f64; 3] {
 
 impl History {
     pub fn new(first: Sample, average_from: Option<f64>) -> Self {
-        let (rows, extreme) = (vec![first], first.extreme);
-        Self { rows, stride: 1, steps: 0, latest: first, extreme, average_from, integrals: [0.0; 3] }
+        let (rows, extreme, fastest) = (vec![first], first.extreme, first.rms_velocity);
+        Self { rows, stride: 1, steps: 0, latest: first, extreme, fastest, average_from, integrals: [0.0; 3] }
     }
 
     pub fn note(&mut self, sample: Sample) {
         let before = std::mem::replace(&mut self.latest, sample);
         self.extreme = self.extreme.max(sample.extreme);
+        self.fastest = self.fastest.max(sample.rms_velocity);
         if let Some(start) = self.average_from.filter(|&start| sample.time > start) {
             // The trapezium rule, over the part of the step that counts.
             let span = sample.time - start.max(before.time);

@@ -5,7 +5,7 @@ use std::time::Instant;
 use fieldsmith_formats::write_npy;
 use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_study::units::{bytes, significant};
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
 use super::case::Duration;
 use super::history::History;
@@ -14,11 +14,9 @@ use super::plan::Plan;
 use super::problem::Problem;
 use super::simulation::Simulation;
 use super::snapshots::Snapshots;
-use super::{files, pictures};
+use super::{files, pictures, warnings};
 use crate::poisson::domain::describe_cells;
 
-/// A temperature that leaves its bounds by this share of their range is worth a warning.
-const OVERSHOOT: f64 = 0.05;
 /// Progress is counted in so many parts of the duration.
 const PARTS: f64 = 1000.0;
 
@@ -154,33 +152,7 @@ fn report_answers(simulation: &Simulation, history: &History, context: &Context,
     results.row("Nusselt number", format!("{}{when}", show(hot)));
     results.row("At the cold wall", show(cold));
     results.row("From dissipation", show(dissipation));
-
-    if problem.case.duration == Duration::Steady && !is_steady {
-        context.warn(
-            Diagnostic::warning(format!(
-                "the flow is not steady by time {}",
-                significant(history.latest.time, 6)
-            ))
-            .note(format!(
-                "the temperature still changes at a rate of {}",
-                significant(history.latest.rate_of_change, 3)
-            ))
-            .help(
-                "raise `max_duration`, or for a flow that never settles give a `duration` and `average_from`",
-            ),
-        );
-    }
-    let overshoot = (history.extreme - problem.settings.noise) / problem.scales.range - 0.5;
-    if problem.is_bounded() && overshoot > OVERSHOOT {
-        context.warn(
-            Diagnostic::warning(format!(
-                "the temperature overshot its bounds by {:.0} % of their range",
-                100.0 * overshoot
-            ))
-            .at("grid.cells", "a front was thinner than a cell")
-            .help("use more cells, or set `limiter = true`"),
-        );
-    }
+    warnings::after_run(problem, history, is_steady).for_each(|warning| context.warn(warning));
 }
 
 fn save_fields(simulation: &mut Simulation, context: &Context, results: &mut Results) -> Result<(), Error> {

@@ -27,6 +27,7 @@ mod snapshots;
 mod steady;
 pub mod verify;
 mod walls;
+mod warnings;
 
 use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
 use schemars::{JsonSchema, Schema, SchemaGenerator};

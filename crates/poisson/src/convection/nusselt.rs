@@ -9,8 +9,8 @@ use super::problem::Problem;
 /// A wall passes no heat on balance if it passes less than this share of what the dissipation implies.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// Three measures that agree in a steady state, and in long means. Each is NaN where conduction gives nothing to
-/// compare with.
+/// Between uniform walls, these agree in a steady state and in long means. Each is NaN where conduction gives
+/// nothing to compare with.
 #[derive(Clone, Copy, Debug)]
 pub struct Nusselt {
     /// From the heat that enters.

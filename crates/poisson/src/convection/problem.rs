@@ -7,6 +7,7 @@ use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
 
 use super::case::{Case, Duration};
 use super::walls::{self, Summary, ThermalWall};
+use super::warnings;
 use crate::discrete::Equation;
 use crate::network::Row;
 use crate::poisson::{domain, engine};
@@ -15,8 +16,6 @@ const MOST_STEPS: f64 = 1e9;
 /// Beyond these, squares of velocities and gradients leave the range of f32.
 const MOST_RAYLEIGH: f64 = 1e9;
 const TEMPERATURE_RANGES: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
-/// Boundary layers are resolved while the Rayleigh number of one cell is below about 10.
-const MOST_CELL_RAYLEIGH: f64 = 12.0;
 /// A run gives up on a steady state after so many of the windows over which that is judged.
 const DEFAULT_WINDOWS: f64 = 100.0;
 
@@ -90,7 +89,7 @@ impl Problem {
         let scales = find_scales(&case, &laplacian, &walls, &permeability, initial.as_ref())?;
         let settings = read_settings(&mut case, &scales)?;
         let problem = Self { case, laplacian, walls, permeability, initial, scales, settings };
-        problem.resolution_warning().into_iter().for_each(|warning| context.warn(warning));
+        warnings::under_resolution(&problem).into_iter().for_each(|warning| context.warn(warning));
         Ok(problem)
     }
 
@@ -110,28 +109,6 @@ impl Problem {
         let mut generator =
             fastrand::Rng::with_seed([self.case.seed as usize, z, y].into_iter().fold(0, mix));
         out.fill_with(|| self.settings.noise * (2.0 * generator.f64() - 1.0));
-    }
-
-    fn resolution_warning(&self) -> Option<Diagnostic> {
-        let line = |wall: &ThermalWall| self.laplacian.lines[wall.axis.index()];
-        let wall = self.walls.iter().max_by(|a, b| line(a).spacing().total_cmp(&line(b).spacing()))?;
-        // Convection keeps a wall with a given flux far cooler than conduction would: Nu ≈ √(Ra / 40).
-        let height = self.laplacian.lines[Axis::Z.index()].length;
-        let speed = match self.is_bounded() {
-            true => self.scales.speed,
-            false => self.scales.speed.min((40.0 * self.scales.speed / height).sqrt()),
-        };
-        let (cell_rayleigh, needed) =
-            (speed * line(wall).spacing(), (speed * line(wall).length / 10.0).ceil());
-        (cell_rayleigh > MOST_CELL_RAYLEIGH).then(|| {
-            Diagnostic::warning(format!("the layers on the walls across {} are under-resolved", wall.axis))
-                .at(
-                    "grid.cells",
-                    format!("one cell has a Rayleigh number of {}", significant(cell_rayleigh, 3)),
-                )
-                .note("above about 10, the Nusselt number is off by several per cent or more")
-                .help(format!("use {needed} cells along {}", wall.axis))
-        })
     }
 }
 

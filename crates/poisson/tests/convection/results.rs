@@ -82,6 +82,15 @@ fn a_grid_that_is_too_coarse_is_warned_of_before_and_after() {
 }
 
 #[test]
+fn rest_that_nothing_disturbed_is_warned_of() {
+    let context = context();
+    let outcome =
+        Folder::new().run(&[SMALL, "initial_temperature='1 - z'", "output.snapshots=0"], &context).unwrap();
+    assert_close("conduction", number(&outcome, "nusselt"), 1.0, 1e-9);
+    assert!(context.warnings()[0].message().contains("nothing disturbed it"));
+}
+
+#[test]
 fn an_interrupted_run_keeps_its_history_and_gives_no_answer() {
     struct Impatient(Cell<usize>);
     impl Observer for Impatient {
