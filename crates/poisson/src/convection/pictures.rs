@@ -1,5 +1,7 @@
 //! Pictures of the set-up and of the fields.
 
+use std::cmp::Ordering;
+
 use fieldsmith_formats::Thinning;
 use fieldsmith_formats::plot::{self, Animation, ColourScale, FieldMap, Plane};
 use fieldsmith_kernel::Axis;
@@ -101,7 +103,11 @@ fn scale<'a>(symbol: &str, values: impl IntoIterator<Item = &'a f32>) -> ColourS
     let finite = values.into_iter().filter(|value| value.is_finite()).map(|&value| f64::from(value));
     let [low, high] = finite
         .fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)]);
-    let [low, high] = if low < high { [low, high] } else { [high.min(0.0).max(-1e30), high.max(0.0) + 1.0] };
+    let [low, high] = match low.total_cmp(&high) {
+        Ordering::Less => [low, high],
+        Ordering::Equal => [low - 1.0, high + 1.0],
+        Ordering::Greater => [0.0, 1.0],
+    };
     ColourScale::sequential(plot::Axis::plain(symbol, ""), low, high)
 }
 
