@@ -203,6 +203,6 @@ impl JsonSchema for Duration {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [{ "type": "number", "exclusiveMinimum": 0 }, { "const": "steady" }] })
+        json_schema!({ "anyOf": [{ "type": "number" }, { "const": "steady" }] })
     }
 }
