@@ -140,7 +140,7 @@ impl Layout {
         let pitch = (width + gap).next_multiple_of(alignment);
         let plane = pitch * (height + 2 * halo[1]);
         // Whole vectors and groups of stages read a little past the halo, and discard what they find.
-        let margin = (halo[1] * pitch + 2 * halo[0] + PAGE).next_multiple_of(alignment);
+        let margin = (halo[1] * pitch + 2 * halo[0] + 2 * PAGE).next_multiple_of(alignment);
         Self {
             grid,
             halo,

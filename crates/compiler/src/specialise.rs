@@ -100,7 +100,7 @@ fn read_earlier_stages(pass: &Pass) -> Pass {
 }
 
 /// The pass for cells that lie in none of the `absent` regions.
-pub(crate) fn without_regions(pass: &Pass, absent: impl Fn(Region) -> bool) -> Pass {
+fn without_regions(pass: &Pass, absent: impl Fn(Region) -> bool) -> Pass {
     let vanishes = |stage: usize| pass.stages[stage].region.is_some_and(&absent);
     let mut lean = Pass { graph: Graph::default(), ..pass.clone() };
     for stage in &mut lean.stages {
@@ -116,6 +116,31 @@ pub(crate) fn without_regions(pass: &Pass, absent: impl Fn(Region) -> bool) -> P
     lean.stores.retain(|&(_, stage)| !vanishes(stage));
     lean.scatters.retain(|scatter| !absent(scatter.region));
     lean
+}
+
+/// The pass for a run of cells within the grid that meets no region, and along which the indices that pick rows
+/// of tables keep their values.
+pub(crate) fn for_plain_run(pass: &Pass) -> Pass {
+    let lean = without_regions(pass, |_| true);
+    let mut plain = Pass { graph: Graph::default(), ..lean.clone() };
+    for stage in &mut plain.stages {
+        let Some(value) = stage.value() else { continue };
+        stage.definition = Definition::Compute(plain.graph.import(&lean.graph, value, |graph, node| {
+            matches!(node.op, Op::Within(_)).then(|| graph.constant(Scalar::Bool(true)))
+        }));
+    }
+    let windows = Windows::new(pass);
+    for (_, node) in plain.graph.nodes() {
+        let Op::Lookup(_, _, row) = node.op else { continue };
+        let Some((index, _)) = as_read(plain.graph[row].op) else { continue };
+        let stage = &mut plain.stages[index];
+        if let (Definition::Load(slot), None, None) = (stage.definition, stage.region, stage.coarser)
+            && windows[index].shifted == [false; 3]
+        {
+            stage.definition = Definition::LoadOnce(slot);
+        }
+    }
+    plain
 }
 
 /// Zeroes stages beyond the grid, but only along axes where a cell within it could see the difference.

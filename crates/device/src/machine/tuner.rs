@@ -19,8 +19,10 @@ const SHARE: f64 = 0.08;
 const MARGIN: f64 = 1.02;
 /// A timing repeats passes for about this long.
 const TRIAL_SECONDS: f64 = 0.02;
-/// What compiling a candidate's kernels is taken to cost until one has been timed.
+/// The least that compiling a candidate's kernels is taken to cost.
 const COMPILE_SECONDS: f64 = 1.5;
+/// Fewer cell updates than this take a CPU less time than it would to compile several steps a pass.
+const SHORT_RUN: f64 = 1e9;
 
 /// A schedule as it was asked for, and its cell updates a second; zero if it did not build or run.
 type Trial = (Schedule, f64);
@@ -38,18 +40,25 @@ pub(super) fn choose(
     if tuning != Tuning::Off {
         search.load();
     }
-    let preferred = search.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
+    let (started, is_cpu) = (Instant::now(), loaded.device.info().target.dialect == Dialect::C);
+    let updates = expected_steps as f64 * loaded.grid(chain).cells() as f64;
+    let preferred = match search.best() {
+        _ if is_cpu && tuning == Tuning::Auto && updates < SHORT_RUN => fixed.with(Knob::Steps, 1),
+        Some((schedule, _)) => schedule,
+        None => fixed.clone(),
+    };
     let start = if *fixed == Schedule::default() {
         precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
         loaded.first_that_builds(chain, &preferred)?.0
     } else {
         preferred.clone()
     };
-    let updates = expected_steps as f64 * loaded.grid(chain).cells() as f64;
-    // No device is this fast, so a run with no budget even at this rate need not be timed at all.
-    let slowest_likely_rate = if loaded.device.info().target.dialect == Dialect::C { 2e7 } else { 1e9 };
+    let compile_seconds = started.elapsed().as_secs_f64().max(COMPILE_SECONDS);
+    // No device is this slow, so a run with no budget even at this rate need not be timed at all.
+    let slowest_likely_rate = if is_cpu { 2e7 } else { 1e9 };
     if tuning == Tuning::Off
-        || (tuning == Tuning::Auto && SHARE * updates / slowest_likely_rate < COMPILE_SECONDS)
+        || (tuning == Tuning::Auto
+            && (SHARE * updates / slowest_likely_rate < compile_seconds || updates < SHORT_RUN))
     {
         return Ok((start, 0.0));
     }
@@ -61,7 +70,7 @@ pub(super) fn choose(
     if start != preferred {
         search.trials.clear();
     }
-    search.climb(&start, |rate| match tuning {
+    search.climb(&start, compile_seconds, |rate| match tuning {
         Tuning::Full => f64::INFINITY,
         _ => SHARE * updates / rate - started.elapsed().as_secs_f64(),
     });
@@ -84,13 +93,12 @@ impl Search<'_> {
     }
 
     /// Tries neighbours of the best for as long as `seconds_left`, which is given the best rate, allows.
-    fn climb(&mut self, start: &Schedule, seconds_left: impl Fn(f64) -> f64) {
+    fn climb(&mut self, start: &Schedule, mut batch_seconds: f64, seconds_left: impl Fn(f64) -> f64) {
         if self.trials.is_empty() {
             self.attempt(start.clone());
         }
         // A GPU's host compiles several at once in the time of one; a CPU's cores are few, and are the device.
         let batch_size = (rayon::current_num_threads() / 4).max(1);
-        let mut batch_seconds = COMPILE_SECONDS;
         while let Some((best, rate)) = self.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
             let (batch, started) = (self.untried(&best, batch_size), Instant::now());
             if batch.is_empty() {
@@ -126,8 +134,9 @@ impl Search<'_> {
     fn attempt(&mut self, schedule: Schedule) {
         let rate = self.time(&schedule).unwrap_or(0.0);
         self.trials.push((schedule, rate));
-        let text: String =
-            self.trials.iter().map(|(schedule, rate)| format!("{schedule} {rate}\n")).collect();
+        // A failure may have been the moment's: a full device, or a compiler that was interrupted.
+        let working = self.trials.iter().filter(|(_, rate)| *rate > 0.0);
+        let text: String = working.map(|(schedule, rate)| format!("{schedule} {rate}\n")).collect();
         self.loaded.device.cache().put("tuning", &[&self.key], text.as_bytes());
     }
 

@@ -1,6 +1,7 @@
 //! `fieldsmith bench`: rates of the engine, beside the device's ceilings as measured in the same run.
 
 mod ceilings;
+mod convection;
 mod measure;
 mod output;
 mod poisson;
@@ -36,6 +37,8 @@ enum Name {
     Poisson,
     /// The same with a contrast of a million
     Contrast,
+    /// Steps of porous convection in 3-D
+    Convection,
 }
 
 #[derive(Args)]
@@ -112,6 +115,10 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
         if is_wanted(Name::Poisson) {
             let size = arguments.extents(if is_cpu { [256; 3] } else { [512; 3] })?;
             output.figure(poisson::solve(&device, size, None, finest, &options)?)?;
+        }
+        if is_wanted(Name::Convection) {
+            let size = arguments.extents(if is_cpu { [64; 3] } else { [256; 3] })?;
+            output.figure(convection::steps(&device, size, precisions[0], &options)?)?;
         }
         if is_wanted(Name::Contrast) {
             output.figure(poisson::solve(

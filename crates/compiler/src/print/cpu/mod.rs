@@ -16,7 +16,7 @@ use super::writer::{Writer, emit};
 use super::{Sweep, shifted};
 use crate::launch::Launch;
 use crate::pass::Definition;
-use crate::specialise::without_regions;
+use crate::specialise::for_plain_run;
 use ring::Ring;
 use row::RowFunction;
 
@@ -27,13 +27,13 @@ pub(super) fn print<'a>(sweep: Sweep<'a>, mut signature: Signature<'a>, tiles: u
     windows.computed.iter().for_each(|&stage| groups.entry(levels[stage]).or_default().push(stage));
     let groups: Vec<Vec<usize>> = groups.into_values().collect();
 
-    let (lean, mut ring) = (without_regions(pass, |_| true), Ring::new(sweep, &groups));
+    let (plain, mut ring) = (for_plain_run(pass), Ring::new(sweep, &groups));
     let (mut prelude, mut march) = (prelude::print(sweep, ring.pitch), Writer::default());
     let only_even = pass.needed_only_where_even();
     let mut functions: Vec<String> = Vec::new();
     for (index, group) in groups.iter().enumerate() {
         let names: Vec<_> = group.iter().map(|&stage| pass.stages[stage].name.as_str()).collect();
-        let (text, arguments) = RowFunction::print(sweep, &lean, &ring, &mut signature, group);
+        let (text, arguments) = RowFunction::print(sweep, &plain, &ring, &mut signature, group);
         let number = functions.iter().position(|known| *known == text).unwrap_or_else(|| {
             emit!(prelude, "\n// One row of {}.", names.join(", "));
             emit!(prelude, "static __attribute__((noinline)) void row{}{text}", functions.len());

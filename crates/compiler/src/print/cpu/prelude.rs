@@ -38,10 +38,19 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
             out,
             "#define MEMBERS(entry) ((entry).y >> (x & {last}) & {})
             #define PAGED(entry) ((long long)(entry).x * {PAGE} + (x & {last}))
-            INLINE boolv inside(int members) {{ return (splat_bool(members) & (boolv){{{}}}) != 0; }}",
+            INLINE boolv inside(int members) {{ return (splat_bool(members) & (boolv){{{}}}) != 0; }}
+            INLINE long long clear_until(const uint2* row, long long x, long long end) {{
+                if (x >= end) return x;
+                for (long long page = x >> {shift}; page * {PAGE} < end; page++) {{
+                    const unsigned ahead = page * {PAGE} < x ? row[page].y >> (x & {last}) << (x & {last}) : row[page].y;
+                    if (ahead) return min(end, page * {PAGE} + (__builtin_ctz(ahead) & -LANES));
+                }}
+                return end;
+            }}",
             (1 << lanes) - 1,
             lane_list(&|lane| (1 << lane).to_string()),
-            last = PAGE - 1
+            last = PAGE - 1,
+            shift = PAGE.ilog2()
         );
     }
     let stored: BTreeSet<usize> =
@@ -70,6 +79,17 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
         nodes.iter().filter(|node| matches!(node.op, Op::Lookup(..))).map(|node| node.ty).collect();
     if !gathered.is_empty() {
         print_same(&mut out, lanes);
+        // Eight bytes at a time are compared with those one cell on. The lowest bit that differs is the first cell.
+        out.push(
+            "INLINE long long constant_until(const void* row, int size, long long x, long long end) {
+                typedef unsigned long long word __attribute__((aligned(1)));
+                for (long long at = x * size; at < (end + LANES - 2) * size; at += 8) {
+                    const word change = *(const word*)((const char*)row + at) ^ *(const word*)((const char*)row + at + size);
+                    if (change) return min(end, x + ((at - x * size + __builtin_ctzll(change) / 8) / size + 1 & -LANES));
+                }
+                return end;
+            }",
+        );
     }
     let types: BTreeSet<Type> = nodes.iter().map(|node| node.ty).chain([Type::I32]).collect();
     for ty in types {

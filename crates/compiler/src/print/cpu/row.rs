@@ -14,6 +14,8 @@ use crate::print::{Sweep, shifted};
 use crate::target::Dialect;
 
 const C: Dialect = Dialect::C;
+/// Confined fields are too many streams, each too thin, for the processor to foresee.
+const PAGES_AHEAD: usize = 6;
 
 pub(super) struct RowFunction<'a, 'b> {
     sweep: Sweep<'a>,
@@ -25,6 +27,8 @@ pub(super) struct RowFunction<'a, 'b> {
     /// What does not change along the row, and the loop's body.
     blocks: [Block; 2],
     temporaries: usize,
+    /// While the loop for plain runs is printed: what cuts a run short, as expressions for its new `end`.
+    limits: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -36,10 +40,10 @@ struct Block {
 
 impl<'a, 'b> RowFunction<'a, 'b> {
     /// The function from its opening parenthesis on, and the arguments that follow the row's bounds.
-    /// Vectors that touch none of the group's regions run `lean` instead of the sweep's own pass.
+    /// Runs of vectors that meet no edge, region or change of index take `plain` instead of the sweep's own pass.
     pub fn print(
         sweep: Sweep<'a>,
-        lean: &Pass,
+        plain: &Pass,
         ring: &'b Ring<'a>,
         signature: &'b mut Signature<'a>,
         group: &'b [usize],
@@ -52,33 +56,108 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             parameters: Vec::new(),
             blocks: Default::default(),
             temporaries: 0,
+            limits: Some(Vec::new()),
         };
-        let in_rows = |&stage: &usize| {
-            sweep.pass.regions_of(stage).into_iter().map(move |region| (region, sweep.windows[stage].lag))
-        };
-        let regions: BTreeSet<(Region, i32)> = group.iter().flat_map(in_rows).collect();
-        let touches: Vec<_> =
-            regions.into_iter().map(|(region, lag)| function.members(region, lag)).collect();
-        let mut body = Writer::default();
-        if touches.is_empty() {
-            body = function.body(sweep.pass);
-        } else {
-            emit!(body, "if (__builtin_expect({}, 0)) {{", touches.join(" | "));
-            body.append(function.body(sweep.pass));
-            body.push("} else {");
-            body.append(function.body(lean));
+        let [prologue, plain_body] = function.body(plain);
+        let (mut limits, mut body) = (function.limits.take().unwrap_or_default(), Writer::default());
+        let (obstacles, further_limits) = function.obstacles();
+        limits.splice(..0, further_limits);
+        if limits.is_empty() && obstacles.is_empty() {
+            body.append(prologue);
+            body.push("for (long long x = from; x < to; x += LANES) {");
+            body.append(plain_body);
             body.push("}");
+        } else {
+            let meets = if obstacles.is_empty() { "0".into() } else { obstacles.join(" || ") };
+            body.append(function.clear_beyond_grid());
+            emit!(body, "for (long long x = from; x < to;) {{\nlong long end = {meets} ? x : to;");
+            limits.iter().for_each(|limit| emit!(body, "end = {limit};"));
+            body.push("if (x < end) {");
+            body.append(prologue);
+            body.push("for (; x < end; x += LANES) {");
+            body.append(plain_body);
+            body.push("}\n} else {");
+            let [prologue, general_body] = function.body(sweep.pass);
+            body.append(prologue);
+            body.push("do {");
+            body.append(general_body);
+            emit!(body, "x += LANES;\n}} while (x < to && ({meets}));\n}}\n}}");
         }
         let declarations: Vec<_> =
             function.parameters.iter().map(|(ty, name, _)| format!("{ty} {name}")).collect();
-        let [Block { out: before, .. }, _] = function.blocks;
         let mut out = Writer::default();
         emit!(out, "(\nlong long from, long long to,\n{}\n) {{", declarations.join(",\n"));
-        out.append(before);
-        out.push("for (long long x = from; x < to; x += LANES) {");
         out.append(body);
-        out.push("}\n}");
+        out.push("}");
         (out.finish(), function.parameters.into_iter().map(|(_, _, argument)| argument).collect())
+    }
+
+    /// Vectors that lie wholly beyond an end of the row are zero, or unused, and so need no computing.
+    fn clear_beyond_grid(&mut self) -> Writer {
+        let (pass, mut out) = (self.sweep.pass, Writer::default());
+        let mut nodes = self.group.iter().flat_map(|&stage| pass.nodes(stage));
+        if !nodes.any(|(_, node)| node.op == Op::Within(Axis::X)) {
+            return out;
+        }
+        let mut clear = Writer::default();
+        for &stage in self.group.iter().filter(|&&stage| self.ring.keeps(stage)) {
+            let (ty, row) =
+                (pass.stages[stage].ty(), self.ring_row(stage, self.sweep.windows[stage].lag, true));
+            emit!(clear, "*({ty}v*)({row} + x) = splat_{ty}(0);");
+        }
+        let (x0, width) = (self.parameter("int", "x0", "x0".into()), self.width());
+        emit!(out, "const long long end_of_grid = {width} - {x0} + LANES - 1 & -LANES;");
+        for bounds in [format!("x = from; x < -{x0}"), "x = end_of_grid; x < to".into()] {
+            emit!(out, "for (long long {bounds}; x += LANES) {{");
+            out.append(clear.clone());
+            out.push("}");
+        }
+        emit!(out, "from = max(from, -{x0});\nto = min(to, end_of_grid);");
+        out
+    }
+
+    /// What keeps the vector at x from being plain, and what ends a run that begins there.
+    fn obstacles(&mut self) -> (Vec<String>, Vec<String>) {
+        let (Sweep { pass, windows, .. }, mut regions, mut edges) =
+            (self.sweep, BTreeSet::new(), BTreeSet::new());
+        for &stage in self.group {
+            regions.extend(pass.regions_of(stage).into_iter().map(|region| (region, windows[stage].lag)));
+            edges.extend(pass.nodes(stage).filter_map(|(_, node)| match node.op {
+                Op::Within(axis) => Some((axis, if axis == Axis::Z { windows[stage].lag } else { 0 })),
+                _ => None,
+            }));
+        }
+        let (mut obstacles, mut limits) = (Vec::new(), Vec::new());
+        for (axis, lag) in edges {
+            match axis {
+                Axis::X => limits.push(self.within_width(None)),
+                _ => obstacles.push(format!("!{}", self.within(axis, lag))),
+            }
+        }
+        for (region, lag) in regions {
+            obstacles.push(self.members(region, lag));
+            limits.push(format!("clear_until({}, x, end)", self.directory_row(region, lag)));
+        }
+        (obstacles, limits)
+    }
+
+    /// The end of a run whose vectors lie within the grid, and within the rows of a profile.
+    fn within_width(&mut self, rows: Option<&str>) -> String {
+        let (x0, width) = (self.parameter("int", "x0", "x0".into()), self.width());
+        let width = rows.map_or(width.clone(), |rows| format!("min((int){rows}, {width})"));
+        format!("{x0} + x < 0 ? x : min(end, {width} - {x0} - LANES + 1)")
+    }
+
+    fn within(&mut self, axis: Axis, lag: i32) -> String {
+        let position = if axis == Axis::Z { shifted("z", -lag) } else { axis.to_string() };
+        let within = format!("(unsigned)({position}) < (unsigned){}", self.signature.extent(axis));
+        self.parameter("int", "within", within)
+    }
+
+    fn limit_runs(&mut self, limit: String) {
+        if let Some(limits) = self.limits.as_mut().filter(|limits| !limits.contains(&limit)) {
+            limits.push(limit);
+        }
     }
 
     fn parameter(&mut self, ty: &str, stem: &str, argument: String) -> String {
@@ -104,15 +183,15 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         self.pointer(stage, is_written, format!("({element}*){}{along_y}", self.ring.plane(stage, delay)))
     }
 
+    fn directory_row(&mut self, region: Region, lag: i32) -> String {
+        let directory = self.signature.directory(region);
+        let row = format!("{directory} + (row + PLANE({})) / {PAGE}", shifted("z", -lag));
+        self.parameter("const uint2*", "region", row)
+    }
+
     /// The vector's entry in a region's directory.
     fn entry(&mut self, region: Region, lag: i32) -> String {
-        let directory = self.signature.directory(region);
-        let row = self.parameter(
-            "const uint2*",
-            "region",
-            format!("{directory} + (row + PLANE({})) / {PAGE}", shifted("z", -lag)),
-        );
-        format!("{row}[x >> {}]", PAGE.ilog2())
+        format!("{}[x >> {}]", self.directory_row(region, lag), PAGE.ilog2())
     }
 
     /// A bit for each lane that lies in a region.
@@ -144,8 +223,9 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         name.clone()
     }
 
-    /// All loads come before all stores, because a stage may take the plane of one that it reads.
-    fn body(&mut self, pass: &Pass) -> Writer {
+    /// What comes before a loop, and its body. All loads come before all stores, because a stage may take the
+    /// plane of one that it reads.
+    fn body(&mut self, pass: &Pass) -> [Writer; 2] {
         let (variation, mut results) = (pass.variation(), HashMap::new());
         for &stage in self.group {
             let (lag, mut values) = (self.sweep.windows[stage].lag, HashMap::<NodeId, String>::new());
@@ -173,7 +253,7 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         for &stage in self.group {
             self.print_results(pass, stage, &results);
         }
-        std::mem::take(&mut self.blocks[1]).out
+        std::mem::take(&mut self.blocks).map(|block| block.out)
     }
 
     fn expression(
@@ -186,7 +266,10 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         let ty = pass.graph[node].ty;
         let position = |axis: Axis| if axis == Axis::Z { shifted("z", -lag) } else { axis.to_string() };
         if let Some((stage, [dx, dy, dz])) = as_read(pass.graph[node].op) {
-            return self.read(stage, lag - dz, dx, dy);
+            return match (pass.stages[stage].definition, self.sweep.pass.stages[stage].definition) {
+                (Definition::LoadOnce(_), Definition::Load(slot)) => self.read_for_run(stage, slot, lag - dz),
+                _ => self.read(stage, lag - dz, dx, dy),
+            };
         }
         match pass.graph[node].op {
             Op::Constant(value) => C.constant(value),
@@ -206,11 +289,7 @@ impl<'a, 'b> RowFunction<'a, 'b> {
                 let index = self.sweep.index(self.signature, axis, &position(axis));
                 format!("splat_i32({})", self.parameter("int", &axis.to_string(), index))
             }
-            Op::Within(axis) => {
-                let within =
-                    format!("(unsigned)({}) < (unsigned){}", position(axis), self.signature.extent(axis));
-                format!("splat_bool(-{})", self.parameter("int", "within", within))
-            }
+            Op::Within(axis) => format!("splat_bool(-{})", self.within(axis, lag)),
             Op::Step(ahead) => {
                 let step = self.signature.step(ahead);
                 format!("splat_i32({})", self.parameter("int", "step", step))
@@ -266,6 +345,16 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         self.pointer(index, is_written, format!("{field} + ({})", start.unwrap_or_default()))
     }
 
+    /// An index at the start of a run, which then ends where the index changes.
+    fn read_for_run(&mut self, index: usize, slot: Slot, delay: i32) -> String {
+        let stage = &self.sweep.pass.stages[index];
+        let row =
+            format!("{} + row + PLANE({})", self.signature.slot(stage, slot, false), shifted("z", -delay));
+        let row = self.pointer(index, false, row);
+        self.limit_runs(format!("constant_until({row}, {}, x, end)", stage.element.bytes()));
+        format!("splat_i32({row}[x])")
+    }
+
     fn read(&mut self, index: usize, delay: i32, dx: i32, dy: i32) -> String {
         let stage = &self.sweep.pass.stages[index];
         let address = match stage.definition {
@@ -292,7 +381,13 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             Definition::Load(slot) => {
                 let field = self.signature.slot(stage, slot, false);
                 if let Some(region) = stage.region {
-                    format!("{} + PAGED({})", self.pointer(index, false, field), self.entry(region, delay))
+                    let address = format!(
+                        "{} + PAGED({})",
+                        self.pointer(index, false, field),
+                        self.entry(region, delay)
+                    );
+                    emit!(self.blocks[1].out, "__builtin_prefetch({address} + {PAGES_AHEAD} * {PAGE});");
+                    address
                 } else {
                     let along_y = if dy == 0 { String::new() } else { format!(" + {dy} * pitch") };
                     let row = format!("{field} + row{along_y} + PLANE({})", shifted("z", -delay));
@@ -340,6 +435,12 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         let columns: Vec<usize> = wanted.collect::<BTreeSet<_>>().into_iter().collect();
         let (ty, names) = (self.sweep.context.program[table].ty, self.table(table, false));
         let TableNames { entries, rows, layout } = &names;
+        if layout.is_transposed && pass.graph[row_node].op == Op::Index(Axis::X) && self.limits.is_some() {
+            let (limit, x0) = (self.within_width(Some(rows)), self.parameter("int", "x0", "x0".into()));
+            self.limit_runs(limit);
+            let load = format!("*(const {ty}v*)({entries} + {} + {x0} + x)", names.column(column));
+            return self.bind(&C.value_type(ty), load, true);
+        }
         let list = columns.iter().map(|&column| names.column(column)).collect::<Vec<_>>().join(", ");
         let arguments = format!(
             "{entries}, {rows}, {}, (const int[]){{{list}}}, {}, {row}",
@@ -360,9 +461,8 @@ impl<'a, 'b> RowFunction<'a, 'b> {
                 );
                 return found;
             }
-            // Row -1 reads as zeros, like every row that the table lacks.
-            emit!(before.out, "{ty}v {found}[{}] = {{0}};\ni32v {seen} = splat_i32(-1);", columns.len());
-            emit!(body.out, "if (!same({row}, {seen})) {seen} = gather_{ty}({found}, {arguments});");
+            emit!(before.out, "{ty}v {found}[{}];\ni32v {seen} = splat_i32(0);\nint is_{found} = 0;", columns.len());
+            emit!(body.out, "if (!is_{found} || !same({row}, {seen})) is_{found} = 1, {seen} = gather_{ty}({found}, {arguments});");
             found
         });
         format!("{found}[{}]", columns.partition_point(|&earlier| earlier < column))
@@ -390,6 +490,10 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             let (field, owned) = (self.signature.slot(stage, slot, true), self.owned(lag));
             if let Some(region) = stage.region {
                 let (pages, entry) = (self.pointer(index, true, field), self.entry(region, lag));
+                emit!(
+                    out,
+                    "if (x < {owned}) __builtin_prefetch({pages} + PAGED({entry}) + {PAGES_AHEAD} * {PAGE}, 1);"
+                );
                 emit!(
                     out,
                     "if (x < {owned} && MEMBERS({entry})) *({ty}v*)({pages} + PAGED({entry})) = {value};"
