@@ -116,18 +116,31 @@ impl Survey<'_> {
         let ([width, height, _], target) = (self.context.layout.grid.extents(), self.context.target);
         self.choose(Knob::Vector, (target.vector_bytes / self.real_bytes).min(PAGE));
         self.choose(Knob::Bypass, usize::from(self.is_large));
-        let wanted = if self.is_volume() { if self.is_staged { 2 } else { 4 } } else { 8 };
+        let wanted = match (self.is_volume(), self.is_staged) {
+            (false, _) => 8,
+            (_, true) => 2,
+            // A stencil that keeps sums of planes has work enough for the time that its data take to arrive.
+            _ if self.words(2, 0) - self.words(1, 0) > self.real_bytes / 2 => 1,
+            _ => 4,
+        };
         let steps = self.choose(Knob::Steps, self.steps_within(wanted, 16));
-        self.choose(Knob::Prefetch, usize::from(self.is_large && steps > 1));
-        let width = self
-            .choose(Knob::Width, if self.settings.streamed { 2048 / self.real_bytes } else { 4096 })
-            .min(width);
+        self.choose(Knob::Prefetch, usize::from(self.is_large && (steps > 1 || self.reach[2] > 1)));
+        let row_bytes = match (self.settings.streamed, self.is_volume()) {
+            (false, _) => 4096 * self.real_bytes,
+            (_, true) => 2048,
+            _ => (target.local_bytes / 512).clamp(1024, 2048),
+        };
+        let width = self.choose(Knob::Width, row_bytes / self.real_bytes).min(width);
         let mut rows = 1;
         if self.is_volume() {
             let row_bytes = 4 * self.words(steps, 0) * (width + 2 * PAGE);
             let fitting = (target.local_bytes * 3 / 4 / row_bytes).saturating_sub(2 * steps * self.reach[1]);
             rows = self
-                .choose(Knob::Height, fitting.max(8 * steps * self.reach[1]).clamp(16, 64) / 8 * 8)
+                .choose(
+                    Knob::Height,
+                    fitting.max(if self.is_staged { 5 } else { 8 } * steps * self.reach[1]).clamp(16, 64) / 8
+                        * 8,
+                )
                 .min(height);
         }
         self.choose_depth(width * rows, 8, 8 * steps.max(2), 256);
@@ -166,19 +179,38 @@ impl Survey<'_> {
         let threads = if is_shallow {
             128
         } else if self.is_staged {
-            512
+            384
         } else {
             256
         };
         let threads = self.context.target.max_workgroup.min(threads);
-        let vector = self.choose(Knob::Vector, 16 / self.real_bytes);
-        let rows = self.choose(Knob::Rows, if is_shallow && !self.is_paired { 1 } else { 2 });
+        // A grid that cannot fill the device is done soonest by many threads with few cells.
+        let is_small = self.context.layout.grid.cells() < self.context.target.processors << 12;
+        let is_tiny = self.context.layout.grid.cells() < self.context.target.processors << 6;
+        let vector = self.choose(
+            Knob::Vector,
+            if is_tiny {
+                1
+            } else if is_small {
+                2
+            } else {
+                16 / self.real_bytes
+            },
+        );
+        let rows = self.choose(Knob::Rows, if is_tiny || (is_shallow && !self.is_paired) { 1 } else { 2 });
         let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, 2 * threads);
+        let threads = if is_tiny {
+            threads.min(192)
+        } else if is_small {
+            threads.min(256)
+        } else {
+            threads
+        };
         let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { steps });
         let width = self.choose(Knob::Width, threads.min(if self.is_staged || steps > 1 { 16 } else { 32 }));
         if self.is_staged || steps > 1 {
             self.choose(Knob::Share, 1);
-            self.choose(Knob::Prefetch, 1);
+            self.choose(Knob::Prefetch, if is_small { 2 } else { 1 });
             let height = self.choose(Knob::Height, (threads / width).max(1));
             self.choose_depth(width * vector * height * rows, 3, 8, 128);
         } else {

@@ -216,6 +216,21 @@ impl Pass {
         (0..live.len()).filter(|&stage| live[stage]).collect()
     }
 
+    /// The condition and the two sides of a stage that changes the cells of one colour, and in the others is zero
+    /// or another stage.
+    pub fn as_coloured(&self, stage: usize) -> Option<[NodeId; 3]> {
+        let Op::Select(colour, changed, kept) = self.graph[self.stages[stage].value()?].op else {
+            return None;
+        };
+        let mut leaves = self.graph.reachable([colour]).into_iter().map(|node| self.graph[node].op);
+        let is_colour = leaves.all(|op| matches!(op, Op::Parity(_) | Op::Constant(_) | Op::Binary(..)));
+        let is_kept = match self.graph[kept].op {
+            Op::Constant(value) => value.bits() == 0,
+            op => as_read(op).is_some_and(|(_, offset)| offset == [0; 3]),
+        };
+        (is_colour && is_kept).then_some([colour, changed, kept])
+    }
+
     /// For each stage, the axes along which nothing uses its odd cells.
     pub fn needed_only_where_even(&self) -> Vec<[bool; 3]> {
         let mut only_even = vec![[true; 3]; self.stages.len()];

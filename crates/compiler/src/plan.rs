@@ -125,14 +125,8 @@ impl<'a> Planner<'a> {
         let is_deep = plan.steps == 1 && !pass.is_flat && windows.run_up() >= LONG_RUN_UP;
         let band = settings[Knob::Depth].min(if is_deep { 2 } else { 4 });
         let band = if pass.reductions.is_empty() { band } else { REDUCTION_CHUNK };
-        // A CPU kernel finds the plain runs of each row by itself. Only volumes have many rows without any.
-        let most_classes = if !is_cpu {
-            8
-        } else if context.layout.grid.axes().len() == 3 {
-            4
-        } else {
-            2
-        };
+        // A CPU kernel finds the plain runs of each row by itself. Further classes would gain it little.
+        let most_classes = if is_cpu { 4 } else { 8 };
         let launch_cost = if plan.steps == 1 { LAUNCH_COST } else { 0.0 };
         let grouping =
             Grouping { most_classes, ignores_edges: is_deep, launch_cost, cost: &|class| costs.of(class) };

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use fieldsmith_kernel::{Axis, BinaryOp, Element, Field, Graph, Op, Program, Region, Scalar, Type};
 
-use crate::pass::{Definition, Pass, Slot, as_read, read};
+use crate::pass::{Definition, Pass, Slot, Stage, as_read, read};
 use crate::windows::Windows;
 
 /// Something that a tile, with its halo, may or may not meet.
@@ -146,20 +146,35 @@ pub(crate) fn for_plain_run(pass: &Pass) -> Pass {
 /// Zeroes stages beyond the grid, but only along axes where a cell within it could see the difference.
 fn mask_edges(pass: &mut Pass, class: &Class) {
     let windows = Windows::new(pass);
+    // The halo of a dense field is zero already.
+    let is_dense = |stage: &Stage| stage.value().is_none() && stage.coarser.is_none();
+    let mut masked: Vec<[bool; 3]> = pass.stages.iter().map(|stage| [is_dense(stage); 3]).collect();
     for &stage in &windows.computed {
         let Some(value) = pass.stages[stage].value() else { continue };
         let is_stored =
             pass.stages[stage].region.is_none() && pass.stores.iter().any(|&(_, stored)| stored == stage);
+        masked[stage] = Axis::ALL.map(|axis| {
+            class.contains(&Feature::Edge(axis))
+                && (windows[stage].shifted[axis.index()] || (axis == Axis::X && is_stored))
+        });
+        // The colour that a stage leaves alone stays a plain copy, which costs a GPU nothing.
+        let coloured = pass.as_coloured(stage).filter(|&[_, _, kept]| {
+            as_read(pass.graph[kept].op)
+                .is_none_or(|(from, _)| (0..3).all(|axis| masked[from][axis] || !masked[stage][axis]))
+        });
         let graph = &mut pass.graph;
         let mut within = graph.constant(Scalar::Bool(true));
-        for axis in Axis::ALL.into_iter().filter(|&axis| class.contains(&Feature::Edge(axis))) {
-            if windows[stage].shifted[axis.index()] || (axis == Axis::X && is_stored) {
-                let along = graph.add(Op::Within(axis), Type::Bool);
-                within = graph.add(Op::Binary(BinaryOp::And, within, along), Type::Bool);
-            }
+        for axis in Axis::ALL.into_iter().filter(|axis| masked[stage][axis.index()]) {
+            let along = graph.add(Op::Within(axis), Type::Bool);
+            within = graph.add(Op::Binary(BinaryOp::And, within, along), Type::Bool);
         }
         let ty = graph[value].ty;
         let zero = graph.constant(Scalar::zero(ty));
-        pass.stages[stage].definition = Definition::Compute(graph.add(Op::Select(within, value, zero), ty));
+        let mut result =
+            graph.add(Op::Select(within, coloured.map_or(value, |[_, changed, _]| changed), zero), ty);
+        if let Some([colour, _, kept]) = coloured {
+            result = graph.add(Op::Select(colour, result, kept), ty);
+        }
+        pass.stages[stage].definition = Definition::Compute(result);
     }
 }

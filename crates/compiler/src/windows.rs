@@ -112,17 +112,18 @@ impl Windows {
 
     /// The 32-bit words that the windows hold for each cell of a cross-section, from one plane to the next.
     pub fn words(&self, pass: &Pass, prefetch: usize) -> usize {
+        let only_even = pass.needed_only_where_even();
         let bytes = self.live.iter().map(|&stage| {
-            let carried = (self[stage].oldest - self[stage].lag) as usize;
-            pass.stages[stage].element.bytes()
-                * match pass.stages[stage].definition {
-                    Definition::Load(_) if pass.stages[stage].coarsening() > 1 => {
-                        (carried + 2 + prefetch) / 2
-                    }
-                    Definition::Load(_) => carried + 1 + prefetch,
-                    Definition::LoadOnce(_) => 0,
-                    Definition::Compute(_) => carried,
+            let (carried, own) = ((self[stage].oldest - self[stage].lag) as usize, &pass.stages[stage]);
+            let sparseness = only_even[stage][..2].iter().filter(|&&is_halved| is_halved).count();
+            match own.definition {
+                Definition::Load(_) => own.element.bytes() * (carried + 1 + prefetch) / own.coarsening(),
+                Definition::LoadOnce(_) => 0,
+                Definition::Compute(_) if pass.as_coloured(stage).is_some() => {
+                    own.element.bytes() * carried / 2
                 }
+                Definition::Compute(_) => (own.element.bytes() * carried) >> sparseness,
+            }
         });
         bytes.sum::<usize>().div_ceil(4)
     }

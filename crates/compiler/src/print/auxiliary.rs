@@ -1,5 +1,7 @@
 //! Small kernels that run between passes, one item to a thread.
 
+use std::cmp::Ordering;
+
 use fieldsmith_kernel::{Axis, Reduce, Space};
 
 use super::Context;
@@ -9,6 +11,7 @@ use super::writer::{Writer, emit};
 use crate::launch::Array;
 use crate::layout::PAGE;
 use crate::pass::Pass;
+use crate::target::Dialect;
 
 /// How many values one item of a reduction's tree joins. Any power of two gives the same bits.
 const TREE_FAN: usize = 16;
@@ -24,27 +27,33 @@ pub(crate) fn refill_halo<'a>(context: Context<'a>, pass: &Pass, space: Space, a
     );
     signature.strides();
     let (mut out, mut items, mut rest) = (Writer::default(), 1, "item".to_owned());
+    // On a CPU an item is a whole row, because finding its place takes divisions.
+    let mut row_loop = String::new();
     for other in Axis::ALL {
         let halo = layout.halo[other.index()];
         let (count, before) = match other.cmp(&axis) {
-            std::cmp::Ordering::Less => {
-                (layout.span(other).len(), layout.span(other).start.unsigned_abs() as usize)
-            }
-            std::cmp::Ordering::Equal => (2 * halo, halo),
-            std::cmp::Ordering::Greater => (layout.grid.extents()[other.index()], 0),
+            Ordering::Less => (layout.span(other).len(), layout.span(other).start.unsigned_abs() as usize),
+            Ordering::Equal => (2 * halo, halo),
+            Ordering::Greater => (layout.grid.extents()[other.index()], 0),
         };
-        items *= count;
-        let (count, before) = (
+        let (count_name, before) = (
             signature.int(&format!("count_{other}"), count),
             signature.int(&format!("before_{other}"), before),
         );
-        emit!(out, "int {other} = {rest} % {count} - {before};");
-        rest = format!("{rest} / {count}");
+        if other == Axis::X && context.target.dialect == Dialect::C {
+            row_loop =
+                format!("for (int place_x = -{before}; place_x < {count_name} - {before}; place_x++) ");
+            continue;
+        }
+        items *= count;
+        emit!(out, "const int place_{other} = {rest} % {count_name} - {before};");
+        rest = format!("{rest} / {count_name}");
     }
     let extent = signature.extent(axis);
+    emit!(out, "{row_loop}{{\nint x = place_x, y = place_y, z = place_z;");
     emit!(out, "if ({axis} >= 0) {axis} += {extent};");
     out.push("const offset to = origin + x + y * pitch + z * plane;");
-    emit!(out, "{axis} = ({axis} % {extent} + {extent}) % {extent};");
+    emit!(out, "while ({axis} < 0) {axis} += {extent};\nwhile ({axis} >= {extent}) {axis} -= {extent};");
     out.push("const offset from = origin + x + y * pitch + z * plane;");
     for &(slot, stage) in pass.stores.iter().filter(|&&(slot, _)| context.space_of(slot) == space) {
         let field = signature.slot(&pass.stages[stage], slot, true);
@@ -58,6 +67,7 @@ pub(crate) fn refill_halo<'a>(context: Context<'a>, pass: &Pass, space: Space, a
         };
         emit!(out, "if ({directory}[to / {PAGE}].y >> to % {PAGE} & 1) {} = {};", place("to"), place("from"));
     }
+    out.push("}");
     Items::new(signature, out, items)
 }
 

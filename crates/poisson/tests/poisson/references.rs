@@ -116,3 +116,16 @@ fn a_closed_box_of_flat_cells_has_the_solution_that_cosine_transforms_give() {
     assert_within("mean", solution.statistics().unwrap().mean, 1e-13);
     assert_iterations("closed box", &solution, 20);
 }
+
+#[test]
+fn one_pass_of_full_multigrid_reaches_the_error_of_the_grid() {
+    let keys = "source = '3 * pi^2 * s'\nexact = 's'\nmethod = 'full_multigrid'\ntolerance = 0.1\n\
+                definitions.s = 'sin(pi*x) * sin(pi*y) * sin(pi*z)'\n\
+                grid = { x = [0, 1], y = [0, 1], z = [0, 1], cells = [64, 64, 64] }";
+    for scheme in ["cell", "vertex"] {
+        let solution = solve(&format!("solver = 'poisson'\n{keys}"), &[&format!("grid.scheme={scheme}")]);
+        assert_iterations(scheme, &solution, 1);
+        // Twice the error of the exact discrete solution.
+        assert_within(scheme, errors(&solution)[1], 4e-4);
+    }
+}

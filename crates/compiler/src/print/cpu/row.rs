@@ -103,7 +103,8 @@ impl<'a, 'b> RowFunction<'a, 'b> {
         for &stage in self.group.iter().filter(|&&stage| self.ring.keeps(stage)) {
             let (ty, row) =
                 (pass.stages[stage].ty(), self.ring_row(stage, self.sweep.windows[stage].lag, true));
-            emit!(clear, "*({ty}v*)({row} + x) = splat_{ty}(0);");
+            // Volatile, or the loop of one or two trips would become a call of memset.
+            emit!(clear, "*(volatile {ty}v*)({row} + x) = splat_{ty}(0);");
         }
         let (x0, width) = (self.parameter("int", "x0", "x0".into()), self.width());
         emit!(out, "const long long end_of_grid = {width} - {x0} + LANES - 1 & -LANES;");

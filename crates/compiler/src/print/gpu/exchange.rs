@@ -4,7 +4,7 @@
 //! A *phase* publishes values, passes a barrier and reads. Phases alternate between two pools, so one barrier
 //! each is enough: a pool is written again only after the barrier of the next phase.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fieldsmith_kernel::Type;
 
@@ -14,11 +14,20 @@ use crate::schedule::ScheduleError;
 use crate::target::Dialect;
 
 const WARP: usize = 32;
+/// The need of a value that is read in every plane.
+pub(super) const ALWAYS: &str = "1";
 
 struct Phase {
     /// The line before which its barrier stands.
     position: usize,
-    published: Vec<(String, Type)>,
+    published: Vec<Published>,
+}
+
+struct Published {
+    value: String,
+    ty: Type,
+    /// It is read in the planes where one of these holds.
+    needs: BTreeSet<String>,
 }
 
 pub(super) struct Exchange {
@@ -33,7 +42,8 @@ pub(super) struct Exchange {
     phases: Vec<Phase>,
     /// The line after which a value of the current plane exists. Older values exist from the start.
     computed: HashMap<String, usize>,
-    received: HashMap<(String, [i32; 2]), String>,
+    /// The phase and slot that answer each request.
+    received: HashMap<(String, [i32; 2]), [usize; 2]>,
 }
 
 impl Exchange {
@@ -66,8 +76,16 @@ impl Exchange {
     }
 
     /// An expression for `value` as another thread has it. The same request gives the same text, which is
-    /// valid only at `position`: the caller names it there.
-    pub fn receive(&mut self, value: &str, ty: Type, [dx, dy]: [i32; 2], position: usize) -> String {
+    /// valid only at `position`: the caller names it there. It holds in the planes where `need`, which all threads
+    /// must agree on, is true.
+    pub fn receive(
+        &mut self,
+        value: &str,
+        ty: Type,
+        [dx, dy]: [i32; 2],
+        position: usize,
+        need: &str,
+    ) -> String {
         let [across, down] = self.threads;
         if self.dialect == Dialect::Cuda
             && dy == 0
@@ -79,26 +97,28 @@ impl Exchange {
         let request = (value.to_owned(), [dx, dy]);
         if !self.received.contains_key(&request) {
             let slot = self.publish(value, ty, position);
-            let text = self.entry(self.phases.len() - 1, slot, ty, dx + dy * across as i32);
-            self.received.insert(request.clone(), text);
+            self.received.insert(request.clone(), [self.phases.len() - 1, slot]);
         }
-        self.received[&request].clone()
+        let [phase, slot] = self.received[&request];
+        self.phases[phase].published[slot].needs.insert(need.to_owned());
+        self.entry(phase, slot, ty, dx + dy * across as i32)
     }
 
     /// The slot of a value in the last phase, which is a new one if the value comes too late or finds no room.
     fn publish(&mut self, value: &str, ty: Type, position: usize) -> usize {
+        let published = Published { value: value.into(), ty, needs: BTreeSet::new() };
         if let Some(phase) = self.phases.last_mut() {
-            if let Some(slot) = phase.published.iter().position(|(published, _)| published == value) {
+            if let Some(slot) = phase.published.iter().position(|known| known.value == value) {
                 return slot;
             }
             if self.computed.get(value).is_none_or(|&line| line <= phase.position)
                 && phase.published.len() < self.capacity
             {
-                phase.published.push((value.into(), ty));
+                phase.published.push(published);
                 return phase.published.len() - 1;
             }
         }
-        self.phases.push(Phase { position, published: vec![(value.into(), ty)] });
+        self.phases.push(Phase { position, published: vec![published] });
         0
     }
 
@@ -138,8 +158,10 @@ impl Exchange {
                 self.local(),
                 self.guard
             );
-            for (slot, (value, ty)) in phase.published.iter().enumerate() {
-                emit!(out, "{} = {value};", self.entry(index, slot, *ty, 0));
+            for (slot, Published { value, ty, needs }) in phase.published.iter().enumerate() {
+                let when = Vec::from_iter(needs.iter().map(String::as_str)).join(" || ");
+                let when = if needs.contains(ALWAYS) { String::new() } else { format!("if ({when}) ") };
+                emit!(out, "{when}{} = {value};", self.entry(index, slot, *ty, 0));
             }
             out.push(barrier);
             body.insert(phase.position, out);

@@ -11,6 +11,10 @@ use crate::layout::PAGE;
 use crate::pass::Definition;
 use crate::print::writer::{Writer, emit};
 use crate::print::{shifted, signed};
+use crate::target::Dialect;
+
+/// How many planes before their load inputs are brought into the level 2 cache, which takes no register.
+const CACHED_AHEAD: i32 = 3;
 
 /// Directories come first because confined fields are found through them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,6 +133,9 @@ impl Printer<'_> {
     pub(super) fn print_streams(&mut self, out: &mut Writer) -> (Writer, Writer) {
         let [mut fills, mut loads, mut shifts] = [(); 3].map(|()| Writer::default());
         let mut rows: BTreeSet<i32> = (0..self.sweep.shape.block[1] as i32).collect();
+        // A workgroup that has its processor to itself cannot hide the wait for memory behind another.
+        let is_alone = self.sweep.shape.concurrent_tiles == self.sweep.context.target.processors;
+        let warms_cache = self.dialect == Dialect::Cuda && self.sweep.pass.is_paired && is_alone;
         // Backwards, because fetching a confined field lengthens the window of its directory.
         while let Some((stream, delays)) = self.streams.delays.pop_last() {
             let newest = delays.start() - self.sweep.shape.prefetch as i32;
@@ -140,6 +147,10 @@ impl Printer<'_> {
             }
             let ((ty, load), mut next) = (self.fetch(stream, newest), Writer::default());
             emit!(next, "const {ty} {} = {load};", self.stream_variable(stream, newest));
+            if warms_cache && matches!(stream.origin, Origin::Cells { .. }) {
+                let (_, load) = self.fetch(stream, newest - CACHED_AHEAD);
+                emit!(next, "asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(&{load}));");
+            }
             fills.insert(0, fill);
             loads.insert(0, next);
             rows.insert(stream.place[1]);

@@ -16,7 +16,7 @@ use crate::launch::Launch;
 use crate::pass::{Definition, as_read};
 use crate::schedule::ScheduleError;
 use crate::target::Dialect;
-use exchange::Exchange;
+use exchange::{ALWAYS, Exchange};
 use loads::Streams;
 
 /// A cell relative to the first of a thread's block, as `[x, y]`.
@@ -40,6 +40,8 @@ struct Printer<'a> {
     carried: BTreeMap<(usize, Place), i32>,
     streams: Streams,
     exchange: Exchange,
+    /// In which planes the cell being printed uses its neighbours.
+    need: String,
 }
 
 pub(super) fn print<'a>(
@@ -58,6 +60,7 @@ pub(super) fn print<'a>(
         carried: BTreeMap::new(),
         streams: Streams::default(),
         exchange: Exchange::new(sweep),
+        need: ALWAYS.into(),
     };
     // Stages that wait for the same neighbours stand together, so that they share a barrier.
     let levels = sweep.pass.levels(|[dx, dy, _]| (dx, dy) != (0, 0));
@@ -105,6 +108,9 @@ impl Printer<'_> {
         let (lag, ty) = (windows[stage].lag, self.dialect.value_type(pass.stages[stage].ty()));
         emit!(self.body, "// {} of plane {}", pass.stages[stage].name, shifted("z", -lag));
         for place in self.places() {
+            let colour =
+                pass.as_coloured(stage).and_then(|[colour, ..]| self.known_colour(colour, lag, place));
+            self.need = colour.unwrap_or_else(|| ALWAYS.into());
             let (mut values, mut last) = (HashMap::new(), String::new());
             for (node, _) in pass.nodes(stage) {
                 last = self.node(node, lag, place, &values);
@@ -145,15 +151,36 @@ impl Printer<'_> {
         self.bind(&self.dialect.value_type(graph[node].ty), expression, marches)
     }
 
-    /// Whether the position some cells from the thread's own is odd. Where it can be, this is a constant once
-    /// the loop is unrolled, and the device's compiler drops what odd or even cells do not need.
+    /// Whether the position some cells from the thread's own is odd.
     fn parity(&self, axis: Axis, distance: i32) -> String {
+        self.known_parity(axis, distance)
+            .unwrap_or_else(|| format!("(({}) & 1)", shifted(&axis.to_string(), distance)))
+    }
+
+    /// The same, where it is a constant once the loop is unrolled. The device's compiler then drops what odd or
+    /// even cells do not need.
+    fn known_parity(&self, axis: Axis, distance: i32) -> Option<String> {
+        let shape = self.sweep.shape;
         match axis {
-            Axis::Z if self.sweep.shape.unroll.is_multiple_of(2) => {
-                format!("(({}) & 1)", shifted("trip", distance))
+            Axis::Z => {
+                shape.unroll.is_multiple_of(2).then(|| format!("(({}) & 1)", shifted("trip", distance)))
             }
-            Axis::X | Axis::Y if self.sweep.shape.starts_even(axis.index()) => (distance & 1).to_string(),
-            _ => format!("(({}) & 1)", shifted(&axis.to_string(), distance)),
+            _ => shape.starts_even(axis.index()).then(|| (distance & 1).to_string()),
+        }
+    }
+
+    /// An expression of parities in one piece, if all of them are known.
+    fn known_colour(&self, node: NodeId, lag: i32, place: Place) -> Option<String> {
+        match self.sweep.pass.graph[node].op {
+            Op::Constant(value) => Some(self.dialect.constant(value)),
+            Op::Parity(axis) if !self.sweep.wraps_oddly(axis) => {
+                self.known_parity(axis, [place[0], place[1], -lag][axis.index()])
+            }
+            Op::Binary(op, a, b) => {
+                let [a, b] = [a, b].map(|operand| self.known_colour(operand, lag, place));
+                Some(format!("({} {} {})", a?, op.symbol(), b?))
+            }
+            _ => None,
         }
     }
 
@@ -181,7 +208,8 @@ impl Printer<'_> {
             return value;
         }
         let threads_away = [0, 1].map(|axis| place[axis].div_euclid(block[axis]));
-        let received = self.exchange.receive(&value, definition.ty(), threads_away, self.body.position());
+        let received =
+            self.exchange.receive(&value, definition.ty(), threads_away, self.body.position(), &self.need);
         self.bind(&self.dialect.value_type(definition.ty()), received, true)
     }
 
