@@ -9,7 +9,7 @@ use crate::census::Census;
 use crate::layout::{Layout, PAGE, Run};
 use crate::specialise::{Class, Feature};
 use crate::tiles::{Tile, volume};
-use crate::windows::Windows;
+use crate::windows::{Halo, Windows};
 
 /// One bit for each of the first features of a pass; any beyond are taken to be everywhere.
 type Marks = u64;
@@ -28,7 +28,9 @@ pub(crate) struct Grouping<'a> {
 
 pub(crate) struct Columns<'a> {
     layout: &'a Layout,
-    windows: &'a Windows,
+    /// How far beyond a tile anything is read, and anything computed.
+    reach: Halo,
+    computed: Halo,
     features: Vec<Feature>,
     x: Vec<Range<i32>>,
     y: Vec<Range<i32>>,
@@ -40,12 +42,14 @@ impl<'a> Columns<'a> {
     pub fn new(
         layout: &'a Layout,
         census: &Census,
-        windows: &'a Windows,
+        windows: &Windows,
         features: &Class,
         [x, y]: [Vec<Range<i32>>; 2],
     ) -> Self {
         let marks = vec![0; x.len() * y.len() * layout.span(Axis::Z).len()];
-        let mut columns = Self { layout, windows, features: features.iter().copied().collect(), x, y, marks };
+        let (reach, computed) = (windows.reach(), windows.halo_of(&windows.computed));
+        let mut columns =
+            Self { layout, reach, computed, features: features.iter().copied().collect(), x, y, marks };
         for (bit, &feature) in features.iter().enumerate().take(Marks::BITS as usize) {
             match feature {
                 Feature::Edge(_) => {}
@@ -97,7 +101,7 @@ impl<'a> Columns<'a> {
 
     /// The places in `marks` of the columns whose tiles would read a run.
     fn touched(&self, run: &Run) -> impl Iterator<Item = usize> + use<> {
-        let reach = self.windows.reach();
+        let reach = self.reach;
         let near = |columns: &[Range<i32>], axis: usize, cells: Range<i32>| {
             columns.partition_point(|column| column.end + reach.high[axis] <= cells.start)
                 ..columns.partition_point(|column| column.start - reach.low[axis] < cells.end)
@@ -127,11 +131,11 @@ impl<'a> Columns<'a> {
     }
 
     fn marks_of(&self, column: usize, tile: &Tile, ignores_edges: bool) -> Marks {
-        let (reach, span) = (self.windows.reach(), self.layout.span(Axis::Z));
+        let (reach, span) = (self.reach, self.layout.span(Axis::Z));
         let planes =
             (tile[2].start - reach.low[2]).max(span.start)..(tile[2].end + reach.high[2]).min(span.end);
         let met = planes.fold(0, |met, z| met | self.marks[column * span.len() + (z - span.start) as usize]);
-        let computed = self.windows.halo_of(&self.windows.computed);
+        let computed = self.computed;
         let edges = self.features.iter().enumerate().filter(|&(_, &feature)| {
             let Feature::Edge(axis) = feature else { return false };
             let (along, extent) = (axis.index(), self.layout.grid.extents()[axis.index()] as i32);

@@ -36,6 +36,27 @@ fn tuning_changes_nothing_keeps_fixed_knobs_and_is_remembered() {
 }
 
 #[test]
+fn a_run_that_changes_its_schedule_on_the_way_keeps_its_bits() {
+    let (program, (u, chain)) = Program::trace(Grid::new(&[90, 70]).periodic(Axis::X), Precision::F32, |t| {
+        let u = t.field("u");
+        (u, t.chain("drift", |c| c.update(u, u.along(Axis::X, 1) + 0.125 * (step() & 7).convert(Type::F32))))
+    })
+    .unwrap();
+    let [hasty, plain] = [Tuning::Auto, Tuning::Off].map(|tuning| {
+        let options = EngineOptions { tuning, ..EngineOptions::default() };
+        let mut machine = Machine::new(&testing::devices()[0], program.clone(), &options).unwrap();
+        machine
+            .fill_field(u, |_, row| (0..).zip(row).for_each(|(x, cell): (i32, &mut i32)| *cell = x))
+            .unwrap();
+        // Long enough to want several steps a pass, but not to wait for them.
+        assert!(machine.prepare(chain, 1_000_000).unwrap().steps_per_pass > 1);
+        (0..10_000).for_each(|_| machine.run(chain, 37).unwrap());
+        machine.read_plane::<f32>(u, 30).unwrap()
+    });
+    assert_eq!(hasty, plain);
+}
+
+#[test]
 fn an_index_that_is_filled_again_is_classified_again() {
     let (program, (u, label, chain)) = Program::trace(Grid::new(&[2000, 300]), Precision::F32, |t| {
         let (u, label) = (t.field("u"), t.field_of("label", Element::U8));

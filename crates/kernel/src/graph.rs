@@ -1,6 +1,6 @@
 //! The expression graph: typed nodes in dependency order, each stored once.
 
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 use std::ops::Index;
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
@@ -161,16 +161,15 @@ impl Graph {
 
     /// The nodes that the roots need, themselves included, operands first.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-        let mut needed = vec![false; self.nodes.len()];
-        let mut pending: Vec<NodeId> = roots.into_iter().collect();
-        let mut found = Vec::new();
+        // From the highest number down, so that the work does not grow with the rest of the graph.
+        let (mut pending, mut found) = (BinaryHeap::from_iter(roots), Vec::new());
         while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut needed[node.index()], true) {
+            if found.last() != Some(&node) {
                 found.push(node);
                 pending.extend(self[node].op.operands());
             }
         }
-        found.sort_unstable();
+        found.reverse();
         found
     }
 

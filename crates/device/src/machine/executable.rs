@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::thread::JoinHandle;
 
 use fieldsmith_compiler::{Array, Parameter, Plan, Schedule, Slot};
 use fieldsmith_kernel::{Chain, Field};
@@ -159,6 +160,35 @@ pub(super) fn precompile(loaded: &Loaded, chain: Chain, schedules: &[Schedule]) 
     schedules
         .par_iter()
         .for_each(|schedule| drop(loaded.planner().plan(chain, schedule).map(|plan| compile(loaded, &plan))));
+}
+
+/// A plan whose kernels compile while the machine gets on without them.
+pub(super) struct Upcoming {
+    plan: Option<Plan>,
+    compiling: Option<JoinHandle<()>>,
+}
+
+impl Upcoming {
+    pub fn start(loaded: &Loaded, plan: Plan) -> Self {
+        let sources: Vec<_> = plan.phases.iter().flatten().map(|launch| launch.source.clone()).collect();
+        let device = loaded.device.clone();
+        // Not on the shared threads, which the machine needs meanwhile.
+        let compile = move || sources.iter().for_each(|source| drop(device.compile(source)));
+        Self { plan: Some(plan), compiling: std::thread::Builder::new().spawn(compile).ok() }
+    }
+
+    /// Its executable, once: when that is ready, and if it builds.
+    pub fn take_if_ready(&mut self, loaded: &Loaded) -> Option<Executable> {
+        let is_ready = self.compiling.as_ref().is_none_or(JoinHandle::is_finished);
+        Executable::of(loaded, self.plan.take_if(|_| is_ready)?).ok()
+    }
+}
+
+impl Drop for Upcoming {
+    /// A compiler that outlived the process would leave its files behind.
+    fn drop(&mut self) {
+        drop(self.compiling.take().map(JoinHandle::join));
+    }
 }
 
 fn compile(loaded: &Loaded, plan: &Plan) -> Result<Vec<Kernel>> {

@@ -10,16 +10,21 @@ mod tuner;
 use std::collections::HashMap;
 use std::time::Instant;
 
-use fieldsmith_compiler::{Census, Knob, Layouts, Planner, Schedule};
+use fieldsmith_compiler::{Census, Dialect, Knob, Layouts, Planner, Schedule};
 use fieldsmith_kernel::{Chain, Field, Grid, Number, Program, Routine, Table, Type};
 
 pub use options::{EngineOptions, Tuning};
 
 use crate::error::{DeviceError, Result};
 use crate::{Device, KernelUsage};
-use executable::Executable;
+use executable::{Executable, Upcoming};
 use memory::Memory;
 use routine::RoutineRunner;
+
+/// A CPU takes seconds to compile several steps a pass. Runs of fewer cell updates than the first of these would not
+/// repay that, and those of fewer than the second begin without waiting for it.
+const SHORT_RUN: f64 = 1e9;
+const MODEST_RUN: f64 = 2e10;
 
 /// Runs the chains of a program. It computes the same bits as [`fieldsmith_kernel::Interpreter`], whose
 /// methods it mirrors.
@@ -48,6 +53,8 @@ struct Runner {
     main: Option<Executable>,
     /// For steps that do not fill a pass.
     single: Option<Executable>,
+    /// What replaces `main` when it has compiled.
+    upcoming: Option<Upcoming>,
 }
 
 /// What [`Machine::prepare`] chose, and what that took.
@@ -138,7 +145,9 @@ impl Machine {
     ) -> Result<()> {
         if let Some(runs) = self.loaded.fill_field(field, fill)? {
             self.loaded.census.set_index(field, runs);
-            self.runners.values_mut().for_each(|runner| (runner.main, runner.single) = (None, None));
+            self.runners
+                .values_mut()
+                .for_each(|runner| (runner.main, runner.single, runner.upcoming) = (None, None, None));
             self.routines.clear();
         }
         Ok(())
@@ -176,7 +185,12 @@ impl Machine {
         // Its scratch fields may be needed for the new one.
         self.runners.remove(&chain);
         let started = Instant::now();
+        let updates = expected_steps as f64 * self.loaded.grid(chain).cells() as f64;
+        let is_hasty = self.device().info().target.dialect == Dialect::C
+            && (options.tuning, &options.schedule, &options.source_folder) == (Tuning::Auto, &None, &None)
+            && updates < MODEST_RUN;
         let (schedule, tune_seconds) = match &options.schedule {
+            None if is_hasty => (Schedule::default().with(Knob::Steps, 1), 0.0),
             Some(forced) if options.tuning != Tuning::Full || !matches!(forced, Schedule::Streamed(_)) => {
                 (forced.clone(), 0.0)
             }
@@ -197,17 +211,24 @@ impl Machine {
                 .flatten()
                 .try_for_each(|plan| plan.write_sources(&self.loaded, folder))?;
         }
-        let prepared = Prepared {
+        let mut prepared = Prepared {
             schedule: main.plan().schedule.clone(),
             steps_per_pass,
-            compile_seconds: started.elapsed().as_secs_f64() - tune_seconds,
+            compile_seconds: 0.0,
             tune_seconds,
             bytes_per_update: main.plan().traffic_bytes as f64
                 / (steps_per_pass * self.loaded.grid(chain).cells()) as f64,
             operations_per_update: main.plan().operations,
             kernels: main.kernels(),
         };
-        self.runners.insert(chain, Runner { schedule, main: Some(main), single });
+        let better = (is_hasty && updates >= SHORT_RUN)
+            .then(|| self.loaded.planner().plan(chain, &Schedule::default()));
+        let upcoming = better.and_then(|plan| plan.ok()).filter(|plan| plan.steps > 1).map(|plan| {
+            (prepared.schedule, prepared.steps_per_pass) = (plan.schedule.clone(), plan.steps);
+            Upcoming::start(&self.loaded, plan)
+        });
+        prepared.compile_seconds = started.elapsed().as_secs_f64() - tune_seconds;
+        self.runners.insert(chain, Runner { schedule, main: Some(main), single, upcoming });
         Ok(prepared)
     }
 
@@ -224,9 +245,14 @@ impl Machine {
         }
         if !self.runners.contains_key(&chain) {
             let (schedule, main) = self.loaded.first_that_builds(chain, &Schedule::default())?;
-            self.runners.insert(chain, Runner { schedule, main: Some(main), single: None });
+            self.runners.insert(chain, Runner { schedule, main: Some(main), single: None, upcoming: None });
         }
-        let Some(Runner { schedule, main, single }) = self.runners.get_mut(&chain) else { return Ok(()) };
+        let Some(Runner { schedule, main, single, upcoming }) = self.runners.get_mut(&chain) else {
+            return Ok(());
+        };
+        if let Some(better) = upcoming.as_mut().and_then(|upcoming| upcoming.take_if_ready(&self.loaded)) {
+            (*schedule, *single) = (better.plan().schedule.clone(), main.replace(better));
+        }
         let main = match main {
             Some(main) => main,
             None => main.insert(Executable::new(&self.loaded, chain, schedule)?),

@@ -21,8 +21,6 @@ const MARGIN: f64 = 1.02;
 const TRIAL_SECONDS: f64 = 0.02;
 /// The least that compiling a candidate's kernels is taken to cost.
 const COMPILE_SECONDS: f64 = 1.5;
-/// Fewer cell updates than this take a CPU less time than it would to compile several steps a pass.
-const SHORT_RUN: f64 = 1e9;
 
 /// A schedule as it was asked for, and its cell updates a second; zero if it did not build or run.
 type Trial = (Schedule, f64);
@@ -42,11 +40,7 @@ pub(super) fn choose(
     }
     let (started, is_cpu) = (Instant::now(), loaded.device.info().target.dialect == Dialect::C);
     let updates = expected_steps as f64 * loaded.grid(chain).cells() as f64;
-    let preferred = match search.best() {
-        _ if is_cpu && tuning == Tuning::Auto && updates < SHORT_RUN => fixed.with(Knob::Steps, 1),
-        Some((schedule, _)) => schedule,
-        None => fixed.clone(),
-    };
+    let preferred = search.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
     let start = if *fixed == Schedule::default() {
         precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
         loaded.first_that_builds(chain, &preferred)?.0
@@ -55,10 +49,9 @@ pub(super) fn choose(
     };
     let compile_seconds = started.elapsed().as_secs_f64().max(COMPILE_SECONDS);
     // No device is this slow, so a run with no budget even at this rate need not be timed at all.
-    let slowest_likely_rate = if is_cpu { 2e7 } else { 1e9 };
+    let slowest_likely_rate = if is_cpu { 1e8 } else { 1e9 };
     if tuning == Tuning::Off
-        || (tuning == Tuning::Auto
-            && (SHARE * updates / slowest_likely_rate < compile_seconds || updates < SHORT_RUN))
+        || (tuning == Tuning::Auto && SHARE * updates / slowest_likely_rate < compile_seconds)
     {
         return Ok((start, 0.0));
     }
