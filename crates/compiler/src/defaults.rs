@@ -105,6 +105,11 @@ impl Survey<'_> {
         Windows::new(&lean).words(&lean, prefetch).max(1)
     }
 
+    /// Whether each step carries more than two planes along the march, as a 27-point stencil does.
+    fn keeps_sums(&self) -> bool {
+        self.most_steps > 1 && self.words(2, 0) > self.words(1, 0) + self.real_bytes / 2
+    }
+
     /// Deep tiles repeat less work at their ends, but there must be enough of them for every processor.
     fn choose_depth(&mut self, cross_section: usize, tiles_per_processor: usize, least: usize, most: usize) {
         let tiles = self.context.target.processors * tiles_per_processor;
@@ -119,29 +124,27 @@ impl Survey<'_> {
         let wanted = match (self.is_volume(), self.is_staged) {
             (false, _) => 8,
             (_, true) => 2,
-            // A stencil that keeps sums of planes has work enough for the time that its data take to arrive.
-            _ if self.words(2, 0) - self.words(1, 0) > self.real_bytes / 2 => 1,
+            // Such a stencil has work enough for the time that its data take to arrive.
+            _ if self.keeps_sums() => 1,
             _ => 4,
         };
         let steps = self.choose(Knob::Steps, self.steps_within(wanted, 16));
-        self.choose(Knob::Prefetch, usize::from(self.is_large && (steps > 1 || self.reach[2] > 1)));
+        self.choose(Knob::Prefetch, usize::from(self.is_large && self.settings.streamed));
         let row_bytes = match (self.settings.streamed, self.is_volume()) {
             (false, _) => 4096 * self.real_bytes,
-            (_, true) => 2048,
+            // Whole rows, for as long as one sweep streams them.
+            (_, true) => self.real_bytes * if steps == 1 && !self.is_staged { 1024 } else { 512 },
             _ => (target.local_bytes / 512).clamp(1024, 2048),
         };
         let width = self.choose(Knob::Width, row_bytes / self.real_bytes).min(width);
         let mut rows = 1;
         if self.is_volume() {
-            let row_bytes = 4 * self.words(steps, 0) * (width + 2 * PAGE);
-            let fitting = (target.local_bytes * 3 / 4 / row_bytes).saturating_sub(2 * steps * self.reach[1]);
-            rows = self
-                .choose(
-                    Knob::Height,
-                    fitting.max(if self.is_staged { 5 } else { 8 } * steps * self.reach[1]).clamp(16, 64) / 8
-                        * 8,
-                )
-                .min(height);
+            let row_bytes = 4 * self.words(steps, 1) * (width + 2 * PAGE);
+            let fitting = (target.local_bytes / 2 / row_bytes).saturating_sub(2 * steps * self.reach[1]);
+            // Thinner tiles would spend more on their halos than a miss of the cache costs.
+            let least = (if self.is_staged { 5 } else { 8 } * steps * self.reach[1]).max(16);
+            rows =
+                self.choose(Knob::Height, fitting.max(least).min(256 / self.real_bytes) / 8 * 8).min(height);
         }
         self.choose_depth(width * rows, 8, 8 * steps.max(2), 256);
     }
@@ -174,40 +177,26 @@ impl Survey<'_> {
 
     fn choose_for_gpu_volume(&mut self) {
         self.choose(Knob::Unroll, 2);
-        // Several small workgroups to a processor wait less at barriers, but deep halos need a large one.
-        let is_shallow = self.is_staged && self.reach[1] <= 2;
-        let threads = if is_shallow {
-            128
-        } else if self.is_staged {
-            384
-        } else {
-            256
+        let (target, is_double) = (self.context.target, self.real_bytes == 8);
+        let (share, widest) = (self.context.layout.grid.cells() / target.processors, 16 / self.real_bytes);
+        let (is_small, is_shallow) = (share < 4096, self.is_staged && self.reach[1] <= 2);
+        // Several small workgroups to a processor wait less at barriers, but deep halos need a large one. A grid that
+        // cannot fill the device is done soonest by many threads with few cells.
+        let (threads, vector, rows) = match (is_shallow, self.is_staged) {
+            _ if share < 64 => (if is_shallow { 128 } else { 192 }, 1, 1),
+            (true, _) => (128, if is_small { 2 } else { widest }, 1 + usize::from(self.is_paired)),
+            _ if is_small => (256, 2, 2),
+            (_, true) => (384, widest, 2),
+            _ => (if is_double { 512 } else { 256 }, widest, 2),
         };
-        let threads = self.context.target.max_workgroup.min(threads);
-        // A grid that cannot fill the device is done soonest by many threads with few cells.
-        let is_small = self.context.layout.grid.cells() < self.context.target.processors << 12;
-        let is_tiny = self.context.layout.grid.cells() < self.context.target.processors << 6;
-        let vector = self.choose(
-            Knob::Vector,
-            if is_tiny {
-                1
-            } else if is_small {
-                2
-            } else {
-                16 / self.real_bytes
-            },
-        );
-        let rows = self.choose(Knob::Rows, if is_tiny || (is_shallow && !self.is_paired) { 1 } else { 2 });
-        let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, 2 * threads);
-        let threads = if is_tiny {
-            threads.min(192)
-        } else if is_small {
-            threads.min(256)
-        } else {
-            threads
-        };
+        let threads = threads.min(target.max_workgroup);
+        let (vector, rows) = (self.choose(Knob::Vector, vector), self.choose(Knob::Rows, rows));
+        let steps = self.steps_in_registers(self.steps_within(4, 4), vector * rows, 512);
         let steps = self.choose(Knob::Steps, if self.is_staged { 1 } else { steps });
-        let width = self.choose(Knob::Width, threads.min(if self.is_staged || steps > 1 { 16 } else { 32 }));
+        let width = self.choose(
+            Knob::Width,
+            threads.min(if self.is_staged || (steps > 1 && !is_double) { 16 } else { 32 }),
+        );
         if self.is_staged || steps > 1 {
             self.choose(Knob::Share, 1);
             self.choose(Knob::Prefetch, if is_small { 2 } else { 1 });
@@ -216,7 +205,7 @@ impl Survey<'_> {
         } else {
             // Without intermediates, tiles need not overlap, and many small ones hide the wait for memory.
             self.choose(Knob::Share, 0);
-            self.choose(Knob::Prefetch, 0);
+            self.choose(Knob::Prefetch, usize::from(is_double && !self.keeps_sums()));
             let height = self.choose(Knob::Height, (threads.min(128) / width).max(1));
             self.choose_depth(width * vector * height * rows, 16, 8, 32);
         }

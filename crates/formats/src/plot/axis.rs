@@ -146,12 +146,17 @@ fn linear_ticks([low, high]: [f64; 2], wanted: f64, decade: i32) -> Vec<(f64, St
 }
 
 fn logarithmic_ticks([low, high]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
-    let decades = high - low;
+    let (decades, is_short) = (high - low, low >= -4.0 && high < 6.0);
     if decades < 0.8 {
-        return linear_ticks([10f64.powf(low), 10f64.powf(high)], wanted, 0);
+        let decade = if is_short { 0 } else { low.floor() as i32 };
+        let ticks = linear_ticks([low, high].map(|end| 10f64.powf(end - f64::from(decade))), wanted, 0);
+        let label = |digits| if is_short { digits } else { format!("{digits}×{}", power_of_ten(decade)) };
+        return ticks
+            .into_iter()
+            .map(|(value, digits)| (value * 10f64.powi(decade), label(digits)))
+            .collect();
     }
     let stride = (decades / wanted / 1.5).ceil() as i32;
-    let is_short = low >= -4.0 && high < 6.0;
     let mut ticks = Vec::new();
     for decade in (low.floor() as i32..=high.ceil() as i32).filter(|decade| decade % stride == 0) {
         for multiple in 1..if decades > 8.0 || stride > 1 { 2 } else { 10 } {
@@ -201,5 +206,6 @@ mod tests {
         let axis = || Axis::plain("Error", "").logarithmic();
         assert_eq!(lay_out(axis(), [0.05, 200.0]), "Error: 0.1 1 10 100");
         assert_eq!(lay_out(axis(), [1e-12, 1.0]), "Error: 10⁻¹² 10⁻¹⁰ 10⁻⁸ 10⁻⁶ 10⁻⁴ 10⁻² 10⁰");
+        assert!(lay_out(axis(), [2e-10, 9e-10]).contains(" 4×10⁻¹⁰ "));
     }
 }

@@ -29,7 +29,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(Problem { case, equation, guess, .. }: &Problem, context: &Context) -> Result<Self, Error> {
+    pub fn new(
+        Problem { case, equation, guess, load, .. }: &Problem,
+        context: &Context,
+    ) -> Result<Self, Error> {
         // Where links are stored, each kind and the ground are held for the operator, and again in f32 for the cycle.
         let real = context.precision.real().bytes();
         let bytes_per_unknown = (equation.offsets().len() + 1) * (real + 4) + 3 * real;
@@ -40,9 +43,14 @@ impl Plan {
         }
         let (method, levels) = (setup.method(), setup.levels());
         let traced = Program::trace(equation.grid(), context.precision, |t| setup.trace(t));
-        let (program, solver) = traced.map_err(|cause| {
+        let (program, mut solver) = traced.map_err(|cause| {
             Diagnostic::error(format!("the case is too large: {cause}")).at("grid.cells", "")
         })?;
+        if equation.fixed.is_some()
+            || load.walls.as_flattened().iter().any(|wall| wall.uniform() != Some(0.0))
+        {
+            solver.insist_on_settling();
+        }
         let memory_bytes = Machine::memory_needed(context.device, &program);
         admit(equation, memory_bytes as f64, context)?;
         Ok(Self { method, memory_bytes, levels, program, solver })

@@ -16,8 +16,8 @@ use crate::network::{Network, Row};
 const ROUNDING: f64 = 1e-6;
 /// Above this share, it is never taken for the error of sampling a smooth source.
 const MOST_TRUNCATION: f64 = 0.05;
-/// Halving the cells leaves a quarter of such an error, and all of a true imbalance.
-const LEFT_AFTER_REFINING: f64 = 0.5;
+/// Halving the cells leaves a quarter of such an error, or half across a periodic seam, and all of a true imbalance.
+const LEFT_AFTER_REFINING: f64 = 0.6;
 
 pub struct Floating {
     parts: Parts,

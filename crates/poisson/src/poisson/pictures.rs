@@ -95,12 +95,16 @@ impl Slice {
 
     /// Values of both signs get a scale that is white at zero, if they may.
     fn png(&self, map: &FieldMap, subject: &str, symbol: &str, may_diverge: bool) -> Vec<u8> {
-        let ([low, high], axis) = (self.range(), plot::Axis::plain(symbol, ""));
+        let [low, high] = self.range();
+        // Pictures hold f32, which would turn a small range on a large value into bands.
+        let base = if low < high && high - low < 1e-4 * low.abs() { low } else { 0.0 };
+        let label = if base == 0.0 { symbol.to_owned() } else { format!("{symbol} − ({base:.9e})") };
+        let ([low, high], axis) = ([low - base, high - base], plot::Axis::plain(&label, ""));
         let scale = match may_diverge && (low == high || -low > 0.05 * high && high > -0.05 * low) {
             true => ColourScale::diverging(axis, high.abs().max(low.abs())),
             false => ColourScale::sequential(axis, low, high),
         };
-        let values: Vec<f32> = self.values.iter().map(|&value| value as f32).collect();
+        let values: Vec<f32> = self.values.iter().map(|&value| (value - base) as f32).collect();
         map.field_png(&self.title(subject), Plane::new(&values, self.kept(self.axes()[0]).count()), &scale)
     }
 

@@ -34,6 +34,9 @@ pub struct Krylov {
     pub weigh: Chain,
     /// D u · D u and u · D u, for the diagonal D: the residual and the energy that rounding u is relative to.
     pub weights: Table,
+    pub survey: Chain,
+    /// The largest |change| of the last iteration, and the least and greatest value of any unknown.
+    pub surveyed: Table,
 }
 
 /// A quotient whose denominator is an energy. It is zero if there was no direction, or rounding has spoilt it.
@@ -60,13 +63,14 @@ impl Krylov {
         let (real, narrow) = (t.real(), cycle.number_type());
         let (solution, right_hand_side) = (t.field("solution"), t.field("right_hand_side"));
         let direction = cycle.multiple().is_none().then(|| t.field_of("direction", narrow.element()));
-        let [scale, step, at_start, products, after_iteration, weights] = [
+        let [scale, step, at_start, products, after_iteration, weights, surveyed] = [
             ("scale", 1),
             ("step", 1),
             ("at_start", 4),
             ("products", 5),
             ("after_iteration", 2),
             ("weights", 2),
+            ("surveyed", 3),
         ]
         .map(|(name, columns)| t.table(name, 1, columns));
         let [r, z] = [cycle.residual(), cycle.correction()].map(|field| Converted(field, real));
@@ -84,6 +88,18 @@ impl Krylov {
             c.reduce(at_start, 2, Reduction::Max, true_residual().abs());
             c.reduce(at_start, 3, Reduction::Max, right_hand_side.here().abs());
         });
+        // β, the work along the new direction, and α. p·r would be zero but for rounding. With it, no step can raise
+        // the energy of the error.
+        let coefficients = || {
+            let [zr, pr, zaz, paz, pap] = [0, 1, 2, 3, 4].map(|column| products.at(0, column));
+            let beta = -ratio(paz, pap);
+            let work = zr + beta * pr;
+            [beta, work, ratio(work, zaz + beta * paz)]
+        };
+        let change = || match direction {
+            Some(direction) => coefficients()[2] / scale.at(0, 0) * Converted(direction, real).here(),
+            None => step.at(0, 0) / scale.at(0, 0) * z.here(),
+        };
         let updates = if let Some(direction) = direction {
             let p = Converted(direction, real);
             let project = t.chain("project", |c| {
@@ -91,13 +107,9 @@ impl Krylov {
                 sum_into(c, products, &[z * r, p * r, z * az, p * az, p * ap]);
             });
             let advance = t.chain("advance", |c| {
-                let [zr, pr, zaz, paz, pap] = [0, 1, 2, 3, 4].map(|column| products.at(0, column));
-                let beta = -ratio(paz, pap);
-                // p·r would be zero but for rounding. With it, no step can raise the energy of the error.
-                let work = zr + beta * pr;
-                let alpha = ratio(work, zaz + beta * paz);
+                let [beta, work, alpha] = coefficients();
                 c.update(direction, (z.here() + beta * p.here()).convert(narrow));
-                c.update(solution, solution.here() + alpha / scale.at(0, 0) * p.here());
+                c.update(solution, solution.here() + change());
                 let residual = store_residual(c);
                 sum_into(c, after_iteration, &[residual * residual]);
                 c.reduce(after_iteration, 1, Reduction::Max, alpha * work);
@@ -105,7 +117,7 @@ impl Krylov {
             vec![project, advance]
         } else {
             vec![t.chain("correct", |c| {
-                c.update(solution, solution.here() + step.at(0, 0) / scale.at(0, 0) * z.here());
+                c.update(solution, solution.here() + change());
                 let residual = store_residual(c);
                 sum_into(c, after_iteration, &[residual * residual]);
             })]
@@ -114,6 +126,12 @@ impl Krylov {
             let u = scale.at(0, 0) * solution.here();
             let flow = operator.diagonal() * u;
             sum_into(c, weights, &[flow * flow, flow * u]);
+        });
+        let survey = t.chain("survey", |c| {
+            let is_unknown = operator.diagonal().gt(0.0);
+            c.reduce(surveyed, 0, Reduction::Max, change().abs());
+            c.reduce(surveyed, 1, Reduction::Min, select(is_unknown, solution.here(), f64::INFINITY));
+            c.reduce(surveyed, 2, Reduction::Max, select(is_unknown, solution.here(), f64::NEG_INFINITY));
         });
         let iteration = t.routine("iteration", &[cycle.chains(), &updates].concat());
         let opening =
@@ -130,6 +148,8 @@ impl Krylov {
             after_iteration,
             weigh,
             weights,
+            survey,
+            surveyed,
         }
     }
 }

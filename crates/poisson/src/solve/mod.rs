@@ -3,6 +3,7 @@
 mod krylov;
 mod links;
 mod outcome;
+mod settling;
 
 use fieldsmith_device::{DeviceError, Machine};
 use fieldsmith_kernel::{Chain, Field, Sample, Table, Tracer, Type, Value};
@@ -13,6 +14,7 @@ pub(crate) use self::krylov::ratio;
 pub use self::links::{LinkFields, LinkOperator};
 use self::outcome::failure;
 pub use self::outcome::{Convergence, Iteration, Limits, Stop, Unsolved};
+use self::settling::Settling;
 use crate::aggregation::{Hierarchy, KCycle};
 use crate::network::Network;
 
@@ -24,6 +26,8 @@ const SLOW: f64 = 0.7;
 const FLOOR: f64 = 2.0;
 /// A floor above this says that the precision cannot hold the solution, or that there is none.
 const HIGHEST_FLOOR: f64 = 0.5;
+/// A residual that wanders above this is a stall, whatever the floor.
+const SPENT: f64 = 1e-4;
 /// Gains add up to the energy of the first error, so none is this many times the first unless that is infinite.
 const RUNAWAY: f64 = 1e8;
 /// A solve has stalled if this many iterations halve neither the residual nor the gain.
@@ -81,6 +85,7 @@ pub struct LinearSolver<O, C> {
     cycle: C,
     krylov: Krylov,
     roundoff: f64,
+    must_settle: bool,
 }
 
 /// The solver for any network. `N` is usually a reference to one, or an `Arc`.
@@ -99,7 +104,18 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
     /// Declares the iteration on the tracer's present grid.
     pub fn trace(t: &mut Tracer, operator: O, cycle: C) -> Self {
         let epsilon = if t.real() == Type::F32 { f32::EPSILON.into() } else { f64::EPSILON };
-        Self { krylov: Krylov::trace(t, &operator, &cycle), operator, cycle, roundoff: epsilon / 2.0 }
+        Self {
+            krylov: Krylov::trace(t, &operator, &cycle),
+            operator,
+            cycle,
+            roundoff: epsilon / 2.0,
+            must_settle: false,
+        }
+    }
+
+    /// Has solves go on until their corrections are small as well. That takes a further pass an iteration.
+    pub fn insist_on_settling(&mut self) {
+        self.must_settle = true;
     }
 
     /// The first guess before a solve, and the solution after it.
@@ -188,9 +204,11 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
         };
         history.push(residual / source);
         let (mut least, mut first_gain, mut progress) = (f64::INFINITY, None, Progress::default());
+        let mut settling = self.must_settle.then(|| Settling::new(limits.tolerance, self.roundoff));
+        let (mut is_settled, mut least_gain) = (settling.is_none(), f64::INFINITY);
         loop {
             let (number, relative) = (history.len(), history[history.len() - 1]);
-            if relative <= limits.tolerance {
+            if relative <= limits.tolerance && is_settled {
                 return Ok(Stop::Tolerance);
             } else if !relative.is_finite() {
                 let help = "look for a coefficient or a source beyond the range of the precision";
@@ -198,6 +216,15 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
             } else if number > limits.iterations {
                 return Err(failure("the solve has not converged", "allow more iterations", history));
             } else if number > progress.latest + PATIENCE {
+                // A cycle's own rounding can keep the gain above its floor, though at nothing beside the first.
+                let is_spent = first_gain.is_some_and(|first| least_gain <= self.roundoff * first);
+                if is_spent && relative < SPENT && self.is_at_floor(machine, least, 0.0)? {
+                    return Ok(if relative <= limits.tolerance {
+                        Stop::Tolerance
+                    } else {
+                        Stop::RoundingFloor
+                    });
+                }
                 return Err(failure("the solve has stalled", self.advice(), history));
             }
             machine.run_routine(if number == 1 { self.krylov.opening } else { self.krylov.iteration })?;
@@ -213,14 +240,19 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
                 let help = "where nothing fixes the potential, the sources must sum to zero";
                 return Err(failure("the solution grows without bound", help, history));
             }
-            let is_slow = residual > SLOW * least && history[number] > limits.tolerance;
+            if let Some(settling) = &mut settling {
+                machine.run(self.krylov.survey, 1)?;
+                let [correction, low, high] = read(machine, self.krylov.surveyed)?;
+                is_settled = settling.is_settled(correction, [low, high]);
+            }
+            let is_slow = residual > SLOW * least && history[number] > limits.tolerance && is_settled;
             if is_slow && self.is_at_floor(machine, residual, gain)? {
                 if history[number] > HIGHEST_FLOOR {
                     return Err(failure("rounding hides the solution", self.advice(), history));
                 }
                 return Ok(Stop::RoundingFloor);
             }
-            least = least.min(residual);
+            (least, least_gain) = (least.min(residual), least_gain.min(gain));
             progress.note(number, [residual, gain]);
         }
     }
@@ -258,7 +290,9 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
     pub(crate) fn advice(&self) -> &'static str {
         match self.roundoff > f64::EPSILON {
             true => "use `--precision f64`, or lower the contrast",
-            false => "lower the contrast: a conductivity of exactly zero is easier than a tiny one",
+            false => {
+                "lower the contrast, where exactly zero is easier than tiny, or make the cells less flat"
+            }
         }
     }
 }

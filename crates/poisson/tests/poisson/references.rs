@@ -129,3 +129,28 @@ fn one_pass_of_full_multigrid_reaches_the_error_of_the_grid() {
         assert_within(scheme, errors(&solution)[1], 4e-4);
     }
 }
+
+#[test]
+fn a_wall_that_dominates_the_right_hand_side_does_not_end_the_solve() {
+    let copper_and_air = "solver = 'poisson'\nconductivity = 'x < 0.25 ? 400 : 0.026'\nsource = 'x < 0.25 ? 0 : 1'\n\
+        exact = '300 + (x < 0.25 ? 0 : (0.75^2 - (1 - x)^2) / 0.052)'\ninitial_guess = 300\n\
+        grid = { x = [0, 1], z = [0, 1], cells = [400, 31] }\n\
+        boundaries = { x_min = { kind = 'dirichlet', value = 300 }, default = 'neumann' }";
+    // Of a rise of 10.8 K, `exact` leaves out the 0.5 mK across the copper.
+    assert_within("copper and air", errors(&solve(copper_and_air, &[]))[1], 1e-3);
+    let stiff_wall = "solver = 'poisson'\nsource = '2 * pi^2 * s'\nexact = '300 + s'\nconductivity = '1 + 1e-6 * x'\n\
+        definitions.s = 'sin(pi*x) * sin(pi*z)'\n\
+        grid = { x = [0, 1], z = [0, 1], cells = [40, 40], scheme = 'vertex' }\n\
+        boundaries.default = { kind = 'robin', a = 1, b = 1e-9, value = 300 }";
+    // The error of the grid is (π h)² / 12 = 5.1e-4.
+    assert_within("stiff wall", errors(&solve(stiff_wall, &[]))[1], 5.3e-4);
+}
+
+#[test]
+fn a_thin_box_ends_at_its_rounding_floor() {
+    let thin = "solver = 'poisson'\nsource = 'pi^2 * sin(pi*x)'\nexact = 'sin(pi*x)'\n\
+        grid = { x = [0, 1], z = [0, 1e-4], cells = [40, 8], scheme = 'vertex' }\n\
+        boundaries = { z_min = 'neumann', z_max = 'neumann' }";
+    // The error of the grid is (π h)² / 12 = 5.1e-4.
+    assert_within("thin box", errors(&solve(thin, &[]))[1], 5.3e-4);
+}

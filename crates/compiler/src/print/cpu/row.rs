@@ -100,7 +100,9 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             return out;
         }
         let mut clear = Writer::default();
-        for &stage in self.group.iter().filter(|&&stage| self.ring.keeps(stage)) {
+        for &stage in
+            self.group.iter().filter(|&&stage| self.ring.keeps(stage) && pass.stages[stage].region.is_none())
+        {
             let (ty, row) =
                 (pass.stages[stage].ty(), self.ring_row(stage, self.sweep.windows[stage].lag, true));
             // Volatile, or the loop of one or two trips would become a call of memset.
@@ -368,7 +370,13 @@ impl<'a, 'b> RowFunction<'a, 'b> {
             }
             Definition::Compute(_) => {
                 let along_y = if dy == 0 { String::new() } else { format!(" + {dy} * RING_PITCH") };
-                format!("{} + {}{along_y}", self.ring_row(index, delay, false), shifted("x", dx))
+                let address =
+                    format!("{} + {}{along_y}", self.ring_row(index, delay, false), shifted("x", dx));
+                if let Some(region) = stage.region {
+                    let (members, ty) = (self.members(region, delay), stage.ty());
+                    return format!("{members} ? {} : splat_{ty}(0)", self.load(index, &address));
+                }
+                address
             }
             Definition::Load(slot) if stage.coarser.is_some() => {
                 let z = format!("WITHIN_REACH({})", shifted("z", -delay));
@@ -472,7 +480,8 @@ impl<'a, 'b> RowFunction<'a, 'b> {
     fn print_results(&mut self, pass: &Pass, index: usize, results: &HashMap<usize, String>) {
         let (stage, lag, value) = (&pass.stages[index], self.sweep.windows[index].lag, &results[&index]);
         let (ty, z, mut out) = (stage.ty(), shifted("z", -lag), Writer::default());
-        if self.ring.keeps(index) {
+        // Nothing reads the window of a confined stage away from its region.
+        if self.ring.keeps(index) && (stage.region.is_none() || self.limits.is_none()) {
             emit!(out, "*({ty}v*)({} + x) = {value};", self.ring_row(index, lag, true));
         }
         for &(slot, _) in pass.stores.iter().filter(|&&(_, stored)| stored == index) {
