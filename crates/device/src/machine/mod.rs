@@ -20,6 +20,7 @@ use crate::{Device, KernelUsage};
 use executable::{Executable, Upcoming};
 use memory::Memory;
 use routine::RoutineRunner;
+use transfer::ReadAhead;
 
 /// A CPU takes seconds to compile several steps a pass. Runs of fewer cell updates than the first of these would not
 /// repay that, and those of fewer than the second begin without waiting for it.
@@ -43,6 +44,7 @@ struct Loaded {
     layouts: Layouts,
     census: Census,
     memory: Memory,
+    read_ahead: ReadAhead,
 }
 
 /// How one chain is run.
@@ -111,7 +113,14 @@ impl Machine {
         let census = Census::new(&program, &layouts);
         let memory = Memory::new(device, &program, &layouts, &census)?;
         let steps_taken = vec![0; program.chains().len()];
-        let loaded = Loaded { device: device.clone(), program, layouts, census, memory };
+        let loaded = Loaded {
+            device: device.clone(),
+            program,
+            layouts,
+            census,
+            memory,
+            read_ahead: ReadAhead::default(),
+        };
         Ok(Self {
             loaded,
             options: options.clone(),
@@ -239,6 +248,7 @@ impl Machine {
 
     /// Queues some runs of a chain.
     pub fn run(&mut self, chain: Chain, steps: usize) -> Result<()> {
+        self.loaded.read_ahead.forget();
         let taken = &mut self.steps_taken[chain.index()];
         if taken.saturating_add(steps) > i32::MAX as usize {
             return Err(DeviceError::Invalid(format!("a chain can run at most {} times", i32::MAX)));
@@ -281,6 +291,7 @@ impl Machine {
 
     /// Queues the chains of a routine.
     pub fn run_routine(&mut self, routine: Routine) -> Result<()> {
+        self.loaded.read_ahead.forget();
         if !self.routines.contains_key(&routine) {
             self.prepare_routine(routine, 0)?;
         }

@@ -1,16 +1,34 @@
 //! Moves fields and tables between the host and a device, a few megabytes at a time.
 
-use fieldsmith_compiler::{Census, Directory, IndexRun, Layout, PAGE, TableLayout};
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use fieldsmith_compiler::{Census, Dialect, Directory, IndexRun, Layout, PAGE, TableLayout};
 use fieldsmith_kernel::{Axis, Element, Field, Number, Region, Table};
 use rayon::prelude::*;
 
 use super::Loaded;
 use super::memory::ENTRY_BYTES;
 use crate::Buffer;
+use crate::backend::lock;
 use crate::error::{DeviceError, Result};
 
 /// The elements of a field that are on the host at once.
 const BATCH_ELEMENTS: usize = 1 << 22;
+
+/// A GPU takes as long to send a few bytes as this many, so planes well below it are fetched together.
+const BLOCK_BYTES: usize = 1 << 18;
+
+/// For each field, the last block that was fetched: its first byte, and its bytes.
+#[derive(Default)]
+pub(super) struct ReadAhead(Mutex<HashMap<Field, (usize, Vec<u8>)>>);
+
+impl ReadAhead {
+    /// Must precede whatever changes a field.
+    pub fn forget(&self) {
+        lock(&self.0).clear();
+    }
+}
 
 /// Calls a generic method with the Rust type of an element as its first parameter.
 macro_rules! with_element {
@@ -41,6 +59,7 @@ impl Loaded {
         field: Field,
         fill: impl Fn([usize; 2], &mut [T]) + Sync,
     ) -> Result<Option<Vec<IndexRun>>> {
+        self.read_ahead.forget();
         with_element!(self.program[field].element, self.fill_stored(field, &fill))
     }
 
@@ -124,7 +143,7 @@ impl Loaded {
         let ([width, height, _], pitch) = (self.layout_of(field).grid.extents(), self.layout_of(field).pitch);
         let (start, buffer) = (self.layout_of(field).element([0, 0, z as i32]), self.memory.field(field));
         let padded: Vec<Stored> = match self.program[field].region {
-            None => self.read(buffer, start, height * pitch)?,
+            None => self.read_dense(field, start, height * pitch)?,
             Some(region) => self.read_pages(buffer, region, start, height * pitch)?,
         };
         let mut plane = Vec::with_capacity(width * height);
@@ -132,6 +151,22 @@ impl Loaded {
             .chunks(pitch)
             .for_each(|row| plane.extend(row[..width].iter().map(|&cell| convert::<_, T>(cell))));
         Ok(plane)
+    }
+
+    fn read_dense<Stored: Number>(&self, field: Field, start: usize, count: usize) -> Result<Vec<Stored>> {
+        let (buffer, [from, length]) =
+            (self.memory.field(field), [start, count].map(|n| n * size_of::<Stored>()));
+        if self.device.info().target.dialect == Dialect::C || 8 * length > BLOCK_BYTES {
+            return self.read(buffer, start, count);
+        }
+        let mut blocks = lock(&self.read_ahead.0);
+        let (first, bytes) = blocks.entry(field).or_default();
+        if from < *first || from + length > *first + bytes.len() {
+            (*bytes, *first) = (self.read(buffer, from, BLOCK_BYTES.min(buffer.len() - from))?, from);
+        }
+        let mut elements = vec![Stored::default(); count];
+        bytemuck::cast_slice_mut(&mut elements).copy_from_slice(&bytes[from - *first..][..length]);
+        Ok(elements)
     }
 
     /// Some whole pages' worth of the layout's elements, from a confined field.

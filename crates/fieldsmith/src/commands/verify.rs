@@ -41,9 +41,10 @@ pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments
         let effort = if thorough { Effort::THOROUGH } else { Effort::QUICK };
         checks.push((ENGINE.to_owned(), verify_engine(&device, &effort, &terminal)));
     }
+    let observer = WithoutWarnings(&terminal);
     for solver in SOLVERS.iter().filter(|solver| is_wanted(solver.name())) {
         let precision = compute.precision.unwrap_or(solver.default_precision());
-        let mut context = Context::new(&device, precision, &terminal);
+        let mut context = Context::new(&device, precision, &observer);
         context.engine.schedule = schedule.clone();
         context.ensure_precision()?;
         let part = format!("{} ({precision})", solver.name());
@@ -57,6 +58,19 @@ pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments
     match checks.iter().filter(|(_, check)| !check.passed()).count() {
         0 => print(format!("\nAll checks passed {on_device}.")),
         failed => Err(Error::failed(format!("{failed} of {total} checks failed {on_device}"))),
+    }
+}
+
+/// The checks use coarse grids on purpose, so their warnings are no news to whoever runs them.
+struct WithoutWarnings<'a>(&'a dyn Observer);
+
+impl Observer for WithoutWarnings<'_> {
+    fn progress(&self, task: &str, done: u64, total: u64) {
+        self.0.progress(task, done, total);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
     }
 }
 
