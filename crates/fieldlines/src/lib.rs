@@ -1,0 +1,1 @@
+//! Magnetic field lines of stellarator coils.

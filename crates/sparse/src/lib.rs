@@ -1,0 +1,1 @@
+//! Sparse linear systems of small blocks: factorisations, and multigrid on a device.

@@ -1,0 +1,1 @@
+//! Teukolsky waves on spinning black holes.
