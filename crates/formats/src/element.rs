@@ -24,6 +24,8 @@ macro_rules! elements {
 elements! {
     u8: "|u1", "UInt8";
     u16: "<u2", "UInt16";
+    u32: "<u4", "UInt32";
+    u64: "<u8", "UInt64";
     f32: "<f4", "Float32";
     f64: "<f8", "Float64";
 }

@@ -134,7 +134,8 @@ fn in_three_dimensions<T: Copy>(entries: &[T], missing_y: T) -> io::Result<[T; 3
     }
 }
 
-fn attribute(text: &str) -> String {
+/// Text that is safe between the quotes of an XML attribute.
+pub(crate) fn attribute(text: &str) -> String {
     let escape = |c: char| match c {
         '&' | '<' | '>' | '"' => format!("&#{};", u32::from(c)),
         _ if c.is_control() => " ".to_owned(),
