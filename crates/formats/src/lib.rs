@@ -3,16 +3,23 @@
 //! Writers take any [`std::io::Write`], so that their caller decides where a file goes and when it appears.
 //! Arrays are stored `[z, y, x]`, with x fastest.
 
+pub mod coils;
 mod element;
+pub mod mgrid;
 mod npy;
 pub mod plot;
+mod polylines;
 mod raster;
+mod rows;
+mod space;
 mod table;
 mod thinning;
 mod vtk;
+pub mod wall;
 
 pub use element::Element;
 pub use npy::{NpyWriter, write_npy};
+pub use polylines::{LineArray, write_polylines};
 pub use raster::{Label, Labels, Raster, RawLayout, ReadError};
 pub use table::write_csv;
 pub use thinning::Thinning;

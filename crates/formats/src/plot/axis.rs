@@ -8,6 +8,8 @@ pub struct Axis {
     takes_prefix: bool,
     pub(super) is_logarithmic: bool,
     range: Option<[f64; 2]>,
+    /// The power of ten in the title, where it does not follow the range.
+    decade: Option<i32>,
 }
 
 impl Axis {
@@ -24,6 +26,7 @@ impl Axis {
             takes_prefix: false,
             is_logarithmic: false,
             range: None,
+            decade: None,
         }
     }
 
@@ -39,6 +42,12 @@ impl Axis {
 
     pub(super) fn has_unit_of(&self, other: &Self) -> bool {
         self.unit == other.unit
+    }
+
+    /// Gives two axes of one unit the larger of their prefixes, so that their ticks can be compared.
+    pub(super) fn with_one_prefix([a, b]: [&Self; 2], ranges: [[f64; 2]; 2]) -> [Self; 2] {
+        let decade = a.has_unit_of(b).then(|| a.common_decade(ranges[0]).max(b.common_decade(ranges[1])));
+        [a, b].map(|axis| Self { decade, ..axis.clone() })
     }
 
     fn warp(&self, value: f64) -> f64 {
@@ -77,7 +86,7 @@ impl Axis {
     /// Lays a range from [`span`](Self::span) between two positions, with ticks about `spacing` points apart.
     pub(super) fn ruler(&self, range: [f64; 2], ends: [f32; 2], spacing: f32) -> Ruler {
         let wanted = f64::from(((ends[1] - ends[0]).abs() / spacing).max(1.5));
-        let decade = self.common_decade(range);
+        let decade = self.decade.unwrap_or_else(|| self.common_decade(range));
         let ticks = if self.is_logarithmic {
             logarithmic_ticks(range, wanted)
         } else {

@@ -28,6 +28,8 @@ pub enum Symbol {
     Triangle,
     /// A star: by custom, a source.
     Star,
+    /// A diagonal cross: by custom, an X-point.
+    Cross,
 }
 
 impl Symbol {
@@ -37,6 +39,13 @@ impl Symbol {
             Self::Square => (4, 0.125, [5.6; 2]),
             Self::Triangle => (3, 0.25, [6.2; 2]),
             Self::Star => (10, 0.75, [8.0, 3.6]),
+            Self::Cross => {
+                let strokes = [-4.5, 4.5].map(|rise| [[x - 4.5, y + rise], [x + 4.5, y - rise]]);
+                for pen in [Pen::solid(WHITE, 4.0), Pen::solid(colour, 2.0)] {
+                    strokes.iter().for_each(|stroke| canvas.line(stroke, pen));
+                }
+                return;
+            }
         };
         let corner = |index: usize| {
             let (sin, cos) = (TAU * (turn + index as f32 / corners as f32)).sin_cos();

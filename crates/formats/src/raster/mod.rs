@@ -32,6 +32,10 @@ pub struct ReadError {
 }
 
 impl ReadError {
+    pub(crate) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self { path: path.to_owned(), cause: cause.into() }
+    }
+
     /// Whether the file starts like none of the formats that describe themselves.
     pub fn is_unknown_format(&self) -> bool {
         self.cause.is::<UnknownFormat>()

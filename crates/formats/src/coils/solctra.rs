@@ -1,0 +1,114 @@
+//! BS-SOLCTRA's folders of coils and its files of start points.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Coil, CoilSet, MOST_POINTS, Shape, ensure_within_limits};
+use crate::ReadError;
+use crate::rows::{Row, read_text, rows};
+use crate::space::{Point, distance, longest_step};
+
+/// The current of SCR-1's coils, in amperes, which BS-SOLCTRA's files do not hold.
+pub const SOLCTRA_CURRENT: f64 = -4350.0;
+
+/// Reads `Bobina0m.txt`, `Bobina1m.txt`, … or `Bobina00m.csv`, …, each a group of its own with `current`.
+pub fn read_solctra(folder: &Path, current: f64) -> Result<CoilSet, ReadError> {
+    let files = coil_files(folder).map_err(|cause| ReadError::new(folder, cause))?;
+    let mut set = CoilSet::default();
+    let mut size = 0;
+    for (group, path) in files.iter().enumerate() {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (shape, was_open) = read_text(path, parse_coil)?;
+        size += shape.size();
+        ensure_within_limits(group + 1, size).map_err(|cause| ReadError::new(path, cause))?;
+        if was_open {
+            set.warnings.push(format!("the last point of {name} is not its first; a segment now joins them"));
+        }
+        set.groups.push(name);
+        set.coils.push(Coil { group, current, shape });
+    }
+    if files.len() != 12 {
+        set.warnings.push(format!("the folder has {} coils, where BS-SOLCTRA reads 12", files.len()));
+    }
+    Ok(set)
+}
+
+/// Reads rows of x, y and z.
+pub fn read_starts(path: &Path) -> Result<Vec<[f64; 3]>, ReadError> {
+    read_text(path, |text| Ok(parse_points(text)?.0))
+}
+
+fn coil_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).map_err(|cause| cause.to_string())? {
+        let name = entry.map_err(|cause| cause.to_string())?.file_name();
+        let Some(number) = coil_number(&name.to_string_lossy().to_lowercase()) else { continue };
+        if let Some(other) = files.insert(number, name.clone()) {
+            return Err(format!("{} and {} are both coil {number}", other.display(), name.display()));
+        }
+    }
+    if files.is_empty() {
+        return Err("the folder has no coil files, such as Bobina0m.txt or Bobina00m.csv".to_owned());
+    }
+    if let Some(missing) = (0..files.len()).find(|number| !files.contains_key(number)) {
+        return Err(format!("coil {missing} is missing: Bobina{missing}m.txt or Bobina{missing:02}m.csv"));
+    }
+    Ok(files.values().map(|name| folder.join(name)).collect())
+}
+
+fn coil_number(name: &str) -> Option<usize> {
+    let rest = name.strip_prefix("bobina")?;
+    rest.strip_suffix("m.txt").or(rest.strip_suffix("m.csv"))?.parse().ok()
+}
+
+/// The closed coil, and whether it took another segment to close it.
+fn parse_coil(text: &str) -> Result<(Shape, bool), String> {
+    let (mut points, last_line) = parse_points(text)?;
+    let (gap, step) = (distance(points[0], points[points.len() - 1]), longest_step(&points));
+    if points.len() < 4 || gap > 1.5 * step {
+        return Err(format!(
+            "line {last_line}: the coil ends after {} points, {gap:.3e} m from its start; is the file cut short?",
+            points.len()
+        ));
+    }
+    // Anything smaller is rounding in the repeated point.
+    let was_open = gap > 1e-3 * step;
+    if !was_open {
+        points.pop();
+    }
+    points.push(points[0]);
+    let shape = Shape::polyline(points).ok_or(format!("line {last_line}: the coil has no length"))?;
+    Ok((shape, was_open))
+}
+
+/// At least one point, and the line of the last.
+fn parse_points(text: &str) -> Result<(Vec<Point>, usize), String> {
+    let (mut points, mut last_line) = (Vec::new(), 0);
+    for row in rows(text) {
+        if points.is_empty() && row.is_title() {
+            ensure_cartesian_metres(&row)?;
+            continue;
+        }
+        if points.len() == MOST_POINTS {
+            return Err(row.fault(format!("this is past the limit of {MOST_POINTS} points")));
+        }
+        row.ensure_fields(3, "for x, y and z")?;
+        points.push(row.numbers(0)?);
+        last_line = row.line;
+    }
+    if points.is_empty() { Err("it holds no points".to_owned()) } else { Ok((points, last_line)) }
+}
+
+/// A heading that announces other columns or units must not be skipped like a title.
+fn ensure_cartesian_metres(heading: &Row<'_>) -> Result<(), String> {
+    let text = heading.fields.join(" ").to_lowercase();
+    let words: Vec<_> = text.split(|c: char| !c.is_alphabetic()).collect();
+    let axes: Vec<_> =
+        words.iter().copied().filter(|word| ["x", "y", "z", "r", "phi"].contains(word)).collect();
+    let has_other_unit = words.iter().any(|word| ["mm", "cm"].contains(word));
+    if axes.len() == 3 && (axes != ["x", "y", "z"] || has_other_unit) {
+        return Err(heading.fault("the columns must be x, y and z, in this order and in metres"));
+    }
+    Ok(())
+}
