@@ -79,3 +79,41 @@ fn write_block<T: Element>(out: &mut impl Write, pieces: &[&[T]]) -> io::Result<
     out.write_all(&(bytes as u64).to_le_bytes())?;
     pieces.iter().try_for_each(|piece| write_values(out, piece))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINES: [&[[f64; 3]]; 2] = [&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]], &[[7.0, 8.0, 9.0]]];
+
+    #[test]
+    fn arrays_lie_at_their_announced_offsets() {
+        let at_points = LineArray { name: "<B>", components: 1, values: &[0.1, 0.2, 0.3] };
+        let on_lines = LineArray { name: "ends", components: 2, values: &[1.0, 2.0, 3.0, 4.0] };
+        let mut file = Vec::new();
+        write_polylines(&mut file, &LINES, &[at_points], &[on_lines]).unwrap();
+
+        let text = String::from_utf8_lossy(&file);
+        let block = |name: &str| {
+            let tag = text.split(&format!("Name=\"{name}\"")).nth(1).unwrap();
+            let offset: usize =
+                tag.split("offset=\"").nth(1).unwrap().split('"').next().unwrap().parse().unwrap();
+            let (size, rest) = file[text.find("\n_").unwrap() + 2 + offset..].split_first_chunk().unwrap();
+            rest[..u64::from_le_bytes(*size) as usize].to_vec()
+        };
+        assert!(text.contains(r#"NumberOfPoints="3" NumberOfLines="2""#));
+        assert_eq!(block("&#60;B&#62;"), bytemuck::cast_slice::<_, u8>(at_points.values));
+        assert_eq!(block("ends"), bytemuck::cast_slice::<_, u8>(on_lines.values));
+        assert_eq!(block("position"), bytemuck::cast_slice::<_, u8>(&LINES.concat()));
+        assert_eq!(block("connectivity"), bytemuck::cast_slice::<i64, u8>(&[0, 1, 2]));
+        assert_eq!(block("offsets"), bytemuck::cast_slice::<i64, u8>(&[2, 3]));
+    }
+
+    #[test]
+    fn arrays_of_the_wrong_length_and_nan_are_refused() {
+        for values in [&[1.0][..], &[1.0, f64::NAN]] {
+            let array = LineArray { name: "length", components: 1, values };
+            assert!(write_polylines(io::sink(), &LINES, &[], &[array]).is_err());
+        }
+    }
+}

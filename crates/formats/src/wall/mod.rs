@@ -65,7 +65,8 @@ impl Wall {
         let cut = |corners: &[u32; 3]| {
             let mut crossings = (0..3).filter_map(|edge| {
                 let [a, b] = [edge, (edge + 1) % 3].map(|end| vertices[corners[end] as usize]);
-                let crossing = || [0, 2].map(|axis| a[axis] + (b[axis] - a[axis]) * a[1] / (a[1] - b[1]));
+                let share = a[1] / (a[1] - b[1]);
+                let crossing = || [0, 2].map(|axis| (1.0 - share) * a[axis] + share * b[axis]);
                 ((a[1] > 0.0) != (b[1] > 0.0)).then(crossing)
             });
             let (a, b) = (crossings.next()?, crossings.next()?);
