@@ -13,7 +13,7 @@ pub struct Compute {
     /// auto, cpu, cuda[:N] or opencl[:N]
     #[arg(long, default_value_t)]
     pub device: DeviceChoice,
-    /// f32 or f64 [default: the case's, else the solver's]
+    /// f32, f64 or dd [default: the case's, else the solver's]
     #[arg(long, value_parser = parse_precision)]
     pub precision: Option<Precision>,
     /// CPU threads [default: all]

@@ -1,11 +1,13 @@
 //! Writes CSV tables.
 
+use std::fmt::Debug;
 use std::io::{self, Write};
 
 use crate::element::misuse;
 
-/// Writes named columns of equal length under one header row. Numbers read back to the same bits.
-pub fn write_csv(out: impl Write, columns: &[(&str, &[f64])]) -> io::Result<()> {
+/// Writes named columns of equal length under one header row. Numbers, whether f64 or double-double, keep
+/// every significant digit.
+pub fn write_csv<T: Debug>(out: impl Write, columns: &[(&str, &[T])]) -> io::Result<()> {
     let rows = columns.first().map_or(0, |(_, values)| values.len());
     if columns.iter().any(|(_, values)| values.len() != rows) {
         return Err(misuse("the columns of a table differ in length"));

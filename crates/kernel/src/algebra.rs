@@ -4,6 +4,7 @@
 //! any schedule is chosen, so for them it is safe.
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
+use crate::double::DoubleDouble;
 use crate::function::Function;
 use crate::graph::{Graph, NodeId, Op};
 use crate::types::{Number, Scalar, Type};
@@ -18,12 +19,13 @@ pub(crate) struct Algebra<'a> {
 }
 
 impl Algebra<'_> {
-    pub fn number(&mut self, value: f64) -> NodeId {
-        self.graph.constant(Scalar::F64(value).convert(self.real))
+    pub fn number(&mut self, value: impl Into<DoubleDouble>) -> NodeId {
+        self.graph.constant(Scalar::Dd(value.into()).convert(self.real))
     }
 
     pub fn as_number(&self, node: NodeId) -> Option<f64> {
-        self.graph.as_constant(node).map(f64::from_scalar)
+        let number = DoubleDouble::from_scalar(self.graph.as_constant(node)?);
+        (number.lo == 0.0).then_some(number.hi)
     }
 
     pub fn unary(&mut self, op: UnaryOp, a: NodeId) -> NodeId {

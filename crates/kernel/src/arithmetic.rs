@@ -1,5 +1,6 @@
 //! What each operation means. Constant folding and the interpreter both ask here.
 
+use crate::double::has_function;
 use crate::function::Function;
 use crate::types::{Scalar, Type};
 
@@ -23,6 +24,7 @@ impl UnaryOp {
     pub fn accepts(self, ty: Type) -> bool {
         match self {
             Self::Negate => ty != Type::Bool,
+            Self::Function(function) if ty == Type::Dd => has_function(function),
             Self::Abs | Self::Sqrt | Self::Function(_) => ty.is_real(),
             Self::Not => !ty.is_real(),
         }
@@ -41,6 +43,7 @@ impl UnaryOp {
             (Self::Sqrt, F64(a)) => F64(a.sqrt()),
             (Self::Function(function), F32(a)) => F32(function.evaluate(a.into()) as f32),
             (Self::Function(function), F64(a)) => F64(function.evaluate(a)),
+            (_, Scalar::Dd(a)) => Scalar::Dd(a.unary(self).expect("tracing refuses what dd lacks")),
             (Self::Not, Bool(a)) => Bool(!a),
             (Self::Not, I32(a)) => I32(!a),
             (Self::Not, I64(a)) => I64(!a),
@@ -146,6 +149,7 @@ impl BinaryOp {
         match (left, right) {
             (F32(a), F32(b)) => real!(F32, a, b),
             (F64(a), F64(b)) => real!(F64, a, b),
+            (Scalar::Dd(a), Scalar::Dd(b)) => a.binary(self, b).expect("tracing refuses what dd lacks"),
             (I32(a), I32(b)) => integer!(I32, a, b),
             (I64(a), I64(b)) => integer!(I64, a, b),
             (Bool(a), Bool(b)) => self.apply(I32(a.into()), I32(b.into())).convert(Type::Bool),

@@ -3,6 +3,7 @@
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::graph::{Graph, Node, NodeId, Op};
+use crate::types::Type;
 
 /// A rule for [`Graph::import`]. Where both terms are products the right one is fused, which turns a sum
 /// written from left to right into one multiplication and a chain of multiply-adds.
@@ -10,7 +11,7 @@ pub(crate) fn contract(graph: &mut Graph, node: Node) -> Option<NodeId> {
     let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), left, right) = node.op else {
         return None;
     };
-    if !node.ty.is_real() {
+    if !matches!(node.ty, Type::F32 | Type::F64) {
         return None;
     }
     let (left_product, right_product) = (factors(graph, left), factors(graph, right));

@@ -5,10 +5,11 @@
 //! branches, and `floor` is flat.
 
 use std::collections::HashMap;
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
+use std::f64::consts::FRAC_2_SQRT_PI;
 
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
+use crate::double::DoubleDouble;
 use crate::function::Function;
 use crate::graph::{Graph, NodeId, Op};
 
@@ -110,15 +111,19 @@ fn slope(algebra: &mut Algebra<'_>, op: UnaryOp, a: NodeId, value: NodeId) -> No
         Exp => value,
         ExpMinusOne => algebra.call(Exp, a),
         Log => over(algebra, 1.0, a),
-        Log2 => over(algebra, 1.0 / LN_2, a),
-        Log10 => over(algebra, 1.0 / LN_10, a),
+        Log2 | Log10 => {
+            let factor =
+                algebra.number(if function == Log2 { DoubleDouble::LOG2_E } else { DoubleDouble::LOG10_E });
+            algebra.divide(factor, a)
+        }
         LogOnePlus => {
             let argument = algebra.add(one, a);
             over(algebra, 1.0, argument)
         }
         Cbrt => {
             let square = algebra.multiply(value, value);
-            over(algebra, 1.0 / 3.0, square)
+            let third = algebra.number(DoubleDouble::ONE / 3.0);
+            algebra.divide(third, square)
         }
         Sin => algebra.call(Cos, a),
         Cos => {

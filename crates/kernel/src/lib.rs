@@ -27,9 +27,11 @@
 
 mod algebra;
 mod arithmetic;
+mod complex;
 mod contract;
 mod declare;
 mod derivative;
+pub mod double;
 pub mod formula;
 mod function;
 mod graph;
@@ -37,6 +39,7 @@ mod grid;
 mod indirect;
 mod interpreter;
 mod program;
+mod real;
 mod simplify;
 mod space;
 mod trace;
@@ -44,8 +47,10 @@ mod types;
 mod value;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
+pub use complex::Complex;
 pub use declare::{Points, Tracer};
 pub use derivative::derivative;
+pub use double::DoubleDouble;
 pub use function::Function;
 pub use graph::{Graph, Node, NodeId, Op, Source};
 pub use grid::{Axis, Cell, CellBox, Grid, Offset};
@@ -56,6 +61,7 @@ pub use program::{
     Reduction, Region, RegionDeclaration, RegionShape, Routine, RoutineDefinition, Scatter, Space,
     StageDefinition, Table, TableDeclaration,
 };
+pub use real::Real;
 pub use space::{SpaceDefinition, parity};
 pub use trace::{ChainTracer, MAX_OFFSET, Stage, TraceError};
 pub use types::{Element, Number, Precision, Scalar, Type};

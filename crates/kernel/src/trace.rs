@@ -194,7 +194,7 @@ impl Recording {
             Operand::Traced(value) if value.serial == self.serial => return Ok(value.node),
             Operand::Traced(_) => return Err("a value from another chain is used".into()),
             Operand::Real(number) => {
-                (Scalar::F64(number), wanted.filter(|ty| ty.is_real()).unwrap_or(self.real))
+                (Scalar::Dd(number), wanted.filter(|ty| ty.is_real()).unwrap_or(self.real))
             }
             Operand::Integer(number) => {
                 let natural = if i32::try_from(number).is_ok() { Type::I32 } else { Type::I64 };

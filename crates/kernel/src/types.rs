@@ -3,6 +3,8 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use crate::double::DoubleDouble;
+
 /// What "real" means in a trace. It is chosen at run time, so solvers need no generics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
@@ -10,6 +12,8 @@ pub enum Precision {
     F32,
     /// IEEE double precision.
     F64,
+    /// Double-double: about 31 digits.
+    Dd,
 }
 
 impl Precision {
@@ -18,6 +22,7 @@ impl Precision {
         match self {
             Self::F32 => Type::F32,
             Self::F64 => Type::F64,
+            Self::Dd => Type::Dd,
         }
     }
 }
@@ -41,12 +46,14 @@ pub enum Type {
     F32,
     /// IEEE double precision.
     F64,
+    /// A [`DoubleDouble`].
+    Dd,
 }
 
 impl Type {
     /// Whether this is a floating-point type.
     pub fn is_real(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F32 | Self::F64 | Self::Dd)
     }
 
     /// Whether this is an integer type.
@@ -61,6 +68,7 @@ impl Type {
             Self::I64 => Element::I64,
             Self::F32 => Element::F32,
             Self::F64 => Element::F64,
+            Self::Dd => Element::Dd,
         }
     }
 
@@ -86,6 +94,8 @@ pub enum Element {
     I64,
     F32,
     F64,
+    /// A [`DoubleDouble`]: the high word, then the low one.
+    Dd,
 }
 
 impl Element {
@@ -96,6 +106,7 @@ impl Element {
             Self::U16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
+            Self::Dd => 16,
         }
     }
 
@@ -106,6 +117,7 @@ impl Element {
             Self::I64 => Type::I64,
             Self::F32 => Type::F32,
             Self::F64 => Type::F64,
+            Self::Dd => Type::Dd,
         }
     }
 }
@@ -119,6 +131,7 @@ pub enum Scalar {
     I64(i64),
     F32(f32),
     F64(f64),
+    Dd(DoubleDouble),
 }
 
 impl Scalar {
@@ -135,17 +148,19 @@ impl Scalar {
             Self::I64(_) => Type::I64,
             Self::F32(_) => Type::F32,
             Self::F64(_) => Type::F64,
+            Self::Dd(_) => Type::Dd,
         }
     }
 
     /// Its bit pattern, widened with zeros.
-    pub fn bits(self) -> u64 {
+    pub fn bits(self) -> u128 {
         match self {
             Self::Bool(value) => value.into(),
             Self::I32(value) => (value as u32).into(),
-            Self::I64(value) => value as u64,
+            Self::I64(value) => (value as u64).into(),
             Self::F32(value) => value.to_bits().into(),
-            Self::F64(value) => value.to_bits(),
+            Self::F64(value) => value.to_bits().into(),
+            Self::Dd(value) => u128::from(value.lo.to_bits()) << 64 | u128::from(value.hi.to_bits()),
         }
     }
 
@@ -157,6 +172,7 @@ impl Scalar {
             Type::I64 => Self::I64(Number::from_scalar(self)),
             Type::F32 => Self::F32(Number::from_scalar(self)),
             Type::F64 => Self::F64(Number::from_scalar(self)),
+            Type::Dd => Self::Dd(Number::from_scalar(self)),
         }
     }
 }
@@ -205,6 +221,11 @@ macro_rules! numbers {
                     Scalar::I64(value) => value as Self,
                     Scalar::F32(value) => value as Self,
                     Scalar::F64(value) => value as Self,
+                    Scalar::Dd(value) => match Self::ELEMENT {
+                        Element::F32 | Element::F64 => value.hi as Self,
+                        Element::I64 => value.to_i64() as Self,
+                        _ => value.trunc().hi as Self,
+                    },
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub, S
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::derivative::derivative;
+use crate::double::DoubleDouble;
 use crate::function::Function;
 use crate::graph::{NodeId, Op};
 use crate::grid::{Axis, Offset};
@@ -27,7 +28,7 @@ pub enum Operand {
     /// A traced value.
     Traced(Value),
     /// A real number.
-    Real(f64),
+    Real(DoubleDouble),
     /// A whole number, which can also stand for a real.
     Integer(i64),
 }
@@ -40,6 +41,12 @@ impl From<Value> for Operand {
 
 impl From<f64> for Operand {
     fn from(number: f64) -> Self {
+        Self::Real(number.into())
+    }
+}
+
+impl From<DoubleDouble> for Operand {
+    fn from(number: DoubleDouble) -> Self {
         Self::Real(number)
     }
 }
@@ -89,7 +96,10 @@ fn unary(op: UnaryOp, operand: Value) -> Value {
         let operand = recording.operand(operand.into(), None)?;
         match recording.type_of(operand) {
             ty if op.accepts(ty) => Ok(recording.chain.graph.add(Op::Unary(op, operand), ty)),
-            ty => Err(format!("{op:?} is not defined for {ty}")),
+            ty => Err(match op {
+                UnaryOp::Function(function) => format!("`{}` is not defined for {ty}", function.name()),
+                _ => format!("{op:?} is not defined for {ty}"),
+            }),
         }
     })
 }
@@ -212,6 +222,7 @@ macro_rules! operators {
         }
         operators!(@left $name $method $op f64);
         operators!(@left $name $method $op i32);
+        operators!(@left $name $method $op DoubleDouble);
     )*};
     (@left $name:ident $method:ident $op:ident $number:ty) => {
         impl $name<Value> for $number {

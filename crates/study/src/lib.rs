@@ -15,11 +15,11 @@ mod runner;
 mod solver;
 pub mod units;
 
-pub use case::{CaseFile, FileRef, PlainFile, json_schema, quote_key};
+pub use case::{CaseFile, Decimal, FileRef, PlainFile, json_schema, quote_key};
 pub use context::{Context, Observer, Silent};
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use error::{Error, ErrorKind};
 pub use output::{Destination, Performance, Results, Row};
 pub use runner::{Outcome, check, choose, parse_precision, run};
 pub use schemars;
-pub use solver::{Example, FilledCase, Job, Solver, Verification};
+pub use solver::{Example, FilledCase, Job, Solver, Verification, ensure_offered};

@@ -12,6 +12,7 @@ use crate::output::{Folder, Section};
 use crate::units::{Time, significant};
 use crate::{
     CaseFile, Context, Destination, Diagnostic, Error, ErrorKind, Job, Performance, Results, Row, Solver,
+    ensure_offered,
 };
 
 const CASE: &str = "case.toml";
@@ -38,7 +39,10 @@ pub fn choose<'a>(
     let chosen = solver_for(case, solvers).and_then(|solver| {
         let in_case = case.common("precision")?.map(parse_precision).transpose();
         let in_case = in_case.map_err(|refusal| refusal.at("precision", ""))?;
-        Ok((solver, requested.or(in_case).unwrap_or(solver.default_precision())))
+        let precision = requested.or(in_case).unwrap_or(solver.default_precision());
+        ensure_offered(solver.name(), solver.precisions(), precision)
+            .map_err(|refusal| if requested.is_some() { refusal } else { refusal.at("precision", "") })?;
+        Ok((solver, precision))
     });
     chosen.map_err(|refusal| Error::from(refusal).in_case(case))
 }
@@ -57,13 +61,14 @@ fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn
 
 /// Reads the name of a precision.
 pub fn parse_precision(name: &str) -> Result<Precision, Diagnostic> {
-    let message = match name {
-        "f32" => return Ok(Precision::F32),
-        "f64" => return Ok(Precision::F64),
-        "dd" => "no solver in this version computes in double-double precision (`dd`)".to_owned(),
-        _ => format!("there is no precision `{name}`"),
-    };
-    Err(Diagnostic::error(message).help("use `f32` or `f64`"))
+    match name {
+        "f32" => Ok(Precision::F32),
+        "f64" => Ok(Precision::F64),
+        "dd" => Ok(Precision::Dd),
+        _ => {
+            Err(Diagnostic::error(format!("there is no precision `{name}`")).help("use `f32`, `f64` or `dd`"))
+        }
+    }
 }
 
 /// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so.
@@ -99,6 +104,7 @@ impl Study<'_> {
     fn begin(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Results), Error> {
         destination.ensure_available()?;
         self.case.common("title")?;
+        ensure_offered(self.solver.name(), self.solver.precisions(), self.context.precision)?;
         self.context.ensure_precision()?;
         self.context.progress("setting up", 0, 0)?;
         let job = self.solver.prepare(self.case, self.context)?;

@@ -4,7 +4,7 @@ use fieldsmith_kernel::Precision;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 
-use crate::{CaseFile, Context, Error, Results};
+use crate::{CaseFile, Context, Diagnostic, Error, Results};
 
 /// One kind of physics: a case schema, its examples, and the checks that show it to be right.
 pub trait Solver: Sync {
@@ -22,12 +22,32 @@ pub trait Solver: Sync {
         Precision::F64
     }
 
+    /// The precisions in which it computes. Others are refused by name.
+    fn precisions(&self) -> &'static [Precision] {
+        &[Precision::F32, Precision::F64]
+    }
+
     /// Validates a case, fills in its defaults and raises its warnings. All bad input is refused here,
     /// where no result folder exists yet.
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error>;
 
     /// Compares small runs on the context's device with exact answers.
     fn verify(&self, context: &Context) -> Result<Vec<Verification>, Error>;
+}
+
+/// Refuses a precision that is not among those of a solver or benchmark.
+pub fn ensure_offered(name: &str, offered: &[Precision], precision: Precision) -> Result<(), Diagnostic> {
+    if offered.contains(&precision) {
+        return Ok(());
+    }
+    let words = match precision {
+        Precision::F32 => "single",
+        Precision::F64 => "double",
+        Precision::Dd => "double-double",
+    };
+    let choices: Vec<_> = offered.iter().map(|precision| format!("`{precision}`")).collect();
+    Err(Diagnostic::error(format!("`{name}` does not compute in {words} precision (`{precision}`)"))
+        .help(format!("use {}", choices.join(" or "))))
 }
 
 /// A valid case, ready to run.

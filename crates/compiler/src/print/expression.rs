@@ -15,6 +15,7 @@ impl Dialect {
             Element::I64 => "long long",
             Element::F32 => "float",
             Element::F64 => "double",
+            Element::Dd => "dd",
         }
     }
 
@@ -48,6 +49,7 @@ impl Dialect {
             Scalar::F32(number) if number.is_finite() => format!("{number:?}f"),
             Scalar::F64(number) if number.is_finite() => format!("{number:?}"),
             Scalar::F32(_) | Scalar::F64(_) => self.real_of_bits(value),
+            Scalar::Dd(_) => unreachable!("a double-double constant is printed as its two words"),
         };
         match self {
             Self::C => format!("splat_{}({literal})", value.ty()),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use fieldsmith_compiler::{Census, Dialect, Directory, IndexRun, Layout, PAGE, TableLayout};
-use fieldsmith_kernel::{Axis, Element, Field, Number, Region, Table};
+use fieldsmith_kernel::{Axis, DoubleDouble, Element, Field, Number, Region, Table};
 use rayon::prelude::*;
 
 use super::Loaded;
@@ -40,6 +40,7 @@ macro_rules! with_element {
             Element::I64 => $receiver.$method::<i64, _>($($argument),*),
             Element::F32 => $receiver.$method::<f32, _>($($argument),*),
             Element::F64 => $receiver.$method::<f64, _>($($argument),*),
+            Element::Dd => $receiver.$method::<DoubleDouble, _>($($argument),*),
         }
     };
 }

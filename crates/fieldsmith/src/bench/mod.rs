@@ -69,6 +69,9 @@ pub struct Arguments {
 }
 
 pub fn bench(arguments: Arguments) -> Result<(), Error> {
+    if let Some(precision) = arguments.compute.precision {
+        fieldsmith_study::ensure_offered("bench", &[Precision::F32, Precision::F64], precision)?;
+    }
     let terminal = Terminal::new(None, false)?;
     let device = arguments.compute.open(&terminal)?;
     let is_wanted = |name| arguments.name.is_none_or(|only| only == name);

@@ -9,7 +9,7 @@ pub fn devices() -> Result<(), Error> {
     let surveys = Device::survey();
     let found = surveys.iter().flat_map(|survey| &survey.devices).map(|(choice, info)| {
         let DeviceInfo { name, compiler, memory_bytes, has_f64, .. } = info.clone();
-        let precisions = if has_f64 { "f32, f64" } else { "f32" };
+        let precisions = if has_f64 { "f32, f64, dd" } else { "f32" };
         [choice.to_string(), name, units::bytes(memory_bytes as f64), precisions.to_owned(), compiler]
     });
     let header = ["--device", "Name", "Memory", "Precisions", "Compiler"].map(String::from);

@@ -4,7 +4,7 @@ use clap::Args;
 use fieldsmith_device::conformance::{self, Effort};
 use fieldsmith_device::{Device, Schedule};
 use fieldsmith_study::units::significant;
-use fieldsmith_study::{Context, Diagnostic, Error, Observer, Verification};
+use fieldsmith_study::{Context, Diagnostic, Error, Observer, Verification, ensure_offered};
 
 use crate::compute::Compute;
 use crate::solvers::SOLVERS;
@@ -33,8 +33,20 @@ pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments
         return Err(Diagnostic::error(format!("there is no solver `{name}`")).suggest(name, names).into());
     }
     let is_wanted = |name: &str| only.as_deref().is_none_or(|only| only == name);
+    let (mut solvers, mut left_out) = (Vec::new(), Vec::new());
+    for solver in SOLVERS.iter().filter(|solver| is_wanted(solver.name())) {
+        let precision = compute.precision.unwrap_or(solver.default_precision());
+        match ensure_offered(solver.name(), solver.precisions(), precision) {
+            Ok(()) => solvers.push((solver, precision)),
+            Err(refusal) if only.is_some() => return Err(refusal.into()),
+            Err(_) => {
+                left_out.push(format!("`{}` is left out: it does not compute in {precision}", solver.name()))
+            }
+        }
+    }
     let terminal = Terminal::new(None, false)?;
     let device = compute.open(&terminal)?;
+    left_out.iter().for_each(|note| terminal.note(note));
 
     let mut checks = Vec::new();
     if is_wanted(ENGINE) {
@@ -42,8 +54,7 @@ pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments
         checks.push((ENGINE.to_owned(), verify_engine(&device, &effort, &terminal)));
     }
     let observer = WithoutWarnings(&terminal);
-    for solver in SOLVERS.iter().filter(|solver| is_wanted(solver.name())) {
-        let precision = compute.precision.unwrap_or(solver.default_precision());
+    for (solver, precision) in solvers {
         let mut context = Context::new(&device, precision, &observer);
         context.engine.schedule = schedule.clone();
         context.ensure_precision()?;

@@ -73,6 +73,9 @@ impl Formula {
     pub fn trace(&self, inputs: &[Value]) -> Value {
         record_value(|recording| {
             let real = recording.real;
+            if real == Type::Dd {
+                return Err("the numbers of a formula are f64, so it cannot be traced in dd".into());
+            }
             let inputs: Vec<NodeId> =
                 inputs.iter().map(|&input| recording.typed(input.into(), real)).collect::<Result<_, _>>()?;
             if self

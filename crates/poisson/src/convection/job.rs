@@ -159,7 +159,7 @@ fn save_fields(simulation: &mut Simulation, context: &Context, results: &mut Res
     let flow = simulation.flow()?;
     match context.precision {
         Precision::F32 => files::save::<f32>(&flow, context, results),
-        Precision::F64 => files::save::<f64>(&flow, context, results),
+        Precision::F64 | Precision::Dd => files::save::<f64>(&flow, context, results),
     }?;
     pictures::draw_temperature(flow.0, results)?;
     let (Some(values), laplacian) = (flow.stream_function()?, &flow.0.problem.laplacian) else {

@@ -18,7 +18,7 @@ pub fn save(
 ) -> Result<Statistics, Error> {
     match context.precision {
         Precision::F32 => save_as::<f32>(solution, context, results, visit),
-        Precision::F64 => save_as::<f64>(solution, context, results, visit),
+        Precision::F64 | Precision::Dd => save_as::<f64>(solution, context, results, visit),
     }
 }
 

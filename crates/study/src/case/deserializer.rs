@@ -179,6 +179,10 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
             Value::Float(value) if !value.is_finite() => {
                 Err(de::Error::invalid_value(Unexpected::Float(value), &"a finite number"))
             }
+            Value::String(ref text) => match super::decimal::rounded(text) {
+                Some(value) => visitor.visit_f64(value),
+                None => self.deserialize_any(visitor),
+            },
             _ => self.deserialize_any(visitor),
         }
     }

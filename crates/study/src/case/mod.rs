@@ -1,5 +1,6 @@
 //! Case files: loading, overriding, and reading into a solver's schema.
 
+mod decimal;
 mod deserializer;
 mod file_ref;
 mod filled;
@@ -16,8 +17,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
+pub use self::decimal::Decimal;
 use self::deserializer::Node;
 pub use self::file_ref::{FileRef, PlainFile};
 use self::key_path::Step;
@@ -41,6 +44,8 @@ pub struct CaseFile {
     folder: PathBuf,
     text: String,
     root: Value,
+    /// The same, but with numbers as text where f64 would lose some of their digits.
+    exact_root: Value,
     overrides: Vec<Override>,
 }
 
@@ -76,10 +81,17 @@ impl CaseFile {
             folder: path.parent().unwrap_or(Path::new("")).to_owned(),
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
             root: Value::Table(Table::new()),
+            exact_root: Value::Table(Table::new()),
             overrides: Vec::new(),
         };
         match case.text.parse::<Table>() {
-            Ok(table) => case.root = Value::Table(table),
+            Ok(table) => {
+                case.root = Value::Table(table);
+                case.exact_root = case.root.clone();
+                if let Ok(spelled) = DeTable::parse(&case.text) {
+                    decimal::keep_digits(&mut case.exact_root, &DeValue::Table(spelled.into_inner()));
+                }
+            }
             Err(cause) => {
                 let diagnostic = case.explain_syntax(&cause);
                 return Err(Error::from(diagnostic).in_case(&case));
@@ -108,8 +120,9 @@ impl CaseFile {
     /// Applies `KEY=VALUE`, where KEY is a path such as `probes[0].width`. A VALUE that is not TOML is a string.
     pub fn set(&mut self, assignment: &str) -> Result<(), Diagnostic> {
         let mut root = self.root.clone();
-        self.overrides.push(overrides::apply(&mut root, assignment)?);
+        self.overrides.push(overrides::apply(&mut root, assignment, false)?);
         self.root = root;
+        overrides::apply(&mut self.exact_root, assignment, true)?;
         Ok(())
     }
 
@@ -118,7 +131,15 @@ impl CaseFile {
     /// Give each struct and tagged enum `#[serde(deny_unknown_fields)]`. Avoid `flatten` and `untagged`,
     /// which hide the cause of an error. NaN is refused wherever it stands.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        let mut root = self.root.clone();
+        Self::read(self.root.clone())
+    }
+
+    /// [`parse`](Self::parse) for a schema that holds [`Decimal`]s, which then get every digit that was written.
+    pub fn parse_exactly<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        Self::read(self.exact_root.clone())
+    }
+
+    fn read<T: DeserializeOwned>(mut root: Value) -> Result<T, Diagnostic> {
         if let Value::Table(table) = &mut root {
             table.retain(|key, _| !COMMON_KEYS.contains(&key));
         }

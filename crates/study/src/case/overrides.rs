@@ -1,5 +1,6 @@
 //! `--set KEY=VALUE`.
 
+use toml::de::DeValue;
 use toml::{Table, Value};
 
 use super::key_path::{self, Step};
@@ -15,7 +16,7 @@ pub(super) struct Override {
     pub(super) assignment: String,
 }
 
-pub(super) fn apply(root: &mut Value, assignment: &str) -> Result<Override, Diagnostic> {
+pub(super) fn apply(root: &mut Value, assignment: &str, keeps_digits: bool) -> Result<Override, Diagnostic> {
     let refuse = |cause: String| Diagnostic::error(format!("cannot apply `--set {assignment}`: {cause}"));
     let (mut path, rest) = key_path::parse(assignment.trim_start());
     let Some(text) = rest.trim_start().strip_prefix('=').filter(|_| (1..=DEEPEST_PATH).contains(&path.len()))
@@ -24,10 +25,14 @@ pub(super) fn apply(root: &mut Value, assignment: &str) -> Result<Override, Diag
             .help("write, for example, --set 'signal.frequency=5 MHz' or --set 'probes[0].width=3 mm'"));
     };
     let text = text.trim();
-    let new_value = match text.parse() {
+    let mut new_value = match text.parse() {
         Ok(Value::Datetime(_)) | Err(_) => Value::from(text),
         Ok(value) => value,
     };
+
+    if keeps_digits && let Ok(spelled) = DeValue::parse(text) {
+        super::decimal::keep_digits(&mut new_value, spelled.get_ref());
+    }
 
     let mut place = root;
     for depth in 0..path.len() {

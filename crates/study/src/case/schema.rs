@@ -12,13 +12,15 @@ pub fn json_schema(solvers: &[&dyn Solver]) -> Value {
     let common = json!({
         "solver": { "description": "Which physics to solve.", "enum": names },
         "title": { "description": "The heading of the report.", "type": "string" },
-        "precision": { "description": "By default, the solver's own.", "enum": ["f32", "f64"] },
+        "precision": { "description": "By default, the solver's own.", "enum": ["f32", "f64", "dd"] },
     });
     let branch = |solver: &&dyn Solver| {
         let mut schema = solver.schema(&mut generator).to_value();
         for key in super::COMMON_KEYS {
             schema["properties"][key] = common[key].clone();
         }
+        schema["properties"]["precision"]["enum"] =
+            solver.precisions().iter().map(ToString::to_string).collect();
         json!({ "if": { "properties": { "solver": { "const": solver.name() } } }, "then": schema })
     };
     let branches: Vec<Value> = solvers.iter().map(branch).collect();
