@@ -74,6 +74,21 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("`{start}{}`", if characters.next().is_some() { "…" } else { "" })
 }
 
+/// A spreadsheet writes these in place of a number. They must not pass for comments.
+fn is_spreadsheet_error(text: &str) -> bool {
+    ["#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
+        .iter()
+        .any(|error| text.starts_with(error))
+}
+
+fn without_comment(text: &str) -> &str {
+    if text.starts_with('#') && !is_spreadsheet_error(text) {
+        return "";
+    }
+    let starts_word = |&at: &usize| at == 0 || text[..at].ends_with(char::is_whitespace);
+    text.match_indices('!').map(|(at, _)| at).find(starts_word).map_or(text, |at| text[..at].trim_end())
+}
+
 pub(crate) struct Row<'a> {
     pub(crate) line: usize,
     pub(crate) fields: Vec<&'a str>,
@@ -83,12 +98,7 @@ pub(crate) struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn split(line: usize, text: &'a str) -> Self {
-        let text = text
-            .split('!')
-            .next()
-            .filter(|text| !text.trim_start().starts_with('#'))
-            .unwrap_or_default()
-            .trim();
+        let text = without_comment(text.trim());
         let (head, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
         let rest = rest.trim_start();
         let has_semicolons = head.contains(';') || rest.starts_with(';');
@@ -112,13 +122,13 @@ impl<'a> Row<'a> {
 
     /// Whether this is words, not a row of numbers or the damaged remains of one.
     pub(crate) fn is_title(&self) -> bool {
-        let looks_numeric = |field: &&&str| {
-            field.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
-                && field.contains(|c: char| c.is_ascii_digit())
-                || field.parse::<f64>().is_ok()
-        };
-        !looks_numeric(&&self.fields[0])
-            && 2 * self.fields.iter().filter(looks_numeric).count() <= self.fields.len()
+        let is_number = |word: &&str| self.respelled(word).parse::<f64>().is_ok();
+        let first = self.fields[0];
+        let starts_like_number =
+            first.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let words = self.fields.iter().flat_map(|field| field.split([',', ';', ' ', '\t']));
+        !(starts_like_number || is_number(&first) || is_spreadsheet_error(first))
+            && 2 * words.clone().filter(is_number).count() <= words.count()
     }
 
     pub(crate) fn fault(&self, cause: impl Display) -> String {
@@ -201,6 +211,7 @@ mod tests {
         for (text, expected) in [
             ("\r\r\n\n1 nan 3", "line 4, field 2: `nan` is not a number within"),
             ("1 2 -Infinity", "field 3"),
+            ("#DIV/0!,2,3", "field 1: `#DIV/0!` is not a number"),
             ("1e999 2 3", "field 1"),
             ("1,,3", "field 2: `` is not a number"),
             ("1 2.0-1 3", "`2.0-1` is not a number"),
@@ -215,7 +226,15 @@ mod tests {
     #[test]
     fn a_damaged_row_is_not_taken_for_a_title() {
         let is_title = |text| rows(text).next().unwrap().is_title();
-        assert!(["x,y,z", "Coil 3", "DATE: 09-04-11", "-----"].into_iter().all(is_title));
-        assert!(!["O.5 1 2", "NaN NaN NaN", "0.5x y z", "***** 1 2"].into_iter().any(is_title));
+        assert!(
+            ["x,y,z", "Coil 3", "DATE: 09-04-11", "-----", "Saved 2024-12-25 10:00"]
+                .into_iter()
+                .all(is_title)
+        );
+        assert!(
+            !["O.5 1 2", "NaN NaN NaN", "0.5x y z", "***** 1 2", "about 1,2,3", "#N/A #N/A #N/A"]
+                .into_iter()
+                .any(is_title)
+        );
     }
 }

@@ -52,7 +52,10 @@ impl CurveView {
     /// Adds a coil. Curves of one `name` share a colour and an entry in the legend.
     pub fn thick(self, name: &str, points: &[[f64; 3]]) -> Self {
         let colours = self.kinds.iter().filter(|(_, pen)| pen.colour != INK).count();
-        self.curve(name, points, Pen::solid(SERIES[colours % SERIES.len()], 2.6))
+        let is_darker = colours / SERIES.len() % 2 == 1;
+        let colour =
+            SERIES[colours % SERIES.len()].map(|channel| if is_darker { channel / 2 } else { channel });
+        self.curve(name, points, Pen::solid(colour, 2.6))
     }
 
     /// Adds a field line, in black.
@@ -88,7 +91,8 @@ impl CurveView {
         };
 
         let mut canvas = Canvas::white([WIDTH, area.bottom + BELOW + legend.height()], PNG_DENSITY);
-        let mut pieces = self.pieces(place, Area::new([0.0; 2], [WIDTH, area.bottom]));
+        let mut pieces =
+            self.pieces(place, [across, up].map(|[low, high]| [low - 6.0 * unit, high + 6.0 * unit]));
         pieces.sort_by(|a, b| a.nearness.total_cmp(&b.nearness));
         for Piece { pen, nearness, points } in pieces {
             let distance = ((depth[1] - nearness) / (depth[1] - depth[0]).max(unit)).clamp(0.0, 1.0);
@@ -127,31 +131,31 @@ impl CurveView {
         ranges.reduce(join).unwrap_or_default()
     }
 
-    fn pieces(&self, place: impl Fn([f64; 3]) -> Point, page: Area) -> Vec<Piece> {
+    fn pieces(&self, place: impl Fn([f64; 3]) -> Point, window: [[f64; 2]; 2]) -> Vec<Piece> {
         let total: usize = self.curves.iter().map(|(_, points)| points.len()).sum();
         // Points closer than this on the page add nothing.
         let least = (total as f32 / MOST_SEGMENTS as f32).clamp(1.0, PIECE);
         let most_cuts = (MOST_SEGMENTS / total.max(1)).clamp(1, 80) as f32;
         let length = |a: Point, b: Point| (a[0] - b[0]).hypot(a[1] - b[1]);
         let mut pieces = Vec::new();
-        for (pen, points) in &self.curves {
+        let runs = self.curves.iter().flat_map(|&(pen, ref points)| {
             let seen: Vec<[f64; 3]> = points.iter().map(self.projection()).collect();
-            let mut piece: Vec<Point> = seen.first().map(|&first| place(first)).into_iter().collect();
+            runs_within(&seen, window).into_iter().map(move |run| (pen, run))
+        });
+        for (pen, seen) in runs {
+            let mut piece = vec![place(seen[0])];
             for (index, ends) in seen.windows(2).enumerate() {
                 let cuts =
                     (length(place(ends[0]), place(ends[1])) / PIECE).ceil().clamp(1.0, most_cuts) as u32;
                 for cut in 1..=cuts {
-                    let share = f64::from(cut) / f64::from(cuts);
-                    let point = [0, 1, 2].map(|axis| ends[0][axis] + share * (ends[1][axis] - ends[0][axis]));
+                    let point = between(ends, f64::from(cut) / f64::from(cuts));
                     let (at, is_last) = (place(point), cut == cuts && index + 2 == seen.len());
                     if is_last || length(piece[piece.len() - 1], at) >= least {
                         piece.push(at);
                     }
                     if is_last || length(piece[0], piece[piece.len() - 1]) >= PIECE || piece.len() > 32 {
                         let points = std::mem::replace(&mut piece, vec![at]);
-                        if points.iter().all(|&point| page.contains(point)) {
-                            pieces.push(Piece { pen: *pen, nearness: point[2], points });
-                        }
+                        pieces.push(Piece { pen, nearness: point[2], points });
                     }
                 }
             }
@@ -168,6 +172,28 @@ impl CurveView {
             canvas.text(&Text::new(name, SMALL_TEXT), at(beyond), Anchor::Middle, MUTED);
         }
     }
+}
+
+fn between(ends: &[[f64; 3]], share: f64) -> [f64; 3] {
+    [0, 1, 2].map(|axis| (1.0 - share) * ends[0][axis] + share * ends[1][axis])
+}
+
+/// The stretches of a curve whose first two coordinates lie within `window`.
+fn runs_within(points: &[[f64; 3]], window: [[f64; 2]; 2]) -> Vec<Vec<[f64; 3]>> {
+    let mut runs: Vec<Vec<[f64; 3]>> = Vec::new();
+    for ends in points.windows(2) {
+        let (mut from, mut to) = (0f64, 1f64);
+        for (axis, edges) in window.into_iter().enumerate() {
+            let [a, b] = edges.map(|edge| (edge - ends[0][axis]) / (ends[1][axis] - ends[0][axis]));
+            (from, to) = (from.max(a.min(b)), to.min(a.max(b)));
+        }
+        match runs.last_mut() {
+            _ if from >= to => {}
+            Some(run) if run.last() == Some(&ends[0]) => run.push(between(ends, to)),
+            _ => runs.push(vec![between(ends, from), between(ends, to)]),
+        }
+    }
+    runs
 }
 
 /// A bar of a round length that ends at a point. `unit` is metres to the point.

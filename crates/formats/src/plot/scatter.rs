@@ -7,8 +7,11 @@ use super::frame::{ABOVE, BELOW, Frame, Legend, PNG_DENSITY, Swatch, Symbol, WID
 
 const OUTLINE: Pen = Pen::solid(MUTED, 1.5);
 const TALLEST: f64 = 620.0;
+/// With more changes of colour than this, neighbouring surfaces would blend to grey.
+const MOST_BANDS: usize = 64;
 
-/// Sets of points, each in the next colour, with markers and an outline. Millions of points are fine.
+/// Sets of points, each in the next colour, with markers and an outline. Millions of points are fine;
+/// past 64 sets, neighbours share a colour.
 ///
 /// ```
 /// use fieldsmith_formats::plot::{Axis, ScatterPlot, Symbol};
@@ -121,7 +124,8 @@ impl ScatterPlot {
         let reach = |centre: f32, first: usize, count: usize| {
             ((centre - radius) as usize).max(first)..((centre + radius) as usize + 1).min(first + count)
         };
-        for (set, &colour) in self.sets.iter().zip(SERIES.iter().cycle()) {
+        for (index, set) in self.sets.iter().enumerate() {
+            let colour = SERIES[index / self.sets.len().div_ceil(MOST_BANDS) % SERIES.len()];
             for point in set.iter().map(|&point| frame.position(point)) {
                 let [x, y] = point.map(|points| points * PNG_DENSITY);
                 for row in reach(y, top, rows) {

@@ -44,6 +44,14 @@ fn nearer_curves_cover_farther_ones_in_any_order() {
 }
 
 #[test]
+fn a_wire_from_far_away_is_cut_to_the_view() {
+    let view = CurveView::new("").seen_from(0.0, 0.0).thin("", &[[0.0, -1.0, -1.0], [0.0, 1.0, 1.0]]);
+    let blue = tinted(&view.thick("", &[[0.0, 0.0, -1e6], [0.0, 0.0, 1e6]]).png(), true);
+    assert!(blue.contains(&[800, 200]) && blue.contains(&[800, 1100]));
+    assert!(blue.iter().all(|[_, row]| (2 * 44 - 1..2 * 621).contains(row)));
+}
+
+#[test]
 fn degenerate_points_still_give_pictures() {
     let series: [&[f64]; 6] = [
         &[],
