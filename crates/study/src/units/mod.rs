@@ -81,14 +81,15 @@ macro_rules! quantities {
 }
 
 quantities! {
-    Length: "a length", "m", "1.5 mm", [1, 0, 0, 0];
-    Time: "a time", "s", "12 us", [0, 0, 1, 0];
-    Frequency: "a frequency", "Hz", "5 MHz", [0, 0, -1, 0];
-    Speed: "a speed", "m/s", "5900 m/s", [1, 0, -1, 0];
-    Density: "a density", "kg/m³", "2.7 g/cm^3", [-3, 1, 0, 0];
-    Viscosity: "a viscosity", "Pa s", "10 Pa s", [-1, 1, -1, 0];
-    Pressure: "a pressure", "Pa", "70 GPa", [-1, 1, -2, 0];
-    Angle: "an angle", "rad", "45 deg", [0, 0, 0, 1];
+    Length: "a length", "m", "1.5 mm", [1, 0, 0, 0, 0];
+    Time: "a time", "s", "12 us", [0, 0, 1, 0, 0];
+    Frequency: "a frequency", "Hz", "5 MHz", [0, 0, -1, 0, 0];
+    Speed: "a speed", "m/s", "5900 m/s", [1, 0, -1, 0, 0];
+    Density: "a density", "kg/m³", "2.7 g/cm^3", [-3, 1, 0, 0, 0];
+    Viscosity: "a viscosity", "Pa s", "10 Pa s", [-1, 1, -1, 0, 0];
+    Pressure: "a pressure", "Pa", "70 GPa", [-1, 1, -2, 0, 0];
+    Angle: "an angle", "rad", "45 deg", [0, 0, 0, 1, 0];
+    Current: "a current", "A", "15 kA", [0, 0, 0, 0, 1];
 }
 
 impl Kind {
@@ -229,6 +230,7 @@ mod tests {
         assert_eq!(read("0.05 mm"), Ok(Length(5e-5)));
         assert_eq!(read("−3 mm"), Ok(Length(-3e-3)));
         assert_eq!(read("5MHz"), Ok(Frequency(5e6)));
+        assert_eq!(read("-4.35 kA"), Ok(Current(-4350.0)));
         assert_eq!(read(2700), Ok(Density(2700.0)));
     }
 

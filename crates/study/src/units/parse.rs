@@ -1,7 +1,7 @@
 //! Reads text such as `2.7 g/cm^3` into an SI value and its dimension.
 
-/// Powers of metre, kilogram, second and radian.
-pub(super) type Dimension = [i32; 4];
+/// Powers of metre, kilogram, second, radian and ampere.
+pub(super) type Dimension = [i32; 5];
 
 /// `factor × 10^decade` in SI. The power of ten stays apart so that `0.05 mm` is exactly `5e-5`.
 #[derive(Clone, Copy)]
@@ -15,25 +15,26 @@ const fn unit(factor: f64, decade: i32, dimension: Dimension) -> Unit {
     Unit { factor, decade, dimension }
 }
 
-const TAKE_PREFIXES: [(&str, Unit); 9] = [
-    ("m", unit(1.0, 0, [1, 0, 0, 0])),
-    ("g", unit(1.0, -3, [0, 1, 0, 0])),
-    ("s", unit(1.0, 0, [0, 0, 1, 0])),
-    ("Hz", unit(1.0, 0, [0, 0, -1, 0])),
-    ("N", unit(1.0, 0, [1, 1, -2, 0])),
-    ("Pa", unit(1.0, 0, [-1, 1, -2, 0])),
-    ("bar", unit(1.0, 5, [-1, 1, -2, 0])),
-    ("P", unit(1.0, -1, [-1, 1, -1, 0])),
-    ("rad", unit(1.0, 0, [0, 0, 0, 1])),
+const TAKE_PREFIXES: [(&str, Unit); 10] = [
+    ("m", unit(1.0, 0, [1, 0, 0, 0, 0])),
+    ("g", unit(1.0, -3, [0, 1, 0, 0, 0])),
+    ("s", unit(1.0, 0, [0, 0, 1, 0, 0])),
+    ("Hz", unit(1.0, 0, [0, 0, -1, 0, 0])),
+    ("N", unit(1.0, 0, [1, 1, -2, 0, 0])),
+    ("Pa", unit(1.0, 0, [-1, 1, -2, 0, 0])),
+    ("bar", unit(1.0, 5, [-1, 1, -2, 0, 0])),
+    ("P", unit(1.0, -1, [-1, 1, -1, 0, 0])),
+    ("rad", unit(1.0, 0, [0, 0, 0, 1, 0])),
+    ("A", unit(1.0, 0, [0, 0, 0, 0, 1])),
 ];
 
-const DEGREE: Unit = unit(std::f64::consts::PI / 180.0, 0, [0, 0, 0, 1]);
+const DEGREE: Unit = unit(std::f64::consts::PI / 180.0, 0, [0, 0, 0, 1, 0]);
 
 const STAND_ALONE: [(&str, Unit); 6] = [
-    ("in", unit(254.0, -4, [1, 0, 0, 0])),
-    ("ft", unit(3048.0, -4, [1, 0, 0, 0])),
-    ("cc", unit(1.0, -6, [3, 0, 0, 0])),
-    ("min", unit(60.0, 0, [0, 0, 1, 0])),
+    ("in", unit(254.0, -4, [1, 0, 0, 0, 0])),
+    ("ft", unit(3048.0, -4, [1, 0, 0, 0, 0])),
+    ("cc", unit(1.0, -6, [3, 0, 0, 0, 0])),
+    ("min", unit(60.0, 0, [0, 0, 1, 0, 0])),
     ("deg", DEGREE),
     ("°", DEGREE),
 ];
@@ -87,7 +88,7 @@ fn factor(text: &str) -> Result<(Unit, i32), String> {
 
 /// Everything after a slash divides, so `kg/m s` is kg/(m s).
 fn compound(text: &str) -> Result<Unit, String> {
-    let mut product = unit(1.0, 0, [0; 4]);
+    let mut product = unit(1.0, 0, [0; 5]);
     for (index, part) in text.split('/').enumerate() {
         let is_separator = |c: char| c.is_whitespace() || "*·⋅.".contains(c);
         let mut factors = part.split(is_separator).filter(|text| !text.is_empty()).peekable();
