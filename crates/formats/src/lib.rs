@@ -5,6 +5,7 @@
 
 pub mod coils;
 mod element;
+pub mod mesh;
 pub mod mgrid;
 mod npy;
 pub mod plot;

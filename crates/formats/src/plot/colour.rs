@@ -79,11 +79,12 @@ impl ColourScale {
 
     /// Each value's place in the palette.
     pub(super) fn levels(&self, values: &[f32]) -> Vec<u8> {
+        values.iter().map(|&value| self.level(value)).collect()
+    }
+
+    pub(super) fn level(&self, value: f32) -> u8 {
         let [low, high] = self.range;
         let (top, gain) = ((LEVELS - 1) as f64, (LEVELS - 1) as f64 / (high - low));
-        let level = |&value: &f32| {
-            if value.is_nan() { LEVELS as u8 } else { ((f64::from(value) - low) * gain + 0.5).min(top) as u8 }
-        };
-        values.iter().map(level).collect()
+        if value.is_nan() { LEVELS as u8 } else { ((f64::from(value) - low) * gain + 0.5).min(top) as u8 }
     }
 }

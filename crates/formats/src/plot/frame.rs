@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use super::axis::Ruler;
 use super::canvas::{Anchor, Area, Canvas, Pen, Point, Text};
-use super::colour::{GRID, INK, MUTED, Rgb, WHITE};
+use super::colour::{ColourScale, GRID, INK, LEVELS, MUTED, Rgb, WHITE};
 
 pub(super) const WIDTH: f32 = 800.0;
 pub(super) const PNG_DENSITY: f32 = 2.0;
@@ -129,6 +129,16 @@ pub(super) fn draw_upright_axis(canvas: &mut Canvas, ruler: &Ruler, area: Area, 
     }
     let x = (edge + outward * (widest + 24.0)).clamp(9.0, WIDTH - 9.0);
     canvas.text(&Text::new(&ruler.title, AXIS_TEXT), [x, area.centre()[1]], Anchor::Upright, INK);
+}
+
+/// Draws the bar to the right of `data`.
+pub(super) fn draw_colour_bar(canvas: &mut Canvas, scale: &ColourScale, data: Area) {
+    let bar = Area { left: data.right + 18.0, right: data.right + 32.0, ..data };
+    let (rows, palette) = (canvas.pixels_in(bar).1[1], scale.palette());
+    canvas.paint_pixels(bar, |_, row| Some(palette[(rows - 1 - row) * LEVELS / rows]));
+    canvas.border(&bar.corners(), RULE);
+    let ruler = scale.axis.ruler(scale.range, [bar.bottom, bar.top], 60.0);
+    draw_upright_axis(canvas, &ruler, bar, Side::Right);
 }
 
 /// The sample beside a name in a legend.

@@ -1,8 +1,8 @@
 //! Fields and materials over a rectangle, with markers on top.
 
 use super::canvas::{Area, Canvas, Pen};
-use super::colour::{self, BLANK, INK, LEVELS, MUTED, Rgb, WHITE};
-use super::frame::{self, ABOVE, BELOW, Frame, Legend, PNG_DENSITY, RULE, Side, Swatch, Symbol, WIDTH};
+use super::colour::{self, BLANK, INK, MUTED, Rgb, WHITE};
+use super::frame::{self, ABOVE, BELOW, Frame, Legend, PNG_DENSITY, Swatch, Symbol, WIDTH};
 use super::{Axis, ColourScale, Plane};
 
 /// These stand out against the colours of categories and of both scales, thanks to a white edge.
@@ -150,12 +150,7 @@ impl FieldMap {
     /// The legend and the colour bar.
     pub(super) fn backdrop(&self, scale: &ColourScale, density: f32) -> Canvas {
         let mut canvas = self.canvas(&Legend::new(self.swatches()), density);
-        let bar = Area { left: self.area.right + 18.0, right: self.area.right + 32.0, ..self.area };
-        let (rows, palette) = (canvas.pixels_in(bar).1[1], scale.palette());
-        canvas.paint_pixels(bar, |_, row| Some(palette[(rows - 1 - row) * LEVELS / rows]));
-        canvas.border(&bar.corners(), RULE);
-        let ruler = scale.axis.ruler(scale.range, [bar.bottom, bar.top], 60.0);
-        frame::draw_upright_axis(&mut canvas, &ruler, bar, Side::Right);
+        frame::draw_colour_bar(&mut canvas, scale, self.area);
         canvas
     }
 

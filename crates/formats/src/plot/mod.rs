@@ -13,6 +13,7 @@ mod line;
 mod map;
 mod plane;
 mod scatter;
+mod surface;
 #[cfg(test)]
 mod tests;
 
@@ -25,3 +26,4 @@ pub use line::LinePlot;
 pub use map::FieldMap;
 pub use plane::Plane;
 pub use scatter::ScatterPlot;
+pub use surface::SurfacePlot;
