@@ -62,7 +62,7 @@ fn includes_may_nest_and_stand_for_data_lines() {
 
 #[test]
 fn faults_are_named_with_their_line() {
-    let doubling = "*Nset, nset=Lid\nLid, Lid\n".repeat(40) + "*End Part";
+    let swelling = "*Nset, nset=Lid\nLid, Lid\n".repeat(1000) + "*End Part";
     let faults = [
         ("C3D8R", "C3D8I", "line 11: element type `C3D8I` is not supported"),
         ("C3D8R", "T3D2", "`T3D2` is not supported"),
@@ -74,7 +74,7 @@ fn faults_are_named_with_their_line() {
         ("nset=Lid", "system=C", "line 14: only rectangular"),
         ("*Solid Section", "*NGEN", "line 21: *NGEN is not supported"),
         ("*End Part", "*Element, type=S3\n8, 1, 2, 17\n*End Part", "element 8 is a shell"),
-        ("*End Part", &doubling, "past the limit"),
+        ("*End Part", &swelling, "past the limit"),
         ("part=CUBE", "part=Ball", "line 27: there is no part `Ball`"),
         ("5.,          90.", "0., 90.", "line 29: the axis"),
         ("1, 14", "1, 14, 0", "line 36: GENERATE"),

@@ -30,12 +30,14 @@ fn each_array_of_a_vtu_lies_at_its_announced_offset() {
     assert!(write_vtu(io::sink(), &mesh, &[], &[moved]).is_err());
 }
 
-/// How many pixels left of the colour bar are red, and how many blue.
-fn reds_and_blues(png: Vec<u8>) -> [usize; 2] {
+const LEFT_OF_THE_BAR: usize = 1380;
+
+/// How many pixels in the first `columns` are red, and how many blue.
+fn reds_and_blues(png: Vec<u8>, columns: usize) -> [usize; 2] {
     let mut reader = png::Decoder::new(Cursor::new(png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut pixels).unwrap();
-    let data = pixels.as_chunks::<4>().0.chunks(1600).flat_map(|row| &row[150..1380]);
+    let data = pixels.as_chunks::<4>().0.chunks(1600).flat_map(|row| &row[..columns]);
     [(0, 2), (2, 0)].map(|(more, less)| data.clone().filter(|pixel| pixel[more] / 2 > pixel[less]).count())
 }
 
@@ -45,7 +47,8 @@ fn a_picture_shows_only_the_near_side() {
         let mesh = Mesh::cuboid(shape, [2, 2, 1], [[0.0, 1.0], [0.0, 1.0], [0.0, 0.01]]).unwrap();
         let values: Vec<f64> = mesh.points.iter().map(|point| 200.0 * point[2] - 1.0).collect();
         let scale = ColourScale::diverging(Axis::plain("Height", ""), 1.0);
-        let [top, bottom] = reds_and_blues(SurfacePlot::new(&mesh).field_png("", &values, &scale));
+        let [top, bottom] =
+            reds_and_blues(SurfacePlot::new(&mesh).field_png("", &values, &scale), LEFT_OF_THE_BAR);
         // The plate is about 900 pixels square, and its rim 3 pixels thick.
         assert!(top > 700_000 && bottom < 5_000, "{shape:?}: {top}, {bottom}");
     }
@@ -55,8 +58,9 @@ fn a_picture_shows_only_the_near_side() {
 fn a_set_up_shows_groups_on_opposite_sides_equally() {
     let mesh = Mesh::cuboid(Shape::Hex8, [2; 3], [[0.0, 1.0]; 3]).unwrap();
     let groups = ["x_min", "x_max"].map(|name| ("", mesh.group(name).unwrap()));
-    let [red, blue] = reds_and_blues(SurfacePlot::new(&mesh).groups_png("", &groups));
-    assert!(red > 20_000 && red.abs_diff(blue) < red / 2, "{red}, {blue}");
+    let [red, blue] = reds_and_blues(SurfacePlot::new(&mesh).groups_png("", &groups), 1600);
+    // Edges and the triads make up the difference.
+    assert!(red > 20_000 && red.abs_diff(blue) < red / 20, "{red}, {blue}");
 }
 
 #[test]
@@ -70,5 +74,5 @@ fn displacements_that_are_not_finite_leave_the_rest_of_the_picture() {
         &vec![1.0; mesh.points.len()],
         &scale,
     );
-    assert!(reds_and_blues(png)[0] > 200_000);
+    assert!(reds_and_blues(png, LEFT_OF_THE_BAR)[0] > 200_000);
 }
