@@ -9,6 +9,7 @@
 //! Chains with loops, and under `resident` those of small grids, skip stages 2 to 4 and run cell by cell.
 //!
 //! [`Planner`] runs these stages and returns a [`Plan`]: launches, and the memory that they refer to.
+//! Maps take a shorter way, through [`plan_map`].
 
 mod census;
 mod classify;
@@ -17,6 +18,7 @@ mod defaults;
 mod hoist;
 mod launch;
 mod layout;
+mod map;
 mod pass;
 mod plan;
 mod print;
@@ -31,6 +33,7 @@ mod windows;
 pub use census::{Census, Directory, IndexRun, most_pages};
 pub use launch::{Array, Launch, Parameter, Plan, Temporary};
 pub use layout::{Layout, Layouts, PAGE, Run, TableLayout};
+pub use map::{ArrayLayout, MapLaunch, MapParameter, MapPlan, MapSchedule, map_neighbours, plan_map};
 pub use pass::Slot;
 pub use plan::Planner;
 pub use schedule::{Knob, Schedule, ScheduleError};

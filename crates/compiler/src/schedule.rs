@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use fieldsmith_kernel::MAX_STEPS_PER_PASS;
 
+use crate::map::MapSchedule;
+
 /// One choice of the streamed schedule. A device ignores those that mean nothing to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Knob {
@@ -86,6 +88,8 @@ pub enum Schedule {
     Resident,
     /// The whole chain in one launch, through sliding windows.
     Streamed(Vec<(Knob, usize)>),
+    /// For maps. They take `direct` to mean one kernel a stage, and the other schedules as no wish at all.
+    Map(MapSchedule),
 }
 
 impl Default for Schedule {
@@ -98,7 +102,7 @@ impl Schedule {
     /// The value asked for a knob.
     pub fn knob(&self, knob: Knob) -> Option<usize> {
         match self {
-            Self::Direct | Self::Resident => None,
+            Self::Direct | Self::Resident | Self::Map(_) => None,
             Self::Streamed(knobs) => knobs.iter().rfind(|(set, _)| *set == knob).map(|&(_, value)| value),
         }
     }
@@ -108,6 +112,15 @@ impl Schedule {
     pub fn with(&self, knob: Knob, value: usize) -> Self {
         let chosen = |other| if other == knob { Some(value) } else { self.knob(other) };
         Self::Streamed(Knob::ALL.into_iter().filter_map(|knob| Some((knob, chosen(knob)?))).collect())
+    }
+
+    /// What it asks of a map.
+    pub fn of_maps(&self) -> MapSchedule {
+        match self {
+            Self::Direct => MapSchedule::UNFUSED,
+            Self::Map(schedule) => *schedule,
+            Self::Resident | Self::Streamed(_) => MapSchedule::default(),
+        }
     }
 
     pub(crate) fn check(&self) -> Result<(), ScheduleError> {
@@ -125,10 +138,11 @@ impl FromStr for Schedule {
         match parts.next() {
             Some("direct") if parts.clone().next().is_none() => return Ok(Self::Direct),
             Some("resident") if parts.clone().next().is_none() => return Ok(Self::Resident),
+            Some("map") => return MapSchedule::parse(parts).map(Self::Map),
             Some("streamed") => {}
             _ => {
                 return Err(ScheduleError(
-                    "a schedule is `direct`, `resident`, or `streamed` with any knobs, as in `streamed,steps=4`".into(),
+                    "a schedule is `direct`, `resident`, or `streamed` or `map` with any knobs, as in `streamed,steps=4`".into(),
                 ));
             }
         }
@@ -147,8 +161,11 @@ impl FromStr for Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Streamed(knobs) = self else {
-            return formatter.write_str(if *self == Self::Direct { "direct" } else { "resident" });
+        let knobs = match self {
+            Self::Direct => return formatter.write_str("direct"),
+            Self::Resident => return formatter.write_str("resident"),
+            Self::Map(schedule) => return schedule.fmt(formatter),
+            Self::Streamed(knobs) => knobs,
         };
         formatter.write_str("streamed")?;
         knobs.iter().try_for_each(|(knob, value)| write!(formatter, ",{}={value}", knob.name()))

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use fieldsmith_compiler::{KernelSource, Target};
 
 use crate::backend::{self, ALIGNMENT, Backend, Opened, cpu, cuda, lock, opencl};
-use crate::error::{DeviceError, Result};
+use crate::error::{DeviceError, During, Result};
 use crate::handles::{Owner, foreign};
 use crate::{Argument, Buffer, Cache, DeviceChoice, Kernel, Launch, Replay};
 
@@ -197,6 +198,14 @@ impl Device {
     /// Waits for everything queued so far.
     pub fn wait(&self) -> Result<()> {
         self.0.backend.wait()
+    }
+
+    /// Saves a kernel's source for people to read.
+    pub(crate) fn write_source(&self, folder: &Path, name: &str, source: &KernelSource) -> Result<()> {
+        let action = format!("writing source to {}", folder.display());
+        std::fs::create_dir_all(folder).during(&action)?;
+        let file = folder.join(format!("{name}.{}", self.info().target.dialect.extension()));
+        std::fs::write(file, &source.text).during(&action)
     }
 
     fn check_owner(&self, owner: Owner, what: &str) -> Result<()> {

@@ -12,13 +12,16 @@ mod device;
 mod error;
 mod handles;
 mod machine;
+mod maps;
 pub mod offline;
 pub mod testing;
+mod trials;
 
 pub use cache::Cache;
 pub use choice::DeviceChoice;
 pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
 pub use error::DeviceError;
-pub use fieldsmith_compiler::{Knob, Schedule};
+pub use fieldsmith_compiler::{Knob, MapSchedule, Schedule};
 pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 pub use machine::{EngineOptions, Machine, Part, Prepared, Tuning};
+pub use maps::{Call, Description, DeviceArray, Maps, Sequence};

@@ -2,6 +2,7 @@
 
 use crate::double::has_function;
 use crate::function::Function;
+use crate::graph::{Node, NodeId, Op};
 use crate::types::{Scalar, Type};
 
 /// An operation on one value.
@@ -63,6 +64,8 @@ pub enum BinaryOp {
     Multiply,
     /// `a / b`, of reals.
     Divide,
+    /// `a / b` rounded down, of integers taken as unsigned. Tracing keeps `b` from being zero.
+    Quotient,
     /// Logical or bitwise conjunction.
     And,
     /// Logical or bitwise disjunction.
@@ -86,6 +89,7 @@ impl BinaryOp {
     pub fn accepts(self, ty: Type) -> bool {
         match self {
             Self::Divide | Self::Power | Self::Atan2 => ty.is_real(),
+            Self::Quotient => ty.is_integer(),
             Self::And | Self::Or | Self::Xor => !ty.is_real(),
             _ => ty != Type::Bool,
         }
@@ -107,7 +111,7 @@ impl BinaryOp {
             Self::Add => "+",
             Self::Subtract => "-",
             Self::Multiply => "*",
-            Self::Divide => "/",
+            Self::Divide | Self::Quotient => "/",
             Self::And => "&",
             Self::Or => "|",
             Self::Xor => "^",
@@ -143,6 +147,7 @@ impl BinaryOp {
             ($wrap:ident, $a:ident, $b:ident) => {
                 numeric!($a, $b, Add => $wrap($a.wrapping_add($b)), Subtract => $wrap($a.wrapping_sub($b)),
                     Multiply => $wrap($a.wrapping_mul($b)),
+                    Quotient => $wrap($a.cast_unsigned().checked_div($b.cast_unsigned()).unwrap_or(0).cast_signed()),
                     And => $wrap($a & $b), Or => $wrap($a | $b), Xor => $wrap($a ^ $b))
             };
         }
@@ -164,5 +169,18 @@ pub(crate) fn multiply_add(a: Scalar, b: Scalar, c: Scalar) -> Scalar {
         (Scalar::F32(a), Scalar::F32(b), Scalar::F32(c)) => Scalar::F32(a.mul_add(b, c)),
         (Scalar::F64(a), Scalar::F64(b), Scalar::F64(c)) => Scalar::F64(a.mul_add(b, c)),
         _ => unreachable!("only reals of one type are contracted"),
+    }
+}
+
+/// A node that is a function of its operands alone.
+pub(crate) fn compute(node: Node, value: impl Fn(NodeId) -> Scalar) -> Scalar {
+    match node.op {
+        Op::Constant(constant) => constant,
+        Op::Unary(op, a) => op.apply(value(a)),
+        Op::Binary(op, a, b) => op.apply(value(a), value(b)),
+        Op::MultiplyAdd(a, b, c) => multiply_add(value(a), value(b), value(c)),
+        Op::Select(condition, a, b) => value(if value(condition) == Scalar::Bool(true) { a } else { b }),
+        Op::Convert(a) => value(a).convert(node.ty),
+        other => unreachable!("{other:?} has no meaning here"),
     }
 }

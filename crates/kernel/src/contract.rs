@@ -6,8 +6,12 @@ use crate::graph::{Graph, Node, NodeId, Op};
 use crate::types::Type;
 
 /// A rule for [`Graph::import`]. Where both terms are products the right one is fused, which turns a sum
-/// written from left to right into one multiplication and a chain of multiply-adds.
+/// written from left to right into one multiplication and a chain of multiply-adds. It also drops what only
+/// guided derivatives.
 pub(crate) fn contract(graph: &mut Graph, node: Node) -> Option<NodeId> {
+    if let Op::Marked(_, value) | Op::Frozen(value) | Op::Sloped { value, .. } = node.op {
+        return Some(value);
+    }
     let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), left, right) = node.op else {
         return None;
     };

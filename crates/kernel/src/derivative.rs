@@ -1,11 +1,11 @@
-//! Differentiation: a table of rules, applied forwards through a graph.
+//! Differentiation: a table of rules, applied forwards or backwards through a graph.
 //!
 //! A node that does not depend on the input has no derivative at all, rather than one of zero, so it costs
 //! nothing and its infinities stay out of the result. Jumps count for nothing: a selection differentiates its
 //! branches, and `floor` is flat.
 
-use std::collections::HashMap;
 use std::f64::consts::FRAC_2_SQRT_PI;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
@@ -17,10 +17,16 @@ use crate::graph::{Graph, NodeId, Op};
 /// not depend on `input` is held fixed.
 pub fn derivative(graph: &mut Graph, value: NodeId, input: NodeId) -> NodeId {
     let one = Algebra { real: graph[input].ty, graph }.number(1.0);
-    let mut rates = HashMap::from([(input, one)]);
-    for node in graph.reachable([value]).into_iter().filter(|&node| node > input) {
+    tangents(graph, &[value], &[(input, one)])[0]
+}
+
+/// The rates of some values, given those of some inputs.
+pub(crate) fn tangents(graph: &mut Graph, values: &[NodeId], seeds: &[(NodeId, NodeId)]) -> Vec<NodeId> {
+    let mut rates: HashMap<NodeId, NodeId> = seeds.iter().copied().collect();
+    for node in graph.reachable(values.iter().copied()) {
         let (op, real) = (graph[node].op, graph[node].ty);
-        if real.is_real() && op.operands().any(|operand| rates.contains_key(&operand)) {
+        let varies = op.varying_operands().any(|operand| rates.contains_key(&operand));
+        if real.is_real() && varies && !rates.contains_key(&node) {
             let mut algebra = Algebra { graph, real };
             let rate = rule(&mut algebra, node, |operand| rates.get(&operand).copied());
             if algebra.as_number(rate) != Some(0.0) {
@@ -28,7 +34,39 @@ pub fn derivative(graph: &mut Graph, value: NodeId, input: NodeId) -> NodeId {
             }
         }
     }
-    rates.get(&value).copied().unwrap_or_else(|| Algebra { real: graph[value].ty, graph }.number(0.0))
+    values.iter().map(|&value| known_or_zero(graph, &rates, value)).collect()
+}
+
+/// The derivatives of one value by some inputs; none if they would pass through a loop.
+pub(crate) fn adjoints(graph: &mut Graph, value: NodeId, inputs: &[NodeId]) -> Option<Vec<NodeId>> {
+    let (mut varying, mut path) = (HashSet::<NodeId>::from_iter(inputs.iter().copied()), Vec::new());
+    for node in graph.reachable([value]) {
+        let varies = graph[node].op.varying_operands().any(|operand| varying.contains(&operand));
+        if graph[node].ty.is_real() && varies && varying.insert(node) {
+            path.push(node);
+        }
+    }
+    let mut adjoints = HashMap::from([(value, Algebra { real: graph[value].ty, graph }.number(1.0))]);
+    for node in path.into_iter().rev() {
+        let Some(&adjoint) = adjoints.get(&node) else { continue };
+        let op = graph[node].op;
+        for operand in op.varying_operands().filter(|operand| varying.contains(operand)).collect::<BTreeSet<_>>() {
+            let before = known_or_zero(graph, &adjoints, operand);
+            let mut algebra = Algebra { real: graph[operand].ty, graph };
+            // A rule is linear in each rate, so the same one carries an adjoint back to that operand.
+            let share = match op {
+                Op::Sum { .. } => return None,
+                Op::Convert(_) => algebra.graph.add(Op::Convert(adjoint), algebra.real),
+                _ => rule(&mut algebra, node, |other| (other == operand).then_some(adjoint)),
+            };
+            adjoints.insert(operand, algebra.add(before, share));
+        }
+    }
+    Some(inputs.iter().map(|&input| known_or_zero(graph, &adjoints, input)).collect())
+}
+
+fn known_or_zero(graph: &mut Graph, known: &HashMap<NodeId, NodeId>, node: NodeId) -> NodeId {
+    known.get(&node).copied().unwrap_or_else(|| Algebra { real: graph[node].ty, graph }.number(0.0))
 }
 
 /// The rate of change of `node`, from those of its operands.
@@ -47,11 +85,12 @@ fn rule(algebra: &mut Algebra<'_>, node: NodeId, known: impl Fn(NodeId) -> Optio
         }
         Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), a, b) => algebra.binary(op, rate(a), rate(b)),
         Op::Binary(BinaryOp::Multiply, a, b) => product_rule(algebra, a, b),
-        // (a' - (a / b) b') / b
+        // (a' - (a / b) b') / b, with one division for all directions.
         Op::Binary(BinaryOp::Divide, a, b) => {
             let change = algebra.multiply(node, rate(b));
             let numerator = algebra.subtract(rate(a), change);
-            algebra.divide(numerator, b)
+            let reciprocal = algebra.reciprocal(b);
+            algebra.multiply(numerator, reciprocal)
         }
         // b a^(b - 1) a' + a^b log(a) b', whose second term vanishes with a^b.
         Op::Binary(BinaryOp::Power, a, b) => {
@@ -80,6 +119,11 @@ fn rule(algebra: &mut Algebra<'_>, node: NodeId, known: impl Fn(NodeId) -> Optio
             algebra.graph.add(Op::Sum { depth, start, end, term: rate(term) }, algebra.real)
         }
         Op::Convert(a) => algebra.graph.add(Op::Convert(rate(a)), algebra.real),
+        Op::Marked(_, a) => rate(a),
+        Op::Sloped { value, input, slope } => {
+            let term = algebra.multiply(slope, rate(input));
+            algebra.add(rate(value), term)
+        }
         other => unreachable!("{other:?} does not make a real from reals"),
     }
 }

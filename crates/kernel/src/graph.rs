@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::grid::{Axis, Offset};
+use crate::map::Access;
 use crate::program::{Field, Region, Table};
 use crate::simplify::{Simplified, simplify};
 use crate::types::{Scalar, Type};
@@ -34,7 +35,7 @@ pub enum Source {
 pub enum Op {
     /// A fixed value.
     Constant(Scalar),
-    /// An input of a formula. Chains hold none.
+    /// An input of a formula, or what a statement of a map gives. Chains hold none.
     Variable(u32),
     /// A field or stage at a distance from the cell.
     Read(Source, Offset),
@@ -75,6 +76,22 @@ pub enum Op {
     Select(NodeId, NodeId, NodeId),
     /// The operand in the node's type.
     Convert(NodeId),
+    /// In a map, an entry of a stage, or of an array that is never stored to.
+    Entry(Access),
+    /// The operand, told apart from equal ones so that it can vary alone. This and the next two guide derivatives,
+    /// and are gone when tracing ends.
+    Marked(u32, NodeId),
+    /// The operand, with no derivative.
+    Frozen(NodeId),
+    /// A value whose derivative has one more term.
+    Sloped {
+        /// The value.
+        value: NodeId,
+        /// What it also varies with.
+        input: NodeId,
+        /// The factor of that input's derivative.
+        slope: NodeId,
+    },
 }
 
 impl Op {
@@ -92,6 +109,14 @@ impl Op {
             Self::MultiplyAdd(a, b, c) => Self::MultiplyAdd(replace(a), replace(b), replace(c)),
             Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),
             Self::Convert(a) => Self::Convert(replace(a)),
+            Self::Entry(Access { place, row, column }) => {
+                Self::Entry(Access { place, row: replace(row), column: replace(column) })
+            }
+            Self::Marked(mark, a) => Self::Marked(mark, replace(a)),
+            Self::Frozen(a) => Self::Frozen(replace(a)),
+            Self::Sloped { value, input, slope } => {
+                Self::Sloped { value: replace(value), input: replace(input), slope: replace(slope) }
+            }
             leaf => leaf,
         }
     }
@@ -102,12 +127,23 @@ impl Op {
             Self::Lookup(_, _, a) | Self::Gather(_, a) | Self::Unary(_, a) | Self::Convert(a) => {
                 [Some(a), None, None]
             }
-            Self::Binary(_, a, b) => [Some(a), Some(b), None],
+            Self::Marked(_, a) | Self::Frozen(a) => [Some(a), None, None],
+            Self::Binary(_, a, b) | Self::Entry(Access { row: a, column: b, .. }) => [Some(a), Some(b), None],
+            Self::Sloped { value, input, slope } => [Some(value), Some(input), Some(slope)],
             Self::MultiplyAdd(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
             Self::Sum { start, end, term, .. } => [Some(start), Some(end), Some(term)],
             _ => [None; 3],
         };
         operands.into_iter().flatten()
+    }
+
+    /// The operands whose derivatives enter its own.
+    pub(crate) fn varying_operands(self) -> impl Iterator<Item = NodeId> {
+        self.operands().take(match self {
+            Self::Frozen(_) => 0,
+            Self::Sloped { .. } => 2,
+            _ => 3,
+        })
     }
 }
 
@@ -156,7 +192,12 @@ impl Graph {
 
     /// All nodes, operands first.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, Node)> + '_ {
-        self.nodes.iter().enumerate().map(|(index, &node)| (NodeId(index as u32), node))
+        self.nodes_from(0)
+    }
+
+    /// The nodes from some place on.
+    pub(crate) fn nodes_from(&self, first: usize) -> impl ExactSizeIterator<Item = (NodeId, Node)> + '_ {
+        (first..self.nodes.len()).map(|index| (NodeId(index as u32), self.nodes[index]))
     }
 
     /// The nodes that the roots need, themselves included, operands first.
@@ -194,15 +235,28 @@ impl Graph {
         &mut self,
         from: &Self,
         root: NodeId,
-        mut rule: impl FnMut(&mut Self, Node) -> Option<NodeId>,
+        rule: impl FnMut(&mut Self, Node) -> Option<NodeId>,
     ) -> NodeId {
         let mut copies = HashMap::new();
-        for original in from.reachable([root]) {
-            let node = Node { op: from[original].op.map(|operand| copies[&operand]), ty: from[original].ty };
-            let copy = rule(self, node).unwrap_or_else(|| self.add(node.op, node.ty));
-            copies.insert(original, copy);
-        }
+        self.import_all(from, &from.reachable([root]), &mut copies, rule);
         copies[&root]
+    }
+
+    /// [`Graph::import`] for some nodes, operands first. Those that `copies` already has are left out.
+    pub fn import_all(
+        &mut self,
+        from: &Self,
+        nodes: &[NodeId],
+        copies: &mut HashMap<NodeId, NodeId>,
+        mut rule: impl FnMut(&mut Self, Node) -> Option<NodeId>,
+    ) {
+        for &original in nodes {
+            if !copies.contains_key(&original) {
+                let node = Node { op: from[original].op.map(|operand| copies[&operand]), ty: from[original].ty };
+                let copy = rule(self, node).unwrap_or_else(|| self.add(node.op, node.ty));
+                copies.insert(original, copy);
+            }
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::arithmetic::{BinaryOp, multiply_add};
+use crate::arithmetic::{BinaryOp, compute};
 use crate::graph::{NodeId, Op, Source};
 use crate::grid::{Axis, Cell, Grid, Offset};
 use crate::indirect::MAX_LOOP_DEPTH;
@@ -138,8 +138,6 @@ impl<'a> Interpreter<'a> {
             let value = |operand: NodeId| values[operand.index()];
             let zero = Scalar::zero(graph[node].ty);
             values[node.index()] = match graph[node].op {
-                Op::Constant(constant) => constant,
-                Op::Variable(_) => unreachable!("only formulas have variables"),
                 Op::Read(Source::Field(field), offset) => self
                     .neighbour(space, cell, offset, self.program[field].space)
                     .map_or(zero, |place| self.fields[field.0][place]),
@@ -171,13 +169,7 @@ impl<'a> Interpreter<'a> {
                         },
                     )
                 }
-                Op::Unary(op, a) => op.apply(value(a)),
-                Op::Binary(op, a, b) => op.apply(value(a), value(b)),
-                Op::MultiplyAdd(a, b, c) => multiply_add(value(a), value(b), value(c)),
-                Op::Select(condition, a, b) => {
-                    value(if value(condition) == Scalar::Bool(true) { a } else { b })
-                }
-                Op::Convert(a) => value(a).convert(graph[node].ty),
+                _ => compute(graph[node], value),
             };
         }
         values[root.index()]

@@ -5,6 +5,8 @@
 //! 3. Each finished chain has its fused multiply-adds placed, which fixes its answer to the bit.
 //! 4. The [`Interpreter`] says what that answer is. Every device and schedule must match it.
 //!
+//! Work on lists of items, with loops and stores, is a [`map`].
+//!
 //! ```
 //! use fieldsmith_kernel::{Axis, Grid, Interpreter, Precision, Program, Sample};
 //!
@@ -32,15 +34,18 @@ mod contract;
 mod declare;
 mod derivative;
 pub mod double;
+mod differentiate;
 pub mod formula;
 mod function;
 mod graph;
 mod grid;
 mod indirect;
 mod interpreter;
+pub mod map;
 mod program;
 mod real;
 mod simplify;
+mod small;
 mod space;
 mod trace;
 mod types;
@@ -51,6 +56,7 @@ pub use complex::Complex;
 pub use declare::{Points, Tracer};
 pub use derivative::derivative;
 pub use double::DoubleDouble;
+pub use differentiate::{gradient, jacobian, tangent};
 pub use function::Function;
 pub use graph::{Graph, Node, NodeId, Op, Source};
 pub use grid::{Axis, Cell, CellBox, Grid, Offset};
@@ -62,6 +68,7 @@ pub use program::{
     StageDefinition, Table, TableDeclaration,
 };
 pub use real::Real;
+pub use small::{Matrix3, Vector3};
 pub use space::{SpaceDefinition, parity};
 pub use trace::{ChainTracer, MAX_OFFSET, Stage, TraceError};
 pub use types::{Element, Number, Precision, Scalar, Type};

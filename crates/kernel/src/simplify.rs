@@ -59,6 +59,6 @@ fn binary(graph: &Graph, op: BinaryOp, left: NodeId, right: NodeId) -> Option<No
         BinaryOp::Or if ty == Type::Bool && is(constant, 1.0) => Some(constant),
         _ => None,
     };
-    let commutes = !matches!(op, BinaryOp::Subtract | BinaryOp::Divide);
+    let commutes = !matches!(op, BinaryOp::Subtract | BinaryOp::Divide | BinaryOp::Quotient);
     with_constant(left, right).or_else(|| with_constant(right, left).filter(|_| commutes))
 }

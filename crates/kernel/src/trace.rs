@@ -1,4 +1,4 @@
-//! Recording one chain. The recording is thread-local so that a [`Value`] can be a small `Copy` handle.
+//! Recording one chain or map. The recording is thread-local so that a [`Value`] can be a small `Copy` handle.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::contract::contract;
 use crate::declare::identifier;
 use crate::graph::{Graph, NodeId, Op, Source};
-use crate::grid::{Axis, Offset};
+use crate::grid::{Axis, Grid, Offset};
+use crate::map::{Body, Map};
 use crate::program::{
-    ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter,
+    ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter, Space,
     StageDefinition, Table, TableDeclaration,
 };
 use crate::types::{Precision, Scalar, Type};
@@ -38,10 +39,12 @@ pub(crate) struct Recording {
     pub(crate) chain: ChainDefinition,
     pub(crate) real: Type,
     pub(crate) open_loops: u32,
+    /// The statements, if this is a map. It then uses only the graph of the chain.
+    pub(crate) body: Option<Body>,
     /// What has been declared so far, without the chains.
     declared: Program,
     /// Tells this recording's handles from those that escaped another.
-    serial: u32,
+    pub(crate) serial: u32,
     error: Option<String>,
 }
 
@@ -57,6 +60,23 @@ pub(crate) fn trace_chain(
     chain: ChainDefinition,
     describe: impl FnOnce(&mut ChainTracer),
 ) -> Recorded<ChainDefinition> {
+    recorded(program, precision, chain, None, || describe(&mut ChainTracer(PhantomData)))?.finish()
+}
+
+pub(crate) fn trace_body(name: &str, precision: Precision, describe: impl FnOnce()) -> Recorded<Map> {
+    let (program, ()) = Program::trace(Grid::new(&[1]), precision, |_| ()).map_err(|error| error.0)?;
+    let chain = ChainDefinition::empty(identifier(name), Space(0));
+    let Recording { chain, body, .. } = recorded(&program, precision, chain, Some(Body::new()), describe)?;
+    body.expect("the body given above").finish(chain.name, &chain.graph)
+}
+
+fn recorded(
+    program: &Program,
+    precision: Precision,
+    chain: ChainDefinition,
+    body: Option<Body>,
+    describe: impl FnOnce(),
+) -> Recorded<Recording> {
     static SERIAL: AtomicU32 = AtomicU32::new(0);
     let declared = Program {
         spaces: program.spaces.clone(),
@@ -70,26 +90,32 @@ pub(crate) fn trace_chain(
         chain,
         real: precision.real(),
         open_loops: 0,
+        body,
         declared,
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         error: None,
     }));
-    describe(&mut ChainTracer(PhantomData));
-    RECORDING.replace(outer).expect("the recording begun above").finish()
+    describe();
+    let mut recording = RECORDING.replace(outer).expect("the recording begun above");
+    recording.error.take().map_or(Ok(recording), Err)
 }
 
 /// Runs `action` on the current recording. After a mistake, tracing goes on with a stand-in result.
-fn record<T>(
+pub(crate) fn record<T>(
     action: impl FnOnce(&mut Recording) -> Recorded<T>,
     stand_in: impl FnOnce(&mut Recording) -> T,
 ) -> T {
     RECORDING.with_borrow_mut(|recording| {
-        let recording = recording.as_mut().expect("traced values exist only inside `Tracer::chain`");
+        let recording = recording.as_mut().expect("traced values exist only while a chain or map is traced");
         action(recording).unwrap_or_else(|message| {
             recording.error.get_or_insert(message);
             stand_in(recording)
         })
     })
+}
+
+pub(crate) fn record_statement(action: impl FnOnce(&mut Recording) -> Recorded<()>) {
+    record(action, |_| ());
 }
 
 pub(crate) fn record_value(action: impl FnOnce(&mut Recording) -> Recorded<NodeId>) -> Value {
@@ -143,7 +169,7 @@ impl ChainTracer {
             recording.chain.updates.push((field, stage));
             Ok(())
         };
-        record(action, |_| ());
+        record_statement(action);
     }
 
     /// Has each cell of a region write `value` to a row of a table. Rows that the table lacks are dropped.
@@ -165,7 +191,7 @@ impl ChainTracer {
             recording.chain.scatters.push(Scatter { table, column, region, row, value });
             Ok(())
         };
-        record(action, |_| ());
+        record_statement(action);
     }
 
     /// Joins the values of all cells and leaves the result in the first row of a table, on the device.
@@ -179,7 +205,7 @@ impl ChainTracer {
             recording.chain.reductions.push(Reduce { table, column, reduction, value });
             Ok(())
         };
-        record(action, |_| ());
+        record_statement(action);
     }
 }
 
@@ -191,7 +217,10 @@ impl Recording {
     /// The node of an operand. A plain number takes the type wanted, or else its natural one.
     pub(crate) fn operand(&mut self, operand: Operand, wanted: Option<Type>) -> Recorded<NodeId> {
         let (number, ty) = match operand {
-            Operand::Traced(value) if value.serial == self.serial => return Ok(value.node),
+            Operand::Traced(value) if value.serial == self.serial => {
+                self.body.as_mut().map_or(Ok(()), |body| body.check_visible(&self.chain.graph, value.node))?;
+                return Ok(value.node);
+            }
             Operand::Traced(_) => return Err("a value from another chain is used".into()),
             Operand::Real(number) => {
                 (Scalar::Dd(number), wanted.filter(|ty| ty.is_real()).unwrap_or(self.real))
@@ -298,9 +327,6 @@ impl Recording {
     }
 
     fn finish(self) -> Recorded<ChainDefinition> {
-        if let Some(message) = self.error {
-            return Err(message);
-        }
         let mut chain = self.chain;
         let mut graph = Graph::default();
         for stage in &mut chain.stages {

@@ -3,7 +3,6 @@
 use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub, SubAssign};
 
 use crate::arithmetic::{BinaryOp, UnaryOp};
-use crate::derivative::derivative;
 use crate::double::DoubleDouble;
 use crate::function::Function;
 use crate::graph::{NodeId, Op};
@@ -144,15 +143,27 @@ impl Value {
         binary(BinaryOp::Atan2, self, x)
     }
 
-    /// The derivative by a value that this one was computed from, with all else held fixed. Equal expressions
-    /// are one value, so `input` stands for every use of its expression.
-    pub fn derivative(self, input: Self) -> Self {
+    /// An integer divided by another and rounded down. Neither may be negative; a divisor of zero counts as one.
+    pub fn quotient(self, divisor: impl Into<Operand>) -> Self {
+        binary(BinaryOp::Quotient, self, constant(divisor).max(1).like(self))
+    }
+
+    /// What [`quotient`](Self::quotient) leaves over.
+    pub fn remainder(self, divisor: impl Into<Operand> + Copy) -> Self {
+        self - self.quotient(divisor) * divisor
+    }
+
+    /// A real as an `I32`, rounded towards zero and kept within ±2³⁰. NaN gives the lower end.
+    pub fn to_integer(self) -> Self {
+        let limit = f64::from(1 << 30);
+        let kept = self.max(-limit).min(limit);
+        record_value(|recording| Ok(recording.chain.graph.add(Op::Convert(kept.node), Type::I32)))
+    }
+
+    fn like(self, other: Self) -> Self {
         record_value(|recording| {
-            let (value, input) = recording.pair(self.into(), input.into())?;
-            match recording.type_of(value) {
-                ty if ty.is_real() => Ok(derivative(&mut recording.chain.graph, value, input)),
-                ty => Err(format!("{ty} has no derivative")),
-            }
+            let ty = recording.operand(other.into(), None).map(|node| recording.type_of(node))?;
+            Ok(recording.chain.graph.add(Op::Convert(self.node), ty))
         })
     }
 
@@ -196,8 +207,8 @@ impl Value {
         self.abs().lt(f64::INFINITY)
     }
 
-    /// The nearest value of another numeric type; integers wrap. Reals do not convert to integers,
-    /// because devices disagree about those out of range.
+    /// The nearest value of another numeric type; integers wrap. Reals become integers only by
+    /// [`to_integer`](Self::to_integer), because devices disagree about those out of range.
     pub fn convert(self, to: Type) -> Self {
         record_value(|recording| {
             let operand = recording.operand(self.into(), None)?;

@@ -19,6 +19,21 @@ impl Dialect {
         }
     }
 
+    /// The type of a pointer to device memory. One that `is_alone` is the only way to what it points at.
+    pub(crate) fn pointer(self, pointee: &str, is_written: bool, is_alone: bool) -> String {
+        let (global, restrict) = match self {
+            Self::C => ("", ""),
+            Self::Cuda => ("", " __restrict__"),
+            Self::OpenCl => ("__global ", " restrict"),
+        };
+        format!("{global}{}{pointee}*{}", if is_written { "" } else { "const " }, if is_alone { restrict } else { "" })
+    }
+
+    /// Single values are spelled in C as in CUDA.
+    pub(crate) fn of_single_values(self) -> Self {
+        if self == Self::C { Self::Cuda } else { self }
+    }
+
     /// The type of a computed value.
     pub(crate) fn value_type(self, ty: Type) -> String {
         match (self, ty) {
@@ -99,7 +114,7 @@ impl Dialect {
             Op::Binary(op, a, b) if op.is_function() => call(op.symbol(), &[a, b]),
             Op::Unary(UnaryOp::Not, a) if ty == Type::Bool && !vectors => format!("!{}", name(a)),
             Op::Unary(UnaryOp::Not, a) => format!("~{}", name(a)),
-            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply), a, b)
+            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Quotient), a, b)
                 if ty.is_integer() =>
             {
                 format!("({own})(({unsigned}){} {} ({unsigned}){})", name(a), op.symbol(), name(b))
@@ -115,6 +130,18 @@ impl Dialect {
             Op::Convert(a) => format!("({own}){}", name(a)),
             _ => return None,
         })
+    }
+
+    /// [`Dialect::operation`] on single values.
+    pub(crate) fn single_operation(self, graph: &Graph, node: NodeId, name: impl Fn(NodeId) -> String) -> Option<String> {
+        let text = self.of_single_values().operation(graph, node, name)?;
+        let is_call = match graph[node].op {
+            Op::Unary(op, _) => !matches!(op, UnaryOp::Negate | UnaryOp::Not),
+            Op::Binary(op, ..) => op.is_function(),
+            op => matches!(op, Op::MultiplyAdd(..)),
+        };
+        // C kernels include no header.
+        Some(if is_call && self == Self::C { format!("__builtin_{text}") } else { text })
     }
 
     /// Two single values of a reduction, joined.

@@ -6,6 +6,7 @@ mod cpu;
 mod expression;
 mod gpu;
 mod items;
+pub(crate) mod map;
 mod places;
 mod pointwise;
 mod resident;

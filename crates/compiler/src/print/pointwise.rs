@@ -38,7 +38,7 @@ pub(crate) fn pointwise<'a>(context: Context<'a>, pass: &Pass) -> Items<'a> {
     let mut printer = Printer {
         context,
         pass,
-        spelling: if dialect == Dialect::C { Dialect::Cuda } else { dialect },
+        spelling: dialect.of_single_values(),
         signature: Signature::new(context, &pass.name, &format!("`{}` runs cell by cell.", pass.name)),
         free_counters: pass.graph.free_counters(),
         scopes: vec![Scope::default()],
@@ -113,13 +113,8 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn operation(&self, node: NodeId) -> String {
-        let text = self.spelling.operation(&self.pass.graph, node, |operand| self.name(operand));
-        let text = text.expect("leaves have their own spelling");
-        // C kernels include no header.
-        let callee = text.split_once('(').map(|(callee, _)| callee).filter(|callee| !callee.is_empty());
-        let is_call =
-            callee.is_some_and(|callee| callee.chars().all(|letter| letter.is_ascii_alphanumeric()));
-        if is_call && self.context.target.dialect == Dialect::C { format!("__builtin_{text}") } else { text }
+        let text = self.context.target.dialect.single_operation(&self.pass.graph, node, |operand| self.name(operand));
+        text.expect("leaves have their own spelling")
     }
 
     /// A sum that uses none of the open loops' counters is printed before them.

@@ -9,7 +9,7 @@ use fieldsmith_kernel::{Chain, Field};
 use rayon::prelude::*;
 
 use super::Loaded;
-use crate::error::{During, Result};
+use crate::error::Result;
 use crate::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 
 /// Passes are recorded in sequences of this many, and of the powers of two below it.
@@ -143,14 +143,9 @@ impl Executable {
     }
 
     pub fn write_sources(&self, loaded: &Loaded, folder: &Path) -> Result<()> {
-        let (extension, action) = (
-            loaded.device.info().target.dialect.extension(),
-            format!("writing source to {}", folder.display()),
-        );
-        std::fs::create_dir_all(folder).during(&action)?;
         self.plan.phases.iter().flatten().try_for_each(|launch| {
-            let name = format!("{}_steps{}.{extension}", launch.source.name, self.plan.steps);
-            std::fs::write(folder.join(name), &launch.source.text).during(&action)
+            let name = format!("{}_steps{}", launch.source.name, self.plan.steps);
+            loaded.device.write_source(folder, &name, &launch.source)
         })
     }
 }

@@ -12,18 +12,10 @@ use fieldsmith_kernel::Chain;
 use super::executable::{Executable, precompile};
 use super::{Loaded, Tuning};
 use crate::error::Result;
+use crate::trials::{SHARE, TRIAL_SECONDS, Trials};
 
-/// The share of a run that may go into tuning, a little under the tenth that is promised.
-const SHARE: f64 = 0.08;
-/// A candidate replaces the best only if it wins by more than timings vary.
-const MARGIN: f64 = 1.02;
-/// A timing repeats passes for about this long.
-const TRIAL_SECONDS: f64 = 0.02;
 /// The least that compiling a candidate's kernels is taken to cost.
 const COMPILE_SECONDS: f64 = 1.5;
-
-/// A schedule as it was asked for, and its cell updates a second; zero if it did not build or run.
-type Trial = (Schedule, f64);
 
 /// The schedule to use, which keeps the knobs that are `fixed`, and the seconds spent on trying others.
 pub(super) fn choose(
@@ -34,13 +26,13 @@ pub(super) fn choose(
     tuning: Tuning,
 ) -> Result<(Schedule, f64)> {
     let key = format!("{fixed} {}", problem_key(loaded, chain));
-    let mut search = Search { loaded, chain, fixed, key, trials: Vec::new() };
-    if tuning != Tuning::Off {
-        search.load();
+    let mut search = Search { loaded, chain, fixed, trials: Trials::load(&loaded.device, &key) };
+    if tuning == Tuning::Off {
+        search.trials.clear();
     }
     let (started, is_cpu) = (Instant::now(), loaded.device.info().target.dialect == Dialect::C);
     let updates = expected_steps as f64 * loaded.grid(chain).cells() as f64;
-    let preferred = search.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
+    let preferred = search.trials.best().map_or_else(|| fixed.clone(), |(schedule, _)| schedule);
     let start = if *fixed == Schedule::default() {
         precompile(loaded, chain, &[preferred.clone(), Schedule::default().with(Knob::Steps, 1)]);
         loaded.first_that_builds(chain, &preferred)?.0
@@ -68,32 +60,25 @@ pub(super) fn choose(
         _ => SHARE * updates / rate - started.elapsed().as_secs_f64(),
     });
     saved.iter().try_for_each(|(buffer, bytes)| loaded.device.write(buffer, 0, bytes))?;
-    Ok((search.best().map_or(start, |(schedule, _)| schedule), started.elapsed().as_secs_f64()))
+    Ok((search.trials.best().map_or(start, |(schedule, _)| schedule), started.elapsed().as_secs_f64()))
 }
 
 struct Search<'a> {
     loaded: &'a Loaded,
     chain: Chain,
     fixed: &'a Schedule,
-    key: String,
-    trials: Vec<Trial>,
+    /// In cell updates a second.
+    trials: Trials,
 }
 
 impl Search<'_> {
-    fn best(&self) -> Option<Trial> {
-        let working = self.trials.iter().filter(|(_, rate)| *rate > 0.0);
-        working.reduce(|best, trial| if trial.1 > MARGIN * best.1 { trial } else { best }).cloned()
-    }
-
     /// Tries neighbours of the best for as long as `seconds_left`, which is given the best rate, allows.
     fn climb(&mut self, start: &Schedule, mut batch_seconds: f64, seconds_left: impl Fn(f64) -> f64) {
-        if self.trials.is_empty() {
+        if self.trials.schedules().next().is_none() {
             self.attempt(start.clone());
         }
-        // A GPU's host compiles several at once in the time of one; a CPU's cores are few, and are the device.
-        let batch_size = (rayon::current_num_threads() / 4).max(1);
-        while let Some((best, rate)) = self.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
-            let (batch, started) = (self.untried(&best, batch_size), Instant::now());
+        while let Some((best, rate)) = self.trials.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
+            let (batch, started) = (self.untried(&best, Trials::batch_size()), Instant::now());
             if batch.is_empty() {
                 break;
             }
@@ -109,8 +94,8 @@ impl Search<'_> {
         let planner = self.loaded.planner();
         let mut known: HashSet<_> = self
             .trials
-            .iter()
-            .filter_map(|(schedule, _)| planner.complete(self.chain, schedule).ok())
+            .schedules()
+            .filter_map(|schedule| planner.complete(self.chain, schedule).ok())
             .collect();
         let keeps = |schedule: &Schedule, knob| {
             self.fixed.knob(knob).is_none_or(|value| schedule.knob(knob) == Some(value))
@@ -126,25 +111,7 @@ impl Search<'_> {
 
     fn attempt(&mut self, schedule: Schedule) {
         let rate = self.time(&schedule).unwrap_or(0.0);
-        self.trials.push((schedule, rate));
-        // A failure may have been the moment's: a full device, or a compiler that was interrupted.
-        let working = self.trials.iter().filter(|(_, rate)| *rate > 0.0);
-        let text: String = working.map(|(schedule, rate)| format!("{schedule} {rate}\n")).collect();
-        self.loaded.device.cache().put("tuning", &[&self.key], text.as_bytes());
-    }
-
-    fn load(&mut self) {
-        let text = self
-            .loaded
-            .device
-            .cache()
-            .get("tuning", &[&self.key])
-            .and_then(|bytes| String::from_utf8(bytes).ok());
-        let trial = |line: &str| {
-            line.split_once(' ')
-                .and_then(|(schedule, rate)| Some((schedule.parse().ok()?, rate.parse().ok()?)))
-        };
-        self.trials = text.unwrap_or_default().lines().filter_map(trial).collect();
+        self.trials.add(schedule, rate);
     }
 
     fn time(&self, schedule: &Schedule) -> Result<f64> {
@@ -168,16 +135,12 @@ impl Search<'_> {
 
 /// Problems share their tuning if they have the same device and chain, and extents within a factor of √2.
 fn problem_key(loaded: &Loaded, chain: Chain) -> String {
-    let (info, grid, definition) = (loaded.device.info(), loaded.grid(chain), &loaded.program[chain]);
+    let (grid, definition) = (loaded.grid(chain), &loaded.program[chain]);
     let size_class = grid.extents().map(|extent| (extent * extent).ilog2());
     let periodic: Vec<_> = grid.axes().iter().map(|&axis| grid.is_periodic(axis)).collect();
     let nodes: Vec<_> = definition.graph.nodes().collect();
     // The default stands in for the compiler's own version: when its rules change, open knobs mean something else.
     let default =
         loaded.planner().complete(chain, &Schedule::default()).map(|schedule| schedule.knob(Knob::Steps));
-    let version = env!("CARGO_PKG_VERSION");
-    format!(
-        "{version} {} {:?} {size_class:?} {periodic:?} {default:?} {:?} {nodes:?}",
-        info.fingerprint, info.target, definition.updates
-    )
+    format!("{size_class:?} {periodic:?} {default:?} {:?} {nodes:?}", definition.updates)
 }

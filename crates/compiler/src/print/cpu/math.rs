@@ -8,7 +8,7 @@ use crate::print::writer::{Writer, emit};
 use crate::target::Dialect;
 
 /// Defines a vector form of each function that the nodes call.
-pub(super) fn print(out: &mut Writer, nodes: &[Node]) {
+pub(crate) fn print(out: &mut Writer, nodes: &[Node]) {
     let call = |node: &Node| match node.op {
         Op::Unary(UnaryOp::Function(function), _) => {
             Some((function.name(), node.ty, "a", function.is_exact()))

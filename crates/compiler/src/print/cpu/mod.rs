@@ -4,10 +4,11 @@
 //! Groups print as functions of row pointers. Steps of a pass give the same text, so they share one function,
 //! and compiling takes no longer for more steps.
 
-mod math;
+pub(super) mod math;
 mod prelude;
 mod ring;
 mod row;
+pub(super) mod vectors;
 
 use std::collections::BTreeMap;
 

@@ -1,10 +1,10 @@
-//! The vector types and helpers of a C kernel. Each has a portable form; x86 gets an intrinsic where compilers
-//! do not find the instruction by themselves. No header is included, because parsing one takes longer than the kernel.
+//! The helpers of a C kernel that sweeps tiles.
 
 use std::collections::BTreeSet;
 
 use fieldsmith_kernel::{Axis, Element, Op, Type};
 
+use super::vectors::{self, either, x86_feature};
 use crate::layout::PAGE;
 use crate::pass::Stage;
 use crate::print::Sweep;
@@ -18,21 +18,8 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
         windows.computed.iter().flat_map(|&stage| pass.nodes(stage)).map(|(_, node)| node).collect();
     let truth_bits = 8 * pass.widest_real(&windows.computed);
     let lane_list = |term: &dyn Fn(usize) -> String| (0..lanes).map(term).collect::<Vec<_>>().join(", ");
-    emit!(
-        out,
-        "enum {{ LANES = {lanes}, RING_PITCH = {ring_pitch} }};
-        #define INLINE static inline __attribute__((always_inline))
-        #define VECTOR(type, name) typedef type name __attribute__((vector_size(LANES * sizeof(type)), aligned(1)))
-        VECTOR(float, f32v); VECTOR(double, f64v); VECTOR(int, i32v); VECTOR(long long, i64v);
-        VECTOR(unsigned, u32v); VECTOR(unsigned long long, u64v);
-        typedef i{truth_bits}v boolv;
-        #define TRUTH(comparison) __builtin_convertvector(comparison, boolv)
-        #define LANE ((i32v){{{}}})
-        #define SPLAT(s) {{{}}}
-        INLINE boolv splat_bool(int s) {{ return (boolv)SPLAT(s); }}",
-        lane_list(&|lane| lane.to_string()),
-        lane_list(&|_| "s".into())
-    );
+    vectors::print_types(&mut out, lanes, truth_bits);
+    emit!(out, "enum {{ RING_PITCH = {ring_pitch} }};");
     if windows.live.iter().any(|&stage| !pass.regions_of(stage).is_empty()) {
         emit!(
             out,
@@ -132,23 +119,6 @@ pub(super) fn print(sweep: Sweep<'_>, ring_pitch: usize) -> Writer {
     out
 }
 
-/// The macro that says an x86 processor has an instruction for vectors of some size.
-fn x86_feature(bytes: usize, below_512_bits: &'static str) -> Option<&'static str> {
-    match bytes {
-        16 | 32 => Some(below_512_bits),
-        64 => Some("__AVX512F__"),
-        _ => None,
-    }
-}
-
-/// Ends a function with the special body where its macro is defined, and the portable one elsewhere.
-fn either(out: &mut Writer, special: Option<(&str, String)>, portable: &str) {
-    match special {
-        Some((feature, body)) => emit!(out, "#ifdef {feature}\n{body}\n#else\n{portable}\n#endif\n}}"),
-        None => emit!(out, "{portable}\n}}"),
-    }
-}
-
 fn print_same(out: &mut Writer, lanes: usize) {
     out.push("INLINE int same(i32v a, i32v b) {");
     let special = match lanes {
@@ -161,48 +131,16 @@ fn print_same(out: &mut Writer, lanes: usize) {
 }
 
 fn print_helpers(out: &mut Writer, sweep: Sweep<'_>, ty: Type, is_gathered: bool) {
+    vectors::print_arithmetic(out, sweep.shape.block[0], ty);
     if ty == Type::Bool {
-        return out
-            .push("INLINE boolv select_bool(boolv c, boolv a, boolv b) { return (c & a) | (~c & b); }");
+        return;
     }
     let (scalar, bits, bytes) =
         (Dialect::C.element(ty.element()), 8 * ty.bytes(), sweep.shape.block[0] * ty.bytes());
-    emit!(
-        out,
-        "INLINE {ty}v splat_{ty}({scalar} s) {{ return ({ty}v)SPLAT(s); }}
-        INLINE {ty}v select_{ty}(boolv c, {ty}v a, {ty}v b) {{
-            const i{bits}v mask = __builtin_convertvector(c, i{bits}v);
-            return ({ty}v)((mask & (i{bits}v)a) | (~mask & (i{bits}v)b));
-        }}
-        INLINE void store_{ty}({scalar}* cells, {ty}v value) {{"
-    );
+    emit!(out, "INLINE void store_{ty}({scalar}* cells, {ty}v value) {{");
     let streams = format!("__asm__(\"vmovntps %1, %0\" : \"=m\"(*({ty}v*)cells) : \"v\"(value));");
     let feature = x86_feature(bytes, "__AVX__").filter(|_| sweep.shape.bypasses_cache);
     either(out, feature.map(|feature| (feature, streams)), &format!("*({ty}v*)cells = value;"));
-    if ty.is_real() {
-        let (suffix, packed) = if ty == Type::F32 { ("f", "ps") } else { ("", "pd") };
-        let by_lane = |call: String| {
-            format!(
-                "{ty}v result;\nfor (int i = 0; i < LANES; i++) result[i] = __builtin_{call};\nreturn result;"
-            )
-        };
-        emit!(out, "INLINE {ty}v fabs_{ty}({ty}v a) {{ return ({ty}v)((u{bits}v)a << 1 >> 1); }}");
-        emit!(out, "INLINE {ty}v sqrt_{ty}({ty}v a) {{\n{}\n}}", by_lane(format!("sqrt{suffix}(a[i])")));
-        emit!(out, "INLINE {ty}v fma_{ty}({ty}v a, {ty}v b, {ty}v c) {{");
-        let builtin = match bytes {
-            16 => format!("{packed}(a, b, c)"),
-            32 => format!("{packed}256(a, b, c)"),
-            _ => format!("{packed}512_mask(a, b, c, -1, 4)"),
-        };
-        // Clang vectorises the loop, and its newer versions lack these intrinsics.
-        let special = x86_feature(bytes, "__FMA__").map(|feature| format!("#if defined({feature}) && !defined(__clang__)\nreturn __builtin_ia32_vfmadd{builtin};\n#endif"));
-        emit!(
-            out,
-            "{}{}\n}}",
-            special.map_or(String::new(), |text| text + "\n"),
-            by_lane(format!("fma{suffix}(a[i], b[i], c[i])"))
-        );
-    }
     if is_gathered {
         emit!(
             out,
