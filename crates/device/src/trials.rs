@@ -25,9 +25,14 @@ impl Trials {
         let key = format!("{} {} {:?} {problem}", env!("CARGO_PKG_VERSION"), info.fingerprint, info.target);
         let text = device.cache().get("tuning", &[&key]).and_then(|bytes| String::from_utf8(bytes).ok());
         let trial = |line: &str| {
-            line.split_once(' ').and_then(|(schedule, rate)| Some((schedule.parse().ok()?, rate.parse().ok()?)))
+            line.split_once(' ')
+                .and_then(|(schedule, rate)| Some((schedule.parse().ok()?, rate.parse().ok()?)))
         };
-        Self { device: device.clone(), key, rates: text.unwrap_or_default().lines().filter_map(trial).collect() }
+        Self {
+            device: device.clone(),
+            key,
+            rates: text.unwrap_or_default().lines().filter_map(trial).collect(),
+        }
     }
 
     /// How many candidates to compile at once. A GPU's host compiles several in the time of one; a CPU's cores are

@@ -4,8 +4,8 @@
 //! nothing and its infinities stay out of the result. Jumps count for nothing: a selection differentiates its
 //! branches, and `floor` is flat.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::f64::consts::FRAC_2_SQRT_PI;
 
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
@@ -50,7 +50,9 @@ pub(crate) fn adjoints(graph: &mut Graph, value: NodeId, inputs: &[NodeId]) -> O
     for node in path.into_iter().rev() {
         let Some(&adjoint) = adjoints.get(&node) else { continue };
         let op = graph[node].op;
-        for operand in op.varying_operands().filter(|operand| varying.contains(operand)).collect::<BTreeSet<_>>() {
+        for operand in
+            op.varying_operands().filter(|operand| varying.contains(operand)).collect::<BTreeSet<_>>()
+        {
             let before = known_or_zero(graph, &adjoints, operand);
             let mut algebra = Algebra { real: graph[operand].ty, graph };
             // A rule is linear in each rate, so the same one carries an adjoint back to that operand.

@@ -21,7 +21,9 @@ pub fn tangent(
         if rates.len() != inputs.len() {
             return Err(format!("{} inputs are given {} rates", inputs.len(), rates.len()));
         }
-        let seed = |(&input, &rate): (&NodeId, &Value)| Ok((input, recording.typed(rate.into(), recording.type_of(input))?));
+        let seed = |(&input, &rate): (&NodeId, &Value)| {
+            Ok((input, recording.typed(rate.into(), recording.type_of(input))?))
+        };
         let seeds = inputs.iter().zip(rates).map(seed).collect::<Recorded<Vec<_>>>()?;
         Ok(tangents(&mut recording.chain.graph, outputs, &seeds))
     });
@@ -29,7 +31,10 @@ pub fn tangent(
 }
 
 /// A function's values, and their derivatives as `[input][output]`.
-pub fn jacobian(inputs: &[Value], function: impl FnOnce(&[Value]) -> Vec<Value>) -> (Vec<Value>, Vec<Vec<Value>>) {
+pub fn jacobian(
+    inputs: &[Value],
+    function: impl FnOnce(&[Value]) -> Vec<Value>,
+) -> (Vec<Value>, Vec<Vec<Value>>) {
     let inputs = independent(inputs);
     let outputs = function(&inputs);
     let columns = inputs.iter().map(|&input| by_one(&outputs, input)).collect();
@@ -104,7 +109,9 @@ fn derived(
     differentiate: impl FnOnce(&mut Recording, &[NodeId], &[NodeId]) -> Recorded<Vec<NodeId>>,
 ) -> Vec<Value> {
     let action = |recording: &mut Recording| {
-        let mut nodes = |values: &[Value]| values.iter().map(|&value| real(recording, value)).collect::<Recorded<Vec<_>>>();
+        let mut nodes = |values: &[Value]| {
+            values.iter().map(|&value| real(recording, value)).collect::<Recorded<Vec<_>>>()
+        };
         let (inputs, outputs) = (nodes(inputs)?, nodes(outputs)?);
         if passes_through_a_statement(recording, &inputs, &outputs) {
             return Err("a derivative cannot pass through a variable, a sum or a stage; take it inside, \
@@ -114,12 +121,15 @@ fn derived(
         differentiate(recording, &inputs, &outputs)
     };
     let nodes = record(action, |_| Vec::new());
-    (0..count).map(|place| record_value(|_| Ok(*nodes.get(place).ok_or("the derivative was not traced")?))).collect()
+    (0..count)
+        .map(|place| record_value(|_| Ok(*nodes.get(place).ok_or("the derivative was not traced")?)))
+        .collect()
 }
 
 /// Whether something that varies with the inputs was stored, and the outputs vary with what was loaded after that.
 fn passes_through_a_statement(recording: &Recording, inputs: &[NodeId], outputs: &[NodeId]) -> bool {
-    let (graph, Some(body), Some(first)) = (&recording.chain.graph, &recording.body, inputs.iter().min()) else {
+    let (graph, Some(body), Some(first)) = (&recording.chain.graph, &recording.body, inputs.iter().min())
+    else {
         return false;
     };
     let mut varying: HashSet<NodeId> = inputs.iter().copied().collect();

@@ -252,7 +252,8 @@ impl Graph {
     ) {
         for &original in nodes {
             if !copies.contains_key(&original) {
-                let node = Node { op: from[original].op.map(|operand| copies[&operand]), ty: from[original].ty };
+                let node =
+                    Node { op: from[original].op.map(|operand| copies[&operand]), ty: from[original].ty };
                 let copy = rule(self, node).unwrap_or_else(|| self.add(node.op, node.ty));
                 copies.insert(original, copy);
             }

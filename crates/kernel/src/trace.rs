@@ -10,8 +10,8 @@ use crate::graph::{Graph, NodeId, Op, Source};
 use crate::grid::{Axis, Grid, Offset};
 use crate::map::{Body, Map};
 use crate::program::{
-    ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter, Space,
-    StageDefinition, Table, TableDeclaration,
+    ChainDefinition, Field, FieldDeclaration, Program, Reduce, Reduction, Region, RegionShape, Scatter,
+    Space, StageDefinition, Table, TableDeclaration,
 };
 use crate::types::{Precision, Scalar, Type};
 use crate::value::{Operand, Value};
@@ -218,7 +218,9 @@ impl Recording {
     pub(crate) fn operand(&mut self, operand: Operand, wanted: Option<Type>) -> Recorded<NodeId> {
         let (number, ty) = match operand {
             Operand::Traced(value) if value.serial == self.serial => {
-                self.body.as_mut().map_or(Ok(()), |body| body.check_visible(&self.chain.graph, value.node))?;
+                self.body
+                    .as_mut()
+                    .map_or(Ok(()), |body| body.check_visible(&self.chain.graph, value.node))?;
                 return Ok(value.node);
             }
             Operand::Traced(_) => return Err("a value from another chain is used".into()),

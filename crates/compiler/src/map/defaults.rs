@@ -33,21 +33,37 @@ pub(crate) struct Mapping {
 }
 
 impl Mapping {
-    pub fn choose(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedule) -> Result<Self, ScheduleError> {
-        if target.dialect == Dialect::C { on_cpu(survey, items, target, asked) } else { Ok(on_gpu(survey, items, target, asked)) }
+    pub fn choose(
+        survey: &Survey<'_>,
+        items: usize,
+        target: &Target,
+        asked: &MapSchedule,
+    ) -> Result<Self, ScheduleError> {
+        if target.dialect == Dialect::C {
+            on_cpu(survey, items, target, asked)
+        } else {
+            Ok(on_gpu(survey, items, target, asked))
+        }
     }
 
     pub fn schedule(&self, target: &Target) -> MapSchedule {
         let plain = MapSchedule { unroll: Some(self.unroll), ..Default::default() };
         match (target.dialect, self.across) {
-            (Dialect::C, Across::Turns) => MapSchedule { team: Some(self.lanes), vector: Some(self.lanes), ..plain },
+            (Dialect::C, Across::Turns) => {
+                MapSchedule { team: Some(self.lanes), vector: Some(self.lanes), ..plain }
+            }
             (Dialect::C, _) => MapSchedule { team: Some(1), vector: Some(self.lanes), ..plain },
             _ => MapSchedule { team: Some(self.team), group: Some(self.group), ..plain },
         }
     }
 }
 
-fn on_cpu(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedule) -> Result<Mapping, ScheduleError> {
+fn on_cpu(
+    survey: &Survey<'_>,
+    items: usize,
+    target: &Target,
+    asked: &MapSchedule,
+) -> Result<Mapping, ScheduleError> {
     let private_bytes = survey.statements().map(|statement| match statement {
         Statement::Declare(place, _) => match survey.map.places[*place as usize] {
             Place::Private(ty, length) => ty.bytes() * length,
@@ -57,16 +73,22 @@ fn on_cpu(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedul
     });
     let kept = private_bytes.sum::<usize>() + survey.local_bytes();
     let most = (STACK_BYTES / kept.max(1)).min(target.vector_bytes / survey.widest_word());
-    let lanes = 1 << most.min(asked.vector.unwrap_or(most)).checked_ilog2().ok_or_else(|| {
-        ScheduleError(format!("an item of `{}` keeps {kept} bytes; the limit is {STACK_BYTES}", survey.map.name))
-    })?;
+    let lanes = 1
+        << most.min(asked.vector.unwrap_or(most)).checked_ilog2().ok_or_else(|| {
+            ScheduleError(format!(
+                "an item of `{}` keeps {kept} bytes; the limit is {STACK_BYTES}",
+                survey.map.name
+            ))
+        })?;
 
     let split = survey.shared_loops.iter().filter(|statement| is_split_on_cpu(statement));
     let longest = split.map(|statement| survey.likely_turns(statement)).max();
     let is_few = items < lanes * target.processors;
-    let within = longest.is_some_and(|turns| asked.team.map_or(turns >= 8 * lanes || is_few, |team| team > 1));
+    let within =
+        longest.is_some_and(|turns| asked.team.map_or(turns >= 8 * lanes || is_few, |team| team > 1));
     let across = if within { Across::Turns } else { Across::Items };
-    let is_worthwhile = lanes > 1 && (asked.vector.is_some() || (within || items > 1) && vectors_pay(survey, across, lanes));
+    let is_worthwhile =
+        lanes > 1 && (asked.vector.is_some() || (within || items > 1) && vectors_pay(survey, across, lanes));
     let (lanes, across) = if is_worthwhile { (lanes, across) } else { (1, Across::Nothing) };
     let step = if across == Across::Items { lanes } else { 1 };
     let group = ((WORKGROUP_WORK / survey.work().max(1.0)) as usize).max(1).next_multiple_of(step);
@@ -84,7 +106,9 @@ fn vectors_pay(survey: &Survey<'_>, across: Across, lanes: usize) -> bool {
     let gain = |block: usize| {
         let nodes = survey.blocks[block].nodes.iter().map(|&node| match graph[node].op {
             Op::Entry(access) => gain_of(access),
-            _ if graph[node].ty.is_real() && !spreads.is_uniform(node) => (graph[node].ty.bytes() as f64 / 8.0).max(1.0).powi(3),
+            _ if graph[node].ty.is_real() && !spreads.is_uniform(node) => {
+                (graph[node].ty.bytes() as f64 / 8.0).max(1.0).powi(3)
+            }
             _ => 0.0,
         });
         let statements = survey.statements_of(block).iter().map(|statement| match statement {
@@ -106,7 +130,11 @@ fn is_chain(survey: &Survey<'_>) -> bool {
 
 /// Several teams can share a workgroup if they all reach the same barriers.
 fn can_share_workgroup(survey: &Survey<'_>) -> bool {
-    !survey.map.body.iter().any(|statement| matches!(statement, Statement::Sum(..) | Statement::When(..) | Statement::Repeat(_)))
+    !survey
+        .map
+        .body
+        .iter()
+        .any(|statement| matches!(statement, Statement::Sum(..) | Statement::When(..) | Statement::Repeat(_)))
 }
 
 fn on_gpu(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedule) -> Mapping {
@@ -120,7 +148,9 @@ fn on_gpu(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedul
     }
     let most = match team {
         1 => target.max_workgroup,
-        _ if can_share_workgroup(survey) => (target.max_workgroup / team).min(target.local_bytes / survey.local_bytes().max(1)),
+        _ if can_share_workgroup(survey) => {
+            (target.max_workgroup / team).min(target.local_bytes / survey.local_bytes().max(1))
+        }
         _ => 1,
     };
     let usual = match team {
@@ -139,28 +169,47 @@ fn default_team(survey: &Survey<'_>, items: usize, target: &Target) -> usize {
     let turns = survey.shared_loops.iter().map(|statement| survey.likely_turns(statement));
     let longest = turns.clone().max().unwrap_or(1);
     if is_chain(survey) {
-        return if survey.local_bytes() <= REGISTER_BYTES { 1 } else { turns.filter(|&turns| turns > 1).min().unwrap_or(1).min(WARP) };
+        return if survey.local_bytes() <= REGISTER_BYTES {
+            1
+        } else {
+            turns.filter(|&turns| turns > 1).min().unwrap_or(1).min(WARP)
+        };
     }
     let for_each_item = target.processors * BUSY_THREADS / items.max(1);
     let has_each = survey.shared_loops.iter().any(|statement| matches!(statement, Statement::Each(_)));
     match (has_sum(survey), has_each) {
         _ if longest < WARP / 2 => 1,
         (true, false) if for_each_item <= 1 => 1,
-        (true, false) => for_each_item.next_power_of_two().min(longest.next_power_of_two()).clamp(WARP, BUSY_THREADS),
+        (true, false) => {
+            for_each_item.next_power_of_two().min(longest.next_power_of_two()).clamp(WARP, BUSY_THREADS)
+        }
         (true, true) => longest.next_power_of_two().clamp(WARP, BUSY_THREADS),
         (false, _) => longest.div_ceil(longest.div_ceil(BUSY_THREADS)).next_multiple_of(WARP),
     }
 }
 
 /// Changes of `asked`, which came out as `made`.
-pub(super) fn neighbours(survey: &Survey<'_>, target: &Target, asked: &MapSchedule, made: &MapSchedule) -> Vec<MapSchedule> {
-    let around = |value: Option<usize>| value.into_iter().flat_map(|value| [value / 2, 2 * value]).filter(|&value| value > 0);
+pub(super) fn neighbours(
+    survey: &Survey<'_>,
+    target: &Target,
+    asked: &MapSchedule,
+    made: &MapSchedule,
+) -> Vec<MapSchedule> {
+    let around = |value: Option<usize>| {
+        value.into_iter().flat_map(|value| [value / 2, 2 * value]).filter(|&value| value > 0)
+    };
     let mut found = Vec::new();
     if target.dialect == Dialect::C {
         found.extend([1, 2].map(|team| MapSchedule { team: Some(team), vector: Some(16), ..*asked }));
-        found.extend(around(made.vector).chain([1]).map(|lanes| MapSchedule { vector: Some(lanes), ..*asked }));
+        found.extend(
+            around(made.vector).chain([1]).map(|lanes| MapSchedule { vector: Some(lanes), ..*asked }),
+        );
     } else {
-        let turns = survey.shared_loops.iter().map(|statement| survey.likely_turns(statement)).filter(|_| is_chain(survey));
+        let turns = survey
+            .shared_loops
+            .iter()
+            .map(|statement| survey.likely_turns(statement))
+            .filter(|_| is_chain(survey));
         let teams = around(made.team).chain([1]).chain(turns).chain((!is_chain(survey)).then_some(WARP));
         found.extend(teams.map(|team| MapSchedule { team: Some(team), group: None, ..*asked }));
         found.extend(around(made.group).map(|group| MapSchedule { group: Some(group), ..*asked }));

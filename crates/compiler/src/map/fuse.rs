@@ -19,7 +19,8 @@ pub(super) fn possible_cuts(map: &Map) -> usize {
 /// The kernels, in which no two stages could share a loop, and the temporary arrays between them.
 pub(super) fn fuse(map: &Map, cuts: usize, items: usize) -> (Vec<Map>, Vec<Array>) {
     let positions = positions(map, cuts);
-    let mut fusion = Fusion { map, positions, places: map.places.clone(), needs: BTreeSet::new(), slots: HashMap::new() };
+    let mut fusion =
+        Fusion { map, positions, places: map.places.clone(), needs: BTreeSet::new(), slots: HashMap::new() };
     fusion.find_needs();
     let temporaries = fusion.allot(items);
     let kernels = (0..=cuts.count_ones() as usize).map(|kernel| fusion.kernel(kernel, cuts != 0));
@@ -56,24 +57,33 @@ fn positions(map: &Map, cuts: usize) -> Vec<Position> {
     for (number, statement) in map.body.iter().enumerate() {
         let is_cut = (1..usize::BITS as usize).contains(&number) && cuts >> (number - 1) & 1 == 1;
         let last = positions.last().copied().unwrap_or(Position { kernel: 0, leader: 0 });
-        let joins = !is_cut && map.body[last.leader..number].iter().all(|earlier| can_share_loop(map, earlier, statement));
-        positions.push(Position { kernel: last.kernel + usize::from(is_cut), leader: if joins { last.leader } else { number } });
+        let joins = !is_cut
+            && map.body[last.leader..number].iter().all(|earlier| can_share_loop(map, earlier, statement));
+        positions.push(Position {
+            kernel: last.kernel + usize::from(is_cut),
+            leader: if joins { last.leader } else { number },
+        });
     }
     positions
 }
 
 fn can_share_loop(map: &Map, earlier: &Statement, later: &Statement) -> bool {
-    let (Statement::Stage { place, turns: first, .. }, Statement::Stage { turns, .. }) = (earlier, later) else {
+    let (Statement::Stage { place, turns: first, .. }, Statement::Stage { turns, .. }) = (earlier, later)
+    else {
         return false;
     };
     let is_single = map.graph.as_constant(turns.end) == Some(Scalar::I32(1));
     let is_own_turn = |access: Access| {
-        (is_single || map.graph[access.row].op == Op::Variable(turns.counter)) && map.graph.as_constant(access.column).is_some()
+        (is_single || map.graph[access.row].op == Op::Variable(turns.counter))
+            && map.graph.as_constant(access.column).is_some()
     };
-    let ([loaded, stored], [later_loaded, later_stored]) = (arrays_touched(map, earlier), arrays_touched(map, later));
+    let ([loaded, stored], [later_loaded, later_stored]) =
+        (arrays_touched(map, earlier), arrays_touched(map, later));
     first.end == turns.end
         && entries(&map.graph, later.roots()).filter(|access| access.place == *place).all(is_own_turn)
-        && [(&stored, &later_stored), (&stored, &later_loaded), (&loaded, &later_stored)].iter().all(|(a, b)| a.is_disjoint(b))
+        && [(&stored, &later_stored), (&stored, &later_loaded), (&loaded, &later_stored)]
+            .iter()
+            .all(|(a, b)| a.is_disjoint(b))
 }
 
 /// The arrays that a statement loads in order, and those that it stores to.
@@ -103,7 +113,8 @@ fn column_of(graph: &Graph, access: Access) -> Option<usize> {
 impl Fusion<'_> {
     /// How the statement of some number reads a place, if that is a stage.
     fn way(&self, reader: usize, place: u32) -> Option<Way> {
-        let is_writer = |statement: &Statement| matches!(statement, Statement::Stage { place: own, .. } if *own == place);
+        let is_writer =
+            |statement: &Statement| matches!(statement, Statement::Stage { place: own, .. } if *own == place);
         let (from, to) = (self.positions[self.map.body.iter().position(is_writer)?], self.positions[reader]);
         Some(match from {
             _ if from == to => Way::Direct,
@@ -119,7 +130,9 @@ impl Fusion<'_> {
             turns.body.retain(|inner| match inner {
                 Statement::Store(access, _) if access.place == *place => {
                     let column = column_of(&self.map.graph, *access).unwrap_or(0);
-                    [Way::Direct, Way::Local, Way::Temporary].into_iter().any(|way| self.needs.contains(&(*place, way, column)))
+                    [Way::Direct, Way::Local, Way::Temporary]
+                        .into_iter()
+                        .any(|way| self.needs.contains(&(*place, way, column)))
                 }
                 _ => true,
             });
@@ -131,8 +144,11 @@ impl Fusion<'_> {
         let map = self.map;
         for (reader, statement) in map.body.iter().enumerate().rev() {
             for access in entries(&map.graph, self.pruned(statement).roots()) {
-                if let (Some(way), Place::Stage { columns, .. }) = (self.way(reader, access.place), &map.places[access.place as usize]) {
-                    let read = column_of(&map.graph, access).map_or(0..columns.len(), |column| column..column + 1);
+                if let (Some(way), Place::Stage { columns, .. }) =
+                    (self.way(reader, access.place), &map.places[access.place as usize])
+                {
+                    let read =
+                        column_of(&map.graph, access).map_or(0..columns.len(), |column| column..column + 1);
                     self.needs.extend(read.map(|column| (access.place, way, column)));
                 }
             }
@@ -150,11 +166,19 @@ impl Fusion<'_> {
         let mut temporaries = Vec::new();
         for ((stage, way, ty, count), columns) in groups {
             let place = self.places.len() as u32;
-            self.slots.extend(columns.iter().enumerate().map(|(slot, &column)| ((stage, way, column), (place, slot))));
+            self.slots.extend(
+                columns.iter().enumerate().map(|(slot, &column)| ((stage, way, column), (place, slot))),
+            );
             self.places.push(if way == Way::Local {
                 Place::Stage { count, columns: vec![ty; columns.len()] }
             } else {
-                temporaries.push(Array::new("carried", ty, [items, count * columns.len()], Order::Interleaved, ()));
+                temporaries.push(Array::new(
+                    "carried",
+                    ty,
+                    [items, count * columns.len()],
+                    Order::Interleaved,
+                    (),
+                ));
                 Place::Array(temporaries[temporaries.len() - 1].clone())
             });
         }
@@ -163,8 +187,11 @@ impl Fusion<'_> {
 
     fn kernel(&self, kernel: usize, is_one_of_several: bool) -> Map {
         let (mut graph, mut body, mut name) = (Graph::default(), Vec::new(), self.map.name.clone());
-        let numbers: Vec<usize> = (0..self.positions.len()).filter(|&number| self.positions[number].kernel == kernel).collect();
-        if let (true, Some(Statement::Stage { name: first, .. })) = (is_one_of_several, numbers.first().map(|&number| &self.map.body[number])) {
+        let numbers: Vec<usize> =
+            (0..self.positions.len()).filter(|&number| self.positions[number].kernel == kernel).collect();
+        if let (true, Some(Statement::Stage { name: first, .. })) =
+            (is_one_of_several, numbers.first().map(|&number| &self.map.body[number]))
+        {
             name = format!("{name}_{first}");
         }
         // What was copied for one stage's loop may not be valid in another; other statements share one table.
@@ -183,7 +210,9 @@ impl Fusion<'_> {
         let (mut values, mut names, mut merged) = (HashMap::new(), Vec::new(), None::<(u32, Loop)>);
         for &number in members {
             let pruned = self.pruned(&self.map.body[number]);
-            let Statement::Stage { name, place, turns } = self.copied(graph, number, &pruned, &mut HashMap::new(), &values) else {
+            let Statement::Stage { name, place, turns } =
+                self.copied(graph, number, &pruned, &mut HashMap::new(), &values)
+            else {
                 continue;
             };
             names.push(name);
@@ -192,7 +221,9 @@ impl Fusion<'_> {
                 match statement {
                     Statement::Store(access, value) if access.place == place => {
                         values.insert((place, column_of(graph, access)), value);
-                        let kept = [Way::Local, Way::Temporary].into_iter().filter_map(|way| self.relocated(graph, access, way));
+                        let kept = [Way::Local, Way::Temporary]
+                            .into_iter()
+                            .filter_map(|way| self.relocated(graph, access, way));
                         body.extend(kept.map(|access| Statement::Store(access, value)));
                     }
                     other => body.push(other),
@@ -247,7 +278,8 @@ impl Fusion<'_> {
 /// An index, or the last if it is out of range.
 fn clamped(graph: &mut Graph, index: NodeId, length: usize) -> NodeId {
     let [zero, last] = [0, length as i32 - 1].map(|bound| graph.constant(Scalar::I32(bound)));
-    let [above, below] = [(zero, index), (index, last)].map(|(a, b)| graph.add(Op::Binary(BinaryOp::LessOrEqual, a, b), Type::Bool));
+    let [above, below] = [(zero, index), (index, last)]
+        .map(|(a, b)| graph.add(Op::Binary(BinaryOp::LessOrEqual, a, b), Type::Bool));
     let within = graph.add(Op::Binary(BinaryOp::And, above, below), Type::Bool);
     graph.add(Op::Select(within, index, last), Type::I32)
 }

@@ -56,7 +56,12 @@ pub struct MapPlan {
 }
 
 /// Plans a map for some items. The compiler makes the choices that the schedule leaves open.
-pub fn plan_map(map: &Map, items: usize, target: &Target, asked: &MapSchedule) -> Result<MapPlan, ScheduleError> {
+pub fn plan_map(
+    map: &Map,
+    items: usize,
+    target: &Target,
+    asked: &MapSchedule,
+) -> Result<MapPlan, ScheduleError> {
     asked.check()?;
     let cuts = asked.cuts.unwrap_or(0) & fuse::possible_cuts(map);
     let (kernels, temporaries) = fuse::fuse(map, cuts, items);
@@ -75,9 +80,9 @@ pub fn plan_map(map: &Map, items: usize, target: &Target, asked: &MapSchedule) -
 /// Schedules that differ in one choice from that of a plan, the most promising first. `asked` made the plan.
 pub fn map_neighbours(map: &Map, target: &Target, asked: &MapSchedule, plan: &MapPlan) -> Vec<MapSchedule> {
     let (kernels, _) = fuse::fuse(map, 0, 1);
-    let mut found = kernels.first().map_or(vec![], |kernel| {
-        defaults::neighbours(&Survey::new(kernel), target, asked, &plan.schedule)
-    });
+    let mut found = kernels
+        .first()
+        .map_or(vec![], |kernel| defaults::neighbours(&Survey::new(kernel), target, asked, &plan.schedule));
     let places = (0..usize::BITS).map(|place| 1 << place).filter(|cut| fuse::possible_cuts(map) & cut != 0);
     found.extend(places.map(|cut| MapSchedule { cuts: plan.schedule.cuts.map(|cuts| cuts ^ cut), ..*asked }));
     found

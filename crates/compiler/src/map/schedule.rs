@@ -21,7 +21,8 @@ pub struct MapSchedule {
 
 impl MapSchedule {
     /// One kernel for each stage.
-    pub const UNFUSED: Self = Self { team: None, group: None, vector: None, unroll: None, cuts: Some(usize::MAX) };
+    pub const UNFUSED: Self =
+        Self { team: None, group: None, vector: None, unroll: None, cuts: Some(usize::MAX) };
 
     fn choices(&mut self) -> [(&'static str, &mut Option<usize>); 5] {
         let Self { team, group, vector, unroll, cuts } = self;
@@ -30,7 +31,10 @@ impl MapSchedule {
 
     /// Whether it makes every choice that another makes, and the same way.
     pub fn keeps(mut self, mut other: Self) -> bool {
-        self.choices().into_iter().zip(other.choices()).all(|((_, own), (_, other))| other.is_none() || own == other)
+        self.choices()
+            .into_iter()
+            .zip(other.choices())
+            .all(|((_, own), (_, other))| other.is_none() || own == other)
     }
 
     /// Reads the `name=value` parts that follow `map`.
@@ -40,7 +44,8 @@ impl MapSchedule {
             let (name, value) = part.split_once('=').unwrap_or((part, ""));
             let names = schedule.choices().map(|(name, _)| name).join(", ");
             let choice = schedule.choices().into_iter().find(|(known, _)| *known == name.trim());
-            let (_, choice) = choice.ok_or_else(|| ScheduleError(format!("`{name}` is not one of {names}")))?;
+            let (_, choice) =
+                choice.ok_or_else(|| ScheduleError(format!("`{name}` is not one of {names}")))?;
             let needs_number = |_| ScheduleError(format!("`{name}` needs a whole number, as in `{name}=1`"));
             *choice = Some(value.trim().parse().map_err(needs_number)?);
         }
@@ -48,10 +53,17 @@ impl MapSchedule {
     }
 
     pub(crate) fn check(&self) -> Result<(), ScheduleError> {
-        let limits = [("team", self.team, 1024), ("group", self.group, 1024), ("vector", self.vector, 16), ("unroll", self.unroll, 4)];
+        let limits = [
+            ("team", self.team, 1024),
+            ("group", self.group, 1024),
+            ("vector", self.vector, 16),
+            ("unroll", self.unroll, 4),
+        ];
         for (name, value, most) in limits {
             if let Some(value) = value.filter(|value| !(1..=most).contains(value)) {
-                return Err(ScheduleError(format!("`{name}` is a whole number from 1 to {most}, not {value}")));
+                return Err(ScheduleError(format!(
+                    "`{name}` is a whole number from 1 to {most}, not {value}"
+                )));
             }
         }
         match self.vector.filter(|lanes| !lanes.is_power_of_two()) {
@@ -64,8 +76,9 @@ impl MapSchedule {
 impl fmt::Display for MapSchedule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("map")?;
-        { *self }.choices().into_iter().try_for_each(|(name, value)| {
-            value.map_or(Ok(()), |value| write!(formatter, ",{name}={value}"))
-        })
+        { *self }
+            .choices()
+            .into_iter()
+            .try_for_each(|(name, value)| value.map_or(Ok(()), |value| write!(formatter, ",{name}={value}")))
     }
 }

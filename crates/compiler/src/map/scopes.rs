@@ -17,7 +17,11 @@ pub(crate) struct Block<'a> {
 
 /// The blocks in the order in which they open, so that a block's number exceeds those of the blocks around it.
 pub(crate) fn blocks(map: &Map) -> Vec<Block<'_>> {
-    let mut walk = Walk { blocks: vec![Block { owner: None, parent: 0, nodes: Vec::new() }], variables: HashMap::new(), uses: Vec::new() };
+    let mut walk = Walk {
+        blocks: vec![Block { owner: None, parent: 0, nodes: Vec::new() }],
+        variables: HashMap::new(),
+        uses: Vec::new(),
+    };
     walk.visit(&map.body, 0);
     let Walk { mut blocks, variables, uses } = walk;
 
@@ -38,7 +42,9 @@ pub(crate) fn blocks(map: &Map) -> Vec<Block<'_>> {
     };
     uses.iter().for_each(|&(node, block)| need(&mut needed, &blocks, node, block));
     // Nothing is gained by leaving a single turn, and a whole team would then compute it.
-    let repeats = |owner: &Statement| owner.turns().is_some_and(|turns| map.graph.as_constant(turns.end) != Some(Scalar::I32(1)));
+    let repeats = |owner: &Statement| {
+        owner.turns().is_some_and(|turns| map.graph.as_constant(turns.end) != Some(Scalar::I32(1)))
+    };
     for node in map.graph.reachable(uses.iter().map(|&(node, _)| node)).into_iter().rev() {
         let (op, mut block) = (map.graph[node].op, needed[node.index()].unwrap_or(0));
         while block != homes[node.index()] && blocks[block].owner.is_some_and(repeats) {
@@ -66,7 +72,9 @@ impl<'a> Walk<'a> {
             self.uses.extend(statement.operands().into_iter().map(|node| (node, block)));
             match statement {
                 Statement::Load(variable, _) => drop(self.variables.insert(*variable, block)),
-                Statement::Sum(_, totals) => self.variables.extend(totals.iter().map(|&(total, _)| (total, block))),
+                Statement::Sum(_, totals) => {
+                    self.variables.extend(totals.iter().map(|&(total, _)| (total, block)))
+                }
                 _ => {}
             }
             if statement.turns().is_some() || matches!(statement, Statement::When(..)) {

@@ -9,9 +9,13 @@ use fieldsmith_kernel::{BinaryOp, Node, NodeId, Number, Op, Type};
 /// `aligned` says that the first lane holds a multiple of the number of lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Spread {
-    Uniform { aligned: bool },
+    Uniform {
+        aligned: bool,
+    },
     /// Each lane holds one more than the last.
-    Consecutive { aligned: bool },
+    Consecutive {
+        aligned: bool,
+    },
     Varying,
 }
 
@@ -50,14 +54,24 @@ impl<'a> Spreads<'a> {
     pub fn new(map: &'a Map, across: Across, lanes: usize) -> Self {
         let item = (across == Across::Items).then_some((ITEM, Spread::Consecutive { aligned: true }));
         let (nodes, variables) = (Vec::new(), item.into_iter().collect());
-        let mut spreads = Self { map, across, lanes, nodes, variables, varying_privates: HashSet::new(), ragged: HashSet::new() };
+        let mut spreads = Self {
+            map,
+            across,
+            lanes,
+            nodes,
+            variables,
+            varying_privates: HashSet::new(),
+            ragged: HashSet::new(),
+        };
         // Everything starts out uniform, and what is found to vary stays so.
         loop {
             spreads.nodes.clear();
             for (_, node) in map.graph.nodes() {
                 spreads.nodes.push(spreads.of_node(node));
             }
-            let size = |spreads: &Self| spreads.variables.len() + spreads.varying_privates.len() + spreads.ragged.len();
+            let size = |spreads: &Self| {
+                spreads.variables.len() + spreads.varying_privates.len() + spreads.ragged.len()
+            };
             let before = size(&spreads);
             if across != Across::Nothing {
                 spreads.visit(&map.body, Surroundings::default(), &mut HashMap::new());
@@ -99,18 +113,29 @@ impl<'a> Spreads<'a> {
 
     fn of_node(&self, node: Node) -> Spread {
         use Spread::{Consecutive, Uniform, Varying};
-        let is_fixed_multiple = |node| self.map.graph.as_constant(node).is_some() && self.of(node) == Uniform { aligned: true };
+        let is_fixed_multiple =
+            |node| self.map.graph.as_constant(node).is_some() && self.of(node) == Uniform { aligned: true };
         let special = match node.op {
             Op::Variable(variable) => self.variables.get(&variable).copied(),
             Op::Entry(access) => self.access_varies(access).then_some(Varying),
             _ if node.ty != Type::I32 => None,
-            Op::Constant(value) => Some(Uniform { aligned: i64::from_scalar(value) % self.lanes as i64 == 0 }),
+            Op::Constant(value) => {
+                Some(Uniform { aligned: i64::from_scalar(value) % self.lanes as i64 == 0 })
+            }
             Op::Binary(op, left, right) => match (op, self.of(left), self.of(right)) {
-                (BinaryOp::Add | BinaryOp::Subtract, Uniform { aligned: a }, Uniform { aligned: b }) => Some(Uniform { aligned: a && b }),
+                (BinaryOp::Add | BinaryOp::Subtract, Uniform { aligned: a }, Uniform { aligned: b }) => {
+                    Some(Uniform { aligned: a && b })
+                }
                 (BinaryOp::Add | BinaryOp::Subtract, Consecutive { aligned: a }, Uniform { aligned: b })
-                | (BinaryOp::Add, Uniform { aligned: a }, Consecutive { aligned: b }) => Some(Consecutive { aligned: a && b }),
-                (BinaryOp::Multiply, Uniform { aligned: a }, Uniform { aligned: b }) => Some(Uniform { aligned: a || b }),
-                (BinaryOp::Quotient, Consecutive { aligned: true }, _) if is_fixed_multiple(right) => Some(Uniform { aligned: false }),
+                | (BinaryOp::Add, Uniform { aligned: a }, Consecutive { aligned: b }) => {
+                    Some(Consecutive { aligned: a && b })
+                }
+                (BinaryOp::Multiply, Uniform { aligned: a }, Uniform { aligned: b }) => {
+                    Some(Uniform { aligned: a || b })
+                }
+                (BinaryOp::Quotient, Consecutive { aligned: true }, _) if is_fixed_multiple(right) => {
+                    Some(Uniform { aligned: false })
+                }
                 _ => None,
             },
             _ => None,
@@ -140,16 +165,27 @@ impl<'a> Spreads<'a> {
                     self.ragged.extend(left.map(|(counter, _)| counter));
                 }
                 Statement::When(_, ref body) => {
-                    self.visit(body, Surroundings { masks: around.masks + usize::from(varies), ..around }, declared);
+                    self.visit(
+                        body,
+                        Surroundings { masks: around.masks + usize::from(varies), ..around },
+                        declared,
+                    );
                 }
                 _ => self.visit_loop(statement, varies, around, declared),
             }
         }
     }
 
-    fn visit_loop(&mut self, statement: &Statement, bounds_vary: bool, around: Surroundings, declared: &mut HashMap<u32, usize>) {
+    fn visit_loop(
+        &mut self,
+        statement: &Statement,
+        bounds_vary: bool,
+        around: Surroundings,
+        declared: &mut HashMap<u32, usize>,
+    ) {
         let Some(turns) = statement.turns() else { return };
-        let is_split = self.across == Across::Turns && !around.is_in_shared_loop && is_split_on_cpu(statement);
+        let is_split =
+            self.across == Across::Turns && !around.is_in_shared_loop && is_split_on_cpu(statement);
         if is_split {
             self.variables.insert(turns.counter, Spread::Consecutive { aligned: true });
         } else if !self.is_uniform(turns.start) {
@@ -158,11 +194,16 @@ impl<'a> Spreads<'a> {
         self.ragged.extend(bounds_vary.then_some(turns.counter));
         if let (Statement::Sum(_, totals), false) = (statement, is_split) {
             let varies = bounds_vary || statement.terms().any(|term| !self.is_uniform(term));
-            self.variables.extend(totals.iter().filter(|_| varies).map(|&(total, _)| (total, Spread::Varying)));
+            self.variables
+                .extend(totals.iter().filter(|_| varies).map(|&(total, _)| (total, Spread::Varying)));
         }
         let masks = around.masks + usize::from(self.is_ragged(turns.counter));
         let is_in_shared_loop = around.is_in_shared_loop || !matches!(statement, Statement::Repeat(_));
-        self.visit(&turns.body, Surroundings { masks, innermost: Some((turns.counter, masks)), is_in_shared_loop }, declared);
+        self.visit(
+            &turns.body,
+            Surroundings { masks, innermost: Some((turns.counter, masks)), is_in_shared_loop },
+            declared,
+        );
     }
 }
 

@@ -38,7 +38,9 @@ impl<'a> Survey<'a> {
             local_lengths: BTreeMap::new(),
         };
         for block in &survey.blocks {
-            let runs = block.owner.map_or(1.0, |owner| survey.runs[block.parent] * survey.likely_turns(owner) as f64);
+            let runs = block
+                .owner
+                .map_or(1.0, |owner| survey.runs[block.parent] * survey.likely_turns(owner) as f64);
             survey.runs.push(runs);
         }
         survey.allot_local_memory();
@@ -50,7 +52,8 @@ impl<'a> Survey<'a> {
         let value = |node: NodeId| {
             let mut folded = Graph::default();
             let root = folded.import(&self.map.graph, node, |graph, node| {
-                let argument = self.map.arguments.iter().find(|(variable, _)| node.op == Op::Variable(*variable));
+                let argument =
+                    self.map.arguments.iter().find(|(variable, _)| node.op == Op::Variable(*variable));
                 argument.map(|&(_, value)| graph.constant(Scalar::I32(value)))
             });
             folded.as_constant(root).map(i64::from_scalar)
@@ -60,11 +63,16 @@ impl<'a> Survey<'a> {
 
     /// The turns of a loop whose bounds are constants.
     pub fn fixed_turns(&self, turns: &Loop) -> Option<usize> {
-        self.map.graph.as_constant(turns.start).and(self.map.graph.as_constant(turns.end)).and(self.known_turns(turns))
+        self.map
+            .graph
+            .as_constant(turns.start)
+            .and(self.map.graph.as_constant(turns.end))
+            .and(self.known_turns(turns))
     }
 
     pub fn likely_turns(&self, statement: &Statement) -> usize {
-        let usual = if matches!(statement, Statement::Repeat(_)) { USUAL_SERIAL_TURNS } else { USUAL_SHARED_TURNS };
+        let usual =
+            if matches!(statement, Statement::Repeat(_)) { USUAL_SERIAL_TURNS } else { USUAL_SHARED_TURNS };
         statement.turns().map_or(1, |turns| self.known_turns(turns).unwrap_or(usual))
     }
 
@@ -74,7 +82,8 @@ impl<'a> Survey<'a> {
 
     /// Roughly the instructions of one run of a block, without the blocks in it.
     pub fn length_of(&self, block: usize) -> f64 {
-        let cost = |&node: &NodeId| if self.map.graph[node].ty == Type::Dd { DOUBLE_DOUBLE_COST } else { 1.0 };
+        let cost =
+            |&node: &NodeId| if self.map.graph[node].ty == Type::Dd { DOUBLE_DOUBLE_COST } else { 1.0 };
         self.blocks[block].nodes.iter().map(cost).sum::<f64>() + self.statements_of(block).len() as f64
     }
 
@@ -119,7 +128,8 @@ impl<'a> Survey<'a> {
     fn allot_local_memory(&mut self) {
         // The first and last outermost statement that uses each place.
         let mut spans: BTreeMap<u32, [usize; 2]> = BTreeMap::new();
-        for (number, statement) in self.map.body.iter().enumerate().filter(|_| !self.shared_loops.is_empty()) {
+        for (number, statement) in self.map.body.iter().enumerate().filter(|_| !self.shared_loops.is_empty())
+        {
             let stored = statement.body().iter().filter_map(|inner| match inner {
                 Statement::Store(access, _) => Some(*access),
                 _ => None,
@@ -135,7 +145,13 @@ impl<'a> Survey<'a> {
             taken.retain(|(_, until, _)| *until >= first);
             taken.sort_by_key(|(_, _, range)| range.start);
             let others = taken.iter().filter(|(other, ..)| *other == ty);
-            let offset = others.fold(0, |offset, (_, _, range)| if offset + length <= range.start { offset } else { offset.max(range.end) });
+            let offset =
+                others.fold(
+                    0,
+                    |offset, (_, _, range)| {
+                        if offset + length <= range.start { offset } else { offset.max(range.end) }
+                    },
+                );
             taken.push((ty, last, offset..offset + length));
             self.local_offsets.insert(place, offset);
             let total = self.local_lengths.entry(ty).or_default();

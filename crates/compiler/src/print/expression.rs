@@ -26,7 +26,11 @@ impl Dialect {
             Self::Cuda => ("", " __restrict__"),
             Self::OpenCl => ("__global ", " restrict"),
         };
-        format!("{global}{}{pointee}*{}", if is_written { "" } else { "const " }, if is_alone { restrict } else { "" })
+        format!(
+            "{global}{}{pointee}*{}",
+            if is_written { "" } else { "const " },
+            if is_alone { restrict } else { "" }
+        )
     }
 
     /// Single values are spelled in C as in CUDA.
@@ -114,9 +118,11 @@ impl Dialect {
             Op::Binary(op, a, b) if op.is_function() => call(op.symbol(), &[a, b]),
             Op::Unary(UnaryOp::Not, a) if ty == Type::Bool && !vectors => format!("!{}", name(a)),
             Op::Unary(UnaryOp::Not, a) => format!("~{}", name(a)),
-            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Quotient), a, b)
-                if ty.is_integer() =>
-            {
+            Op::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Quotient),
+                a,
+                b,
+            ) if ty.is_integer() => {
                 format!("({own})(({unsigned}){} {} ({unsigned}){})", name(a), op.symbol(), name(b))
             }
             Op::Binary(op, a, b) if op.compares() && vectors => {
@@ -133,7 +139,12 @@ impl Dialect {
     }
 
     /// [`Dialect::operation`] on single values.
-    pub(crate) fn single_operation(self, graph: &Graph, node: NodeId, name: impl Fn(NodeId) -> String) -> Option<String> {
+    pub(crate) fn single_operation(
+        self,
+        graph: &Graph,
+        node: NodeId,
+        name: impl Fn(NodeId) -> String,
+    ) -> Option<String> {
         let text = self.of_single_values().operation(graph, node, name)?;
         let is_call = match graph[node].op {
             Op::Unary(op, _) => !matches!(op, UnaryOp::Negate | UnaryOp::Not),

@@ -113,7 +113,11 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn operation(&self, node: NodeId) -> String {
-        let text = self.context.target.dialect.single_operation(&self.pass.graph, node, |operand| self.name(operand));
+        let text = self
+            .context
+            .target
+            .dialect
+            .single_operation(&self.pass.graph, node, |operand| self.name(operand));
         text.expect("leaves have their own spelling")
     }
 

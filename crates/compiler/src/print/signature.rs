@@ -158,7 +158,8 @@ impl<'a> Signature<'a> {
 
     pub fn finish(self, frame: Frame, groups: usize) -> Launch {
         let Self { context, name, summary, parameters, .. } = self;
-        let (declarations, parameters) = parameters.into_iter().map(|(ty, name, value)| ((ty, name), value)).unzip();
+        let (declarations, parameters) =
+            parameters.into_iter().map(|(ty, name, value)| ((ty, name), value)).unzip();
         let (dialect, is_huge) = (context.target.dialect, context.layouts.is_huge());
         let heading = Heading { dialect, is_huge, name, summary, parameters: declarations };
         Launch { source: heading.around(frame), groups, parameters }

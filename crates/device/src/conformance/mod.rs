@@ -2,11 +2,12 @@
 //!
 //! Each seed makes a [`Case`]: a random program on a grid of awkward size. The interpreter runs it
 //! once. The device runs it under the direct or the resident schedule, the default one and random streamed ones, and
-//! every field and table must then have the interpreter's bits. A CPU also varies its threads.
+//! every field and table must then have the interpreter's bits. A CPU also varies its threads. [`maps`] does the like for maps.
 
 mod case;
 mod expression;
 mod hierarchy;
+pub mod maps;
 mod schedules;
 mod state;
 
@@ -76,6 +77,7 @@ pub fn run(device: &Device, effort: &Effort, mut on_result: impl FnMut(Check)) {
             suite.report(format!("seed {seed}"), Some(failure));
         }
     }
+    maps::run(device, effort, &mut *suite.on_result);
     suite.report("the schedules cover every knob".to_owned(), suite.coverage.gap());
 }
 

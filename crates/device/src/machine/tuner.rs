@@ -77,7 +77,9 @@ impl Search<'_> {
         if self.trials.schedules().next().is_none() {
             self.attempt(start.clone());
         }
-        while let Some((best, rate)) = self.trials.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
+        while let Some((best, rate)) =
+            self.trials.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds)
+        {
             let (batch, started) = (self.untried(&best, Trials::batch_size()), Instant::now());
             if batch.is_empty() {
                 break;

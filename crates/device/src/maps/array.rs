@@ -46,7 +46,13 @@ macro_rules! with_word {
 }
 
 impl DeviceArray {
-    pub(super) fn new(device: &Device, name: &str, ty: Type, shape: [usize; 2], order: Order) -> Result<Self> {
+    pub(super) fn new(
+        device: &Device,
+        name: &str,
+        ty: Type,
+        shape: [usize; 2],
+        order: Order,
+    ) -> Result<Self> {
         let ([rows, columns], most) = (shape, ArrayLayout::MOST_ROWS);
         if ty == Type::Bool || rows > most || !(1..=1 << 24).contains(&columns) {
             return Err(DeviceError::Invalid(format!(
@@ -77,10 +83,18 @@ impl DeviceArray {
         let rows = first..first.saturating_add(entries.len().div_ceil(self.columns()));
         self.check(&rows)?;
         if !entries.len().is_multiple_of(self.columns()) {
-            return Err(DeviceError::Invalid(format!("{} entries are not whole rows of {:?}", entries.len(), self.array)));
+            return Err(DeviceError::Invalid(format!(
+                "{} entries are not whole rows of {:?}",
+                entries.len(),
+                self.array
+            )));
         }
         if self.is_plain::<T>() {
-            return self.device.write(&self.planes()[0], self.layout().position(first, 0) * size_of::<T>(), bytemuck::cast_slice(entries));
+            return self.device.write(
+                &self.planes()[0],
+                self.layout().position(first, 0) * size_of::<T>(),
+                bytemuck::cast_slice(entries),
+            );
         }
         with_word!(self.write_words(rows, entries))
     }
@@ -126,14 +140,18 @@ impl DeviceArray {
     /// Runs of whole blocks that cover some rows.
     fn batches(&self, rows: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let ArrayLayout { block, columns, .. } = self.layout();
-        let (length, end) = (BATCH_ENTRIES.div_ceil(columns).next_multiple_of(block), rows.end.next_multiple_of(block));
+        let (length, end) =
+            (BATCH_ENTRIES.div_ceil(columns).next_multiple_of(block), rows.end.next_multiple_of(block));
         (rows.start / block * block..end).step_by(length).map(move |first| first..end.min(first + length))
     }
 
     fn write_words<Word: Number, T: Number>(&self, rows: Range<usize>, entries: &[T]) -> Result<()> {
         let layout @ ArrayLayout { block, columns, .. } = self.layout();
         for batch in self.batches(&rows) {
-            let (mut words, start) = (vec![Word::default(); batch.len() * columns], layout.position(batch.start, 0) * size_of::<Word>());
+            let (mut words, start) = (
+                vec![Word::default(); batch.len() * columns],
+                layout.position(batch.start, 0) * size_of::<Word>(),
+            );
             for (number, plane) in self.planes().iter().enumerate() {
                 // A block may hold other rows, which must be kept.
                 if batch.start < rows.start || batch.end.min(layout.rows) > rows.end {
@@ -141,14 +159,24 @@ impl DeviceArray {
                 }
                 let word = |entry: T| match layout.planes {
                     1 => Word::from_scalar(entry.to_scalar()),
-                    _ => Word::from_scalar(bytemuck::cast::<_, [f64; 2]>(DoubleDouble::from_scalar(entry.to_scalar()))[number].to_scalar()),
+                    _ => Word::from_scalar(
+                        bytemuck::cast::<_, [f64; 2]>(DoubleDouble::from_scalar(entry.to_scalar()))[number]
+                            .to_scalar(),
+                    ),
                 };
-                let blocks = words.par_chunks_mut(block * columns).enumerate().with_min_len(THREAD_ENTRIES.div_ceil(block * columns));
+                let blocks = words
+                    .par_chunks_mut(block * columns)
+                    .enumerate()
+                    .with_min_len(THREAD_ENTRIES.div_ceil(block * columns));
                 blocks.for_each(|(place, words)| {
                     let first = batch.start + place * block;
                     for row in first.max(rows.start)..rows.end.min(first + block) {
                         let values = &entries[(row - rows.start) * columns..][..columns];
-                        words[row - first..].iter_mut().step_by(block).zip(values).for_each(|(stored, &value)| *stored = word(value));
+                        words[row - first..]
+                            .iter_mut()
+                            .step_by(block)
+                            .zip(values)
+                            .for_each(|(stored, &value)| *stored = word(value));
                     }
                 });
                 self.device.write(plane, start, bytemuck::cast_slice(&words))?;
@@ -162,18 +190,32 @@ impl DeviceArray {
         for batch in self.batches(&rows) {
             let mut planes = vec![vec![Word::default(); batch.len() * columns]; layout.planes];
             for (plane, words) in self.planes().iter().zip(&mut planes) {
-                self.device.read(plane, layout.position(batch.start, 0) * size_of::<Word>(), bytemuck::cast_slice_mut(words))?;
+                self.device.read(
+                    plane,
+                    layout.position(batch.start, 0) * size_of::<Word>(),
+                    bytemuck::cast_slice_mut(words),
+                )?;
             }
             let entry = |at: usize| match &planes[..] {
-                [high, low] => bytemuck::cast::<_, DoubleDouble>([high, low].map(|words| f64::from_scalar(words[at].to_scalar()))).to_scalar(),
+                [high, low] => bytemuck::cast::<_, DoubleDouble>(
+                    [high, low].map(|words| f64::from_scalar(words[at].to_scalar())),
+                )
+                .to_scalar(),
                 _ => planes[0][at].to_scalar(),
             };
             let wanted = batch.start.max(rows.start)..batch.end.min(rows.end);
             let entries = &mut entries[(wanted.start - rows.start) * columns..][..wanted.len() * columns];
-            entries.par_chunks_mut(columns).enumerate().with_min_len(THREAD_ENTRIES.div_ceil(columns)).for_each(|(place, values)| {
-                let first = layout.position(wanted.start + place, 0) - layout.position(batch.start, 0);
-                values.iter_mut().enumerate().for_each(|(column, value)| *value = T::from_scalar(entry(first + column * block)));
-            });
+            entries
+                .par_chunks_mut(columns)
+                .enumerate()
+                .with_min_len(THREAD_ENTRIES.div_ceil(columns))
+                .for_each(|(place, values)| {
+                    let first = layout.position(wanted.start + place, 0) - layout.position(batch.start, 0);
+                    values
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(column, value)| *value = T::from_scalar(entry(first + column * block)));
+                });
         }
         Ok(())
     }

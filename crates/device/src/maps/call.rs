@@ -55,10 +55,15 @@ impl Call {
     pub(super) fn new(maps: &Maps, map: Map, items: usize) -> Result<Self> {
         let info = maps.device.info();
         if !info.has_f64 && map.graph.nodes().any(|(_, node)| matches!(node.ty, Type::F64 | Type::Dd)) {
-            return Err(DeviceError::Unavailable(format!("{} has no double precision; use f32 or another device", info.name)));
+            return Err(DeviceError::Unavailable(format!(
+                "{} has no double precision; use f32 or another device",
+                info.name
+            )));
         }
         for place in &map.places {
-            if let Place::Array(array) = place && array.storage::<Planes>().is_none() {
+            if let Place::Array(array) = place
+                && array.storage::<Planes>().is_none()
+            {
                 return Err(DeviceError::Invalid(format!("array `{}` is not on a device", array.name())));
             }
         }
@@ -81,11 +86,15 @@ impl Call {
     /// Changes the number of items. A much smaller one may get another schedule, which is then compiled.
     pub fn set_items(&self, items: usize) -> Result<()> {
         if items > ArrayLayout::MOST_ROWS {
-            return Err(DeviceError::Invalid(format!("a map has at most {} items, not {items}", ArrayLayout::MOST_ROWS)));
+            return Err(DeviceError::Invalid(format!(
+                "a map has at most {} items, not {items}",
+                ArrayLayout::MOST_ROWS
+            )));
         }
         let mut state = lock(&self.0.state);
         if state.items != items {
-            state.tuned = state.tuned.filter(|&(_, tuned_for)| (tuned_for / 4..tuned_for * 4).contains(&items));
+            state.tuned =
+                state.tuned.filter(|&(_, tuned_for)| (tuned_for / 4..tuned_for * 4).contains(&items));
             (state.items, state.built) = (items, None);
         }
         Ok(())
@@ -119,12 +128,20 @@ impl Call {
     /// Compiles it, and says how it runs.
     pub fn describe(&self) -> Result<Description> {
         let built = self.built()?;
-        let kernels = built.launches.iter().map(|launch| (launch.kernel.name().to_owned(), launch.groups, launch.kernel.usage()));
-        let bytes = built.launches.iter().flat_map(|launch| &launch.arguments).map(|argument| match argument {
-            Argument::Buffer(buffer) => buffer.len() as u64,
-            _ => 0,
-        });
-        Ok(Description { schedule: Schedule::Map(built.plan.schedule), kernels: kernels.collect(), traffic_bytes: bytes.sum() })
+        let kernels = built
+            .launches
+            .iter()
+            .map(|launch| (launch.kernel.name().to_owned(), launch.groups, launch.kernel.usage()));
+        let bytes =
+            built.launches.iter().flat_map(|launch| &launch.arguments).map(|argument| match argument {
+                Argument::Buffer(buffer) => buffer.len() as u64,
+                _ => 0,
+            });
+        Ok(Description {
+            schedule: Schedule::Map(built.plan.schedule),
+            kernels: kernels.collect(),
+            traffic_bytes: bytes.sum(),
+        })
     }
 
     pub(super) fn maps(&self) -> &Maps {
@@ -146,10 +163,13 @@ impl Call {
             return Ok(built);
         }
         let build = |schedule: MapSchedule| Built::new(&self.0.maps, self.plan(items, &schedule)?);
-        let built = Arc::new(build(tuned.map_or(asked, |(schedule, _)| schedule)).or_else(|error| match asked.team {
-            Some(_) => Err(error),
-            None => build(MapSchedule { team: Some(1), ..asked }).map_err(|_| error),
-        })?);
+        let built =
+            Arc::new(build(tuned.map_or(asked, |(schedule, _)| schedule)).or_else(
+                |error| match asked.team {
+                    Some(_) => Err(error),
+                    None => build(MapSchedule { team: Some(1), ..asked }).map_err(|_| error),
+                },
+            )?);
         lock(&self.0.state).built = Some(Arc::clone(&built));
         Ok(built)
     }
@@ -165,17 +185,23 @@ impl Built {
     pub fn new(maps: &Maps, plan: MapPlan) -> Result<Self> {
         let device = &maps.device;
         if let Some(folder) = &maps.options.source_folder {
-            plan.launches.iter().try_for_each(|launch| device.write_source(folder, &launch.source.name, &launch.source))?;
+            plan.launches
+                .iter()
+                .try_for_each(|launch| device.write_source(folder, &launch.source.name, &launch.source))?;
         }
         let kernels = plan.launches.par_iter().with_max_len(1).map(|launch| device.compile(&launch.source));
         let kernels = kernels.collect::<Result<Vec<_>>>()?;
-        let temporaries = plan.temporaries.iter().map(|array| Planes::allocate(device, ArrayLayout::of(array)));
+        let temporaries =
+            plan.temporaries.iter().map(|array| Planes::allocate(device, ArrayLayout::of(array)));
         let temporaries = temporaries.collect::<Result<Vec<_>>>()?;
         let bind = |parameter: &MapParameter| match parameter {
             MapParameter::I32(value) => Argument::I32(*value),
             MapParameter::Plane(array, plane) => {
-                let temporary = plan.temporaries.iter().position(|other| other == array).map(|place| &temporaries[place]);
-                Argument::Buffer(temporary.or(array.storage()).expect("a call checks its arrays").0[*plane].clone())
+                let temporary =
+                    plan.temporaries.iter().position(|other| other == array).map(|place| &temporaries[place]);
+                Argument::Buffer(
+                    temporary.or(array.storage()).expect("a call checks its arrays").0[*plane].clone(),
+                )
             }
         };
         let launches = plan.launches.iter().zip(kernels).map(|(launch, kernel)| Launch {

@@ -69,7 +69,14 @@ impl Maps {
     }
 
     /// An array of zeros of any numeric type.
-    pub fn array(&self, name: &str, ty: Type, rows: usize, columns: usize, order: Order) -> Result<DeviceArray> {
+    pub fn array(
+        &self,
+        name: &str,
+        ty: Type,
+        rows: usize,
+        columns: usize,
+        order: Order,
+    ) -> Result<DeviceArray> {
         DeviceArray::new(&self.device, name, ty, [rows, columns], order)
     }
 
@@ -80,7 +87,8 @@ impl Maps {
 
     /// Traces a body, which is compiled when it is first needed.
     pub fn call(&self, name: &str, items: usize, describe: impl FnOnce()) -> Result<Call> {
-        let map = Map::trace(name, self.precision, describe).map_err(|error| DeviceError::Invalid(error.to_string()))?;
+        let map = Map::trace(name, self.precision, describe)
+            .map_err(|error| DeviceError::Invalid(error.to_string()))?;
         Call::new(self, map, items)
     }
 
@@ -96,7 +104,10 @@ impl Maps {
     pub fn sequence(&self, calls: &[&Call]) -> Result<Sequence> {
         self.compile(calls)?;
         let built = calls.iter().map(|call| call.built()).collect::<Result<Vec<_>>>()?;
-        Ok(Sequence { device: self.device.clone(), replay: call::record(&self.device, built.iter().map(|built| &**built))? })
+        Ok(Sequence {
+            device: self.device.clone(),
+            replay: call::record(&self.device, built.iter().map(|built| &**built))?,
+        })
     }
 
     /// Waits for everything that is queued.

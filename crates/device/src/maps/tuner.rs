@@ -35,7 +35,8 @@ pub(super) fn choose(call: &Call, asked: MapSchedule, expected_runs: usize) -> R
     let sizes: Vec<_> = call.map().arguments.iter().map(|(_, value)| value.checked_ilog2()).collect();
     let key = format!("{asked} {} {sizes:?} {sources:?}", items.ilog2());
     let mut search = Search { call, asked, trials: Trials::load(&maps.device, &key), saved: Vec::new() };
-    let build = |schedule: MapSchedule| Ok((schedule, Arc::new(Built::new(maps, call.plan(items, &schedule)?)?)));
+    let build =
+        |schedule: MapSchedule| Ok((schedule, Arc::new(Built::new(maps, call.plan(items, &schedule)?)?)));
     let compiling = Instant::now();
     let Ok(start): Result<Choice> = build(search.best().map_or(asked, |(schedule, _)| schedule)) else {
         return Ok((None, 0.0));
@@ -57,7 +58,10 @@ pub(super) fn choose(call: &Call, asked: MapSchedule, expected_runs: usize) -> R
     search.climb(compile_seconds, seconds_left);
     search.restore()?;
     let best = search.best().map(|(schedule, _)| schedule).filter(|&schedule| schedule != start.0);
-    Ok((Some(best.and_then(|schedule| build(schedule).ok()).unwrap_or(start)), started.elapsed().as_secs_f64()))
+    Ok((
+        Some(best.and_then(|schedule| build(schedule).ok()).unwrap_or(start)),
+        started.elapsed().as_secs_f64(),
+    ))
 }
 
 fn sources(plan: &MapPlan) -> Vec<KernelSource> {
@@ -81,17 +85,29 @@ impl Search<'_> {
     fn climb(&mut self, mut batch_seconds: f64, seconds_left: impl Fn(f64) -> f64) {
         let (call, items) = (self.call, self.call.items());
         let plan = |schedule: &MapSchedule| call.plan(items, schedule).ok();
-        let mut tried: HashSet<_> = self.trials.schedules().filter_map(|schedule| plan(&schedule.of_maps())).map(|plan| sources(&plan)).collect();
+        let mut tried: HashSet<_> = self
+            .trials
+            .schedules()
+            .filter_map(|schedule| plan(&schedule.of_maps()))
+            .map(|plan| sources(&plan))
+            .collect();
         while let Some((best, rate)) = self.best().filter(|&(_, rate)| seconds_left(rate) > batch_seconds) {
             let (started, target) = (Instant::now(), &call.maps().device.info().target);
-            let candidates = plan(&best).map_or(vec![], |made| map_neighbours(call.map(), target, &best, &made));
-            let plans = candidates.into_iter().filter(|schedule| schedule.keeps(self.asked)).filter_map(|schedule| Some((schedule, plan(&schedule)?)));
-            let batch: Vec<_> = plans.filter(|(_, plan)| tried.insert(sources(plan))).take(Trials::batch_size()).collect();
+            let candidates =
+                plan(&best).map_or(vec![], |made| map_neighbours(call.map(), target, &best, &made));
+            let plans = candidates
+                .into_iter()
+                .filter(|schedule| schedule.keeps(self.asked))
+                .filter_map(|schedule| Some((schedule, plan(&schedule)?)));
+            let batch: Vec<_> =
+                plans.filter(|(_, plan)| tried.insert(sources(plan))).take(Trials::batch_size()).collect();
             if batch.is_empty() {
                 break;
             }
             let all = batch.iter().flat_map(|(_, plan)| &plan.launches).collect::<Vec<_>>();
-            all.par_iter().with_max_len(1).for_each(|launch| drop(call.maps().device.compile(&launch.source)));
+            all.par_iter()
+                .with_max_len(1)
+                .for_each(|launch| drop(call.maps().device.compile(&launch.source)));
             for (schedule, plan) in batch.into_iter().take_while(|_| seconds_left(rate) > 0.0) {
                 self.attempt(schedule, Built::new(call.maps(), plan).as_ref().map_err(Clone::clone));
             }

@@ -50,7 +50,11 @@ impl From<Value> for Column {
 
 impl Column {
     /// Its node, and its number if that is known.
-    pub(super) fn resolve(self, recording: &mut Recording, columns: usize) -> Recorded<(NodeId, Option<usize>)> {
+    pub(super) fn resolve(
+        self,
+        recording: &mut Recording,
+        columns: usize,
+    ) -> Recorded<(NodeId, Option<usize>)> {
         let node = recording.typed(self.0, Type::I32)?;
         match recording.chain.graph.as_constant(node).map(i64::from_scalar) {
             Some(known) if !(0..columns as i64).contains(&known) => {
@@ -63,7 +67,13 @@ impl Column {
 
 impl Array {
     /// An array of `[rows, columns]`. `storage` is whatever holds its entries on a device.
-    pub fn new(name: &str, ty: Type, shape: [usize; 2], order: Order, storage: impl Any + Send + Sync) -> Self {
+    pub fn new(
+        name: &str,
+        ty: Type,
+        shape: [usize; 2],
+        order: Order,
+        storage: impl Any + Send + Sync,
+    ) -> Self {
         Self(Arc::new(Declared { name: identifier(name), ty, shape, order, storage: Box::new(storage) }))
     }
 

@@ -91,7 +91,10 @@ impl Body {
     }
 
     pub(super) fn can_leave(&self) -> bool {
-        self.open.iter().rfind(|block| block.kind != Kind::When).is_some_and(|block| block.kind == Kind::Repeat)
+        self.open
+            .iter()
+            .rfind(|block| block.kind != Kind::When)
+            .is_some_and(|block| block.kind == Kind::Repeat)
     }
 
     /// A new variable of the innermost block, or of the whole map.
@@ -111,7 +114,10 @@ impl Body {
         let depth = self.open.iter().position(|block| Some(&block.number) == self.privates.get(&place));
         let depth = depth.ok_or("a variable is used outside the block that declared it")?;
         if is_set && self.open[depth + 1..].iter().any(|block| matches!(block.kind, Kind::Each | Kind::Sum)) {
-            return Err("the turns of `each`, `sum` and `stage` are independent, so none can set an outer variable".into());
+            return Err(
+                "the turns of `each`, `sum` and `stage` are independent, so none can set an outer variable"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -138,11 +144,21 @@ impl Body {
             match node.op {
                 Op::Entry(Access { place, .. }) if is_stored[place as usize] => {
                     if let Place::Array(array) = &self.places[place as usize] {
-                        return Err(format!("`{}` is stored to, so read it with `load`, not `at`", array.name()));
+                        return Err(format!(
+                            "`{}` is stored to, so read it with `load`, not `at`",
+                            array.name()
+                        ));
                     }
                 }
-                Op::Index(_) | Op::Parity(_) | Op::Step(_) | Op::Inside(_) | Op::Counter(_) | Op::Sum { .. } => {
-                    return Err("a word of stencil chains is used; maps have `item` and their own `sum`".into());
+                Op::Index(_)
+                | Op::Parity(_)
+                | Op::Step(_)
+                | Op::Inside(_)
+                | Op::Counter(_)
+                | Op::Sum { .. } => {
+                    return Err(
+                        "a word of stencil chains is used; maps have `item` and their own `sum`".into()
+                    );
                 }
                 _ => {}
             }

@@ -42,7 +42,8 @@ impl Interpreter {
             Place::Stage { count, columns } => vec![Scalar::I32(0); count * columns.len()],
         };
         let places = map.places.iter().map(contents).collect();
-        let mut run = Run { map, places, variables: Vec::new(), values: vec![Scalar::I32(0); map.graph.nodes().len()] };
+        let mut run =
+            Run { map, places, variables: Vec::new(), values: vec![Scalar::I32(0); map.graph.nodes().len()] };
         map.arguments.iter().for_each(|&(variable, value)| run.set(variable, Scalar::I32(value)));
         for item in 0..items {
             run.set(ITEM, Scalar::I32(item as i32));
@@ -71,7 +72,9 @@ impl Run<'_> {
             self.evaluate(statement.operands());
             let holds = |condition: NodeId| self.values[condition.index()] == Scalar::Bool(true);
             match *statement {
-                Statement::Declare(place, value) => self.places[place as usize].fill(self.values[value.index()]),
+                Statement::Declare(place, value) => {
+                    self.places[place as usize].fill(self.values[value.index()])
+                }
                 Statement::Load(variable, access) => self.set(variable, self.load(access)),
                 Statement::Store(access, value) => {
                     if let Some(entry) = self.entry(access) {
@@ -81,7 +84,9 @@ impl Run<'_> {
                 Statement::When(condition, ref body) if holds(condition) => self.block(body)?,
                 Statement::Leave(condition) if holds(condition) => return ControlFlow::Break(()),
                 Statement::When(..) | Statement::Leave(_) => {}
-                Statement::Repeat(ref turns) | Statement::Each(ref turns) | Statement::Stage { ref turns, .. } => {
+                Statement::Repeat(ref turns)
+                | Statement::Each(ref turns)
+                | Statement::Stage { ref turns, .. } => {
                     self.turns(turns, |_| {});
                 }
                 Statement::Sum(ref turns, ref totals) => self.sum(turns, totals),
@@ -141,7 +146,8 @@ impl Run<'_> {
     }
 
     fn entry(&self, access: Access) -> Option<usize> {
-        let [row, column] = [access.row, access.column].map(|index| self.values[index.index()].bits() as usize);
+        let [row, column] =
+            [access.row, access.column].map(|index| self.values[index.index()].bits() as usize);
         let (row, columns) = match &self.map.places[access.place as usize] {
             Place::Array(array) => ((row < array.rows()).then_some(row)?, array.columns()),
             Place::Private(_, length) => (row.min(length - 1), 1),

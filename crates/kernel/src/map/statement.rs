@@ -79,7 +79,9 @@ impl Statement {
     /// Its turns, if it is a loop.
     pub fn turns(&self) -> Option<&Loop> {
         match self {
-            Self::Repeat(turns) | Self::Each(turns) | Self::Stage { turns, .. } | Self::Sum(turns, _) => Some(turns),
+            Self::Repeat(turns) | Self::Each(turns) | Self::Stage { turns, .. } | Self::Sum(turns, _) => {
+                Some(turns)
+            }
             _ => None,
         }
     }
@@ -115,7 +117,10 @@ impl Statement {
 
     /// The nodes that it or any statement within it uses directly.
     pub fn roots(&self) -> Vec<NodeId> {
-        self.flattened().into_iter().flat_map(|inner| inner.operands().into_iter().chain(inner.terms())).collect()
+        self.flattened()
+            .into_iter()
+            .flat_map(|inner| inner.operands().into_iter().chain(inner.terms()))
+            .collect()
     }
 
     /// The same statement on other nodes.

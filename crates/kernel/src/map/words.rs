@@ -26,7 +26,8 @@ pub fn item() -> Value {
 pub fn argument(number: usize) -> Value {
     let location = Location::caller();
     record_value(|recording| {
-        let value = i32::try_from(number).map_err(|_| format!("the argument {number} does not fit 32 bits"))?;
+        let value =
+            i32::try_from(number).map_err(|_| format!("the argument {number} does not fit 32 bits"))?;
         let body = recording.body()?;
         let known = body.arguments.iter().find(|known| (known.1, known.2) == (value, location));
         let variable = known.map(|known| known.0).unwrap_or_else(|| {
@@ -127,7 +128,8 @@ fn block<T>(kind: Kind, describe: impl FnOnce() -> T) -> (Vec<Statement>, T) {
 
 /// Traces a loop. It is none after a mistake.
 fn turns<T>(kind: Kind, bounds: [Operand; 2], describe: impl FnOnce(Value) -> T) -> (Option<Loop>, T) {
-    let [start, end] = bounds.map(|bound| record(|recording| recording.typed(bound, Type::I32).map(Some), |_| None));
+    let [start, end] =
+        bounds.map(|bound| record(|recording| recording.typed(bound, Type::I32).map(Some), |_| None));
     let mut counter = ITEM;
     let (body, result) = block(kind, || {
         describe(record_value(|recording| {
@@ -175,7 +177,10 @@ pub fn each(count: impl Into<Operand>, describe: impl FnOnce(Value)) {
 /// only on their number. That costs a few loads and stores a turn, so a turn should be a serial chunk of many terms.
 pub fn sum(count: impl Into<Operand>, terms: impl FnOnce(Value) -> Vec<Value>) -> Vec<Value> {
     let (turns, terms) = turns(Kind::Sum, [0.into(), count.into()], |counter| {
-        terms(counter).into_iter().map(|term| record_value(|recording| number(recording, term))).collect::<Vec<_>>()
+        terms(counter)
+            .into_iter()
+            .map(|term| record_value(|recording| number(recording, term)))
+            .collect::<Vec<_>>()
     });
     let totals = record(
         |recording| terms.iter().map(|term| Ok((recording.body()?.variable(false), term.node))).collect(),
@@ -215,7 +220,9 @@ pub fn stage(name: &str, count: usize, describe: impl FnOnce(Value) -> Vec<Value
     let declare = |recording: &mut Recording| {
         let body = recording.body()?;
         if !body.is_outermost() || !(1..=LONGEST_PRIVATE).contains(&count) {
-            return Err(format!("stage `{name}` must stand at the top of a body, with 1 to {LONGEST_PRIVATE} turns"));
+            return Err(format!(
+                "stage `{name}` must stand at the top of a body, with 1 to {LONGEST_PRIVATE} turns"
+            ));
         }
         body.places.push(Place::Stage { count, columns: Vec::new() });
         Ok((body.places.len() as u32 - 1, recording.serial))
@@ -246,9 +253,11 @@ impl Staged {
     pub fn at(self, turn: impl Into<Operand>, column: impl Into<Column>) -> Value {
         let (turn, column) = (turn.into(), column.into());
         record_value(|recording| {
-            let (row, (column, known)) = (recording.typed(turn, Type::I32)?, column.resolve(recording, self.columns)?);
+            let (row, (column, known)) =
+                (recording.typed(turn, Type::I32)?, column.resolve(recording, self.columns)?);
             let is_own = self.serial == recording.serial;
-            let Some(Place::Stage { columns, .. }) = recording.body()?.places.get(self.place as usize).filter(|_| is_own)
+            let Some(Place::Stage { columns, .. }) =
+                recording.body()?.places.get(self.place as usize).filter(|_| is_own)
             else {
                 return Err("a stage of another map is read".into());
             };

@@ -48,16 +48,24 @@ pub(crate) fn print_lanes_of(out: &mut Writer, lanes: usize, truth_bytes: usize)
     let special = match lanes * truth_bytes {
         16 => Some(("__SSE2__", format!("return __builtin_ia32_movmsk{packed}(({real})mask);"))),
         32 => Some(("__AVX__", format!("return __builtin_ia32_movmsk{packed}256(({real})mask);"))),
-        64 => Some(("__AVX512F__", format!("return __builtin_ia32_cmp{letter}512_mask(mask, splat_bool(0), 4, -1);"))),
+        64 => Some((
+            "__AVX512F__",
+            format!("return __builtin_ia32_cmp{letter}512_mask(mask, splat_bool(0), 4, -1);"),
+        )),
         _ => None,
     };
     out.push("INLINE int lanes_of(boolv mask) {");
-    either(out, special, "int bits = 0;\nfor (int i = 0; i < LANES; i++) bits |= mask[i] & 1 << i;\nreturn bits;");
+    either(
+        out,
+        special,
+        "int bits = 0;\nfor (int i = 0; i < LANES; i++) bits |= mask[i] & 1 << i;\nreturn bits;",
+    );
 }
 
 pub(crate) fn print_arithmetic(out: &mut Writer, lanes: usize, ty: Type) {
     if ty == Type::Bool {
-        return out.push("INLINE boolv select_bool(boolv c, boolv a, boolv b) { return (c & a) | (~c & b); }");
+        return out
+            .push("INLINE boolv select_bool(boolv c, boolv a, boolv b) { return (c & a) | (~c & b); }");
     }
     let (scalar, bits, bytes) = (Dialect::C.element(ty.element()), 8 * ty.bytes(), lanes * ty.bytes());
     emit!(
@@ -73,7 +81,9 @@ pub(crate) fn print_arithmetic(out: &mut Writer, lanes: usize, ty: Type) {
     }
     let (suffix, packed) = if ty == Type::F32 { ("f", "ps") } else { ("", "pd") };
     let by_lane = |call: String| {
-        format!("{ty}v result;\nfor (int i = 0; i < LANES; i++) result[i] = __builtin_{call};\nreturn result;")
+        format!(
+            "{ty}v result;\nfor (int i = 0; i < LANES; i++) result[i] = __builtin_{call};\nreturn result;"
+        )
     };
     emit!(out, "INLINE {ty}v fabs_{ty}({ty}v a) {{ return ({ty}v)((u{bits}v)a << 1 >> 1); }}");
     let forms = [
@@ -89,7 +99,10 @@ pub(crate) fn print_arithmetic(out: &mut Writer, lanes: usize, ty: Type) {
         };
         // Clang vectorises the loop, and its newer versions lack these intrinsics.
         if let Some(feature) = x86_feature(bytes, feature) {
-            emit!(out, "#if defined({feature}) && !defined(__clang__)\nreturn __builtin_ia32_{instruction}{builtin};\n#endif");
+            emit!(
+                out,
+                "#if defined({feature}) && !defined(__clang__)\nreturn __builtin_ia32_{instruction}{builtin};\n#endif"
+            );
         }
         emit!(out, "{}\n}}", by_lane(call));
     }

@@ -22,8 +22,10 @@ pub(super) fn pointer(place: u32, word: &str) -> String {
 
 impl Printer<'_> {
     pub(super) fn load_from_array(&mut self, array: &Array, access: Access) -> String {
-        let (varies, is_contiguous) = (self.spreads.access_varies(access), is_contiguous(array, access, &self.spreads));
-        let (offset, word_type) = (self.offset(array, access, varies && !is_contiguous), word_type(array.ty()));
+        let (varies, is_contiguous) =
+            (self.spreads.access_varies(access), is_contiguous(array, access, &self.spreads));
+        let (offset, word_type) =
+            (self.offset(array, access, varies && !is_contiguous), word_type(array.ty()));
         self.joined(array.ty(), varies, |word| match pointer(access.place, word) {
             pointer if is_contiguous => format!("*(const {word_type}v*)({pointer} + {offset})"),
             pointer if varies => format!("GATHER({word_type}v, {pointer}, {offset})"),
@@ -35,25 +37,38 @@ impl Printer<'_> {
         let (mask, ty, place) = (self.mask(), array.ty(), access.place);
         let is_contiguous = is_contiguous(array, access, &self.spreads);
         let varies = self.spreads.access_varies(access) || !self.spreads.is_uniform(value);
-        let (offset, value) = (self.offset(array, access, varies && !is_contiguous), self.name_as(value, varies));
+        let (offset, value) =
+            (self.offset(array, access, varies && !is_contiguous), self.name_as(value, varies));
         // Each item has a row then, and only items that exist reach a store.
         let is_own_row = self.map.graph[access.row].op == Op::Variable(ITEM) && array.rows() == self.items;
         let row = self.name_as(access.row, varies);
         let stores = |store: &dyn Fn(String, String) -> String| {
-            words(ty).iter().map(|word| store(pointer(place, word), format!("{value}{word}"))).collect::<Vec<_>>().join(" ")
+            words(ty)
+                .iter()
+                .map(|word| store(pointer(place, word), format!("{value}{word}")))
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         let word_type = word_type(ty);
         let text = if !varies {
             let exists = (!is_own_row).then(|| format!("(unsigned){row} < a{place}_rows"));
-            let guards: Vec<_> = [self.leader_guard(), mask.map(|mask| format!("lanes_of({mask})")), exists].into_iter().flatten().collect();
+            let guards: Vec<_> = [self.leader_guard(), mask.map(|mask| format!("lanes_of({mask})")), exists]
+                .into_iter()
+                .flatten()
+                .collect();
             let stores = stores(&|pointer, value| format!("{pointer}[{offset}] = {value};"));
             if guards.is_empty() { stores } else { format!("if ({}) {{ {stores} }}", guards.join(" && ")) }
         } else if is_own_row && is_contiguous && mask == self.item_mask() {
             let (mask, zero) = (mask.unwrap_or_default(), self.constant(Scalar::zero(word_type), true));
-            stores(&|pointer, value| format!("*({word_type}v*)({pointer} + {offset}) = select_{word_type}({mask}, {value}, {zero});"))
+            stores(&|pointer, value| {
+                format!(
+                    "*({word_type}v*)({pointer} + {offset}) = select_{word_type}({mask}, {value}, {zero});"
+                )
+            })
         } else {
             let exists = format!("TRUTH((u32v){row} < a{place}_rows)");
-            let lanes = format!("lanes_of({})", mask.map_or(exists.clone(), |mask| format!("{mask} & {exists}")));
+            let lanes =
+                format!("lanes_of({})", mask.map_or(exists.clone(), |mask| format!("{mask} & {exists}")));
             stores(&|pointer, value| match is_contiguous {
                 true => format!("put_{word_type}({pointer} + {offset}, {value}, {lanes});"),
                 false => format!("scatter_{word_type}({pointer}, {offset}, {value}, {lanes});"),
@@ -82,21 +97,32 @@ impl Printer<'_> {
             return format!("({row} + {})", ArrayLayout::REACH as i64 + distance);
         }
         let row = self.row_offset(layout, access.place, access.row, is_vector);
-        let column = match self.clamped(access.column, layout.columns, !self.spreads.is_uniform(access.column)) {
-            column if self.spreads.is_uniform(access.column) => format!("(offset){column}"),
-            columns => format!("OFFSETS({columns})"),
-        };
+        let column =
+            match self.clamped(access.column, layout.columns, !self.spreads.is_uniform(access.column)) {
+                column if self.spreads.is_uniform(access.column) => format!("(offset){column}"),
+                columns => format!("OFFSETS({columns})"),
+            };
         match self.map.graph.as_constant(access.column) {
-            Some(known) => format!("({row} + {})", (known.bits() as usize).min(layout.columns - 1) * layout.block),
+            Some(known) => {
+                format!("({row} + {})", (known.bits() as usize).min(layout.columns - 1) * layout.block)
+            }
             None => format!("({row} + {column} * {})", layout.block),
         }
     }
 
     /// A row as another plus a small constant.
     fn near(&self, row: NodeId) -> (NodeId, i64) {
-        let small = |node| self.map.graph.as_constant(node).map(i64::from_scalar).filter(|distance| distance.abs() <= ArrayLayout::REACH as i64);
+        let small = |node| {
+            self.map
+                .graph
+                .as_constant(node)
+                .map(i64::from_scalar)
+                .filter(|distance| distance.abs() <= ArrayLayout::REACH as i64)
+        };
         let split = match self.map.graph[row].op {
-            Op::Binary(BinaryOp::Add, a, b) => small(b).map(|distance| (a, distance)).or(small(a).map(|distance| (b, distance))),
+            Op::Binary(BinaryOp::Add, a, b) => {
+                small(b).map(|distance| (a, distance)).or(small(a).map(|distance| (b, distance)))
+            }
             Op::Binary(BinaryOp::Subtract, a, b) => small(b).map(|distance| (a, -distance)),
             _ => None,
         };
@@ -120,10 +146,14 @@ impl Printer<'_> {
             true => ("offsetv", format!("OFFSETS(at_most((i32v)((u32v){row}), {limit}))")),
             false => ("offset", format!("(offset)min((unsigned){row}, {limit})")),
         };
-        emit!(self.out, "const {ty} {name} = {};", match block {
-            1 => format!("{clamped} * {columns}"),
-            _ => format!("INTERLEAVED({clamped}, {columns})"),
-        });
+        emit!(
+            self.out,
+            "const {ty} {name} = {};",
+            match block {
+                1 => format!("{clamped} * {columns}"),
+                _ => format!("INTERLEAVED({clamped}, {columns})"),
+            }
+        );
         self.scope().rows.insert(key, name.clone());
         name
     }

@@ -25,7 +25,11 @@ pub(super) enum Unsettled {
 /// The arrays that are stored to, and also loaded in order or stored to by split turns.
 pub(super) fn contended(survey: &Survey<'_>) -> BTreeSet<u32> {
     let stored = |statement: &Statement| match statement {
-        Statement::Store(access, _) if matches!(survey.map.places[access.place as usize], Place::Array(_)) => Some(access.place),
+        Statement::Store(access, _)
+            if matches!(survey.map.places[access.place as usize], Place::Array(_)) =>
+        {
+            Some(access.place)
+        }
         _ => None,
     };
     let loaded = survey.statements().filter_map(|statement| match statement {
@@ -67,7 +71,8 @@ impl Printer<'_> {
 
     /// Whether lanes or threads split a loop.
     pub(super) fn is_split(&self, statement: &Statement) -> bool {
-        self.is_whole_team() || self.mapping.across == Across::Turns && !self.is_in_shared_loop && is_split_on_cpu(statement)
+        self.is_whole_team()
+            || self.mapping.across == Across::Turns && !self.is_in_shared_loop && is_split_on_cpu(statement)
     }
 
     pub(super) fn within_shared_loop(&mut self, print: impl FnOnce(&mut Self)) {
@@ -84,7 +89,11 @@ impl Printer<'_> {
             emit!(self.out, "if ({name}) {{");
         } else {
             let inner = self.temporary("m");
-            emit!(self.out, "boolv {inner} = {};", mask.map_or(name.clone(), |outer| format!("{outer} & {name}")));
+            emit!(
+                self.out,
+                "boolv {inner} = {};",
+                mask.map_or(name.clone(), |outer| format!("{outer} & {name}"))
+            );
             emit!(self.out, "if (lanes_of({inner})) {{");
             mask = Some(inner);
         }
@@ -101,7 +110,9 @@ impl Printer<'_> {
         };
         let staying = self.temporary("m");
         emit!(self.out, "const boolv {staying} = ~({current} & {});", self.name_as(condition, true));
-        for mask in self.scopes[depth..].iter().filter_map(|scope| scope.mask.as_ref()).collect::<BTreeSet<_>>() {
+        for mask in
+            self.scopes[depth..].iter().filter_map(|scope| scope.mask.as_ref()).collect::<BTreeSet<_>>()
+        {
             emit!(self.out, "{mask} &= {staying};");
         }
         emit!(self.out, "if (!lanes_of({own})) break;");
@@ -119,11 +130,22 @@ impl Printer<'_> {
         let start = self.name_as(turns.start, starts_apart);
         if !starts_apart && self.spreads.is_uniform(turns.end) {
             self.ask_to_unroll(turns);
-            emit!(self.out, "for (int {counter} = {start}; {counter} < {}; {counter}++) {{", self.name(turns.end));
+            emit!(
+                self.out,
+                "for (int {counter} = {start}; {counter} < {}; {counter}++) {{",
+                self.name(turns.end)
+            );
         } else {
-            let (ty, lanes) = if starts_apart { ("i32v", counter.clone()) } else { ("int", format!("splat_i32({counter})")) };
+            let (ty, lanes) = if starts_apart {
+                ("i32v", counter.clone())
+            } else {
+                ("int", format!("splat_i32({counter})"))
+            };
             let (end, mask) = (self.name_as(turns.end, true), mask.as_deref().unwrap_or_default());
-            emit!(self.out, "for ({ty} {counter} = {start}; lanes_of({mask} &= TRUTH({lanes} < {end})); {counter} += 1) {{");
+            emit!(
+                self.out,
+                "for ({ty} {counter} = {start}; lanes_of({mask} &= TRUTH({lanes} < {end})); {counter} += 1) {{"
+            );
         }
         self.block(mask, true, |printer| {
             closing(printer);
@@ -145,7 +167,10 @@ impl Printer<'_> {
             } else if printer.survey.fixed_turns(turns).is_some_and(|turns| turns <= team) {
                 emit!(printer.out, "if (exists && rank < {end}) {{\nconst int {counter} = rank;");
             } else {
-                emit!(printer.out, "for (int {counter} = exists ? rank : {end}; {counter} < {end}; {counter} += TEAM) {{");
+                emit!(
+                    printer.out,
+                    "for (int {counter} = exists ? rank : {end}; {counter} < {end}; {counter} += TEAM) {{"
+                );
             }
             printer.block(mask, true, |_| {});
             printer.out.push("}");
@@ -158,7 +183,12 @@ impl Printer<'_> {
     /// Names the lanes whose turns exist.
     pub(super) fn turn_mask(&mut self, turns: &Loop) -> String {
         let mask = self.temporary("m");
-        emit!(self.out, "const boolv {mask} = TRUTH(LANE < splat_i32({} - v{}));", self.name(turns.end), turns.counter);
+        emit!(
+            self.out,
+            "const boolv {mask} = TRUTH(LANE < splat_i32({} - v{}));",
+            self.name(turns.end),
+            turns.counter
+        );
         mask
     }
 
@@ -166,8 +196,10 @@ impl Printer<'_> {
     fn ask_to_unroll(&mut self, turns: &Loop) {
         let (survey, first) = (self.survey, self.opened);
         let Some(count) = survey.fixed_turns(turns).filter(|&count| count > 1) else { return };
-        let inner = (first..survey.blocks.len()).take_while(|&block| block == first || survey.blocks[block].parent >= first);
-        let length: f64 = inner.map(|block| survey.length_of(block) * survey.runs[block] / survey.runs[first]).sum();
+        let inner = (first..survey.blocks.len())
+            .take_while(|&block| block == first || survey.blocks[block].parent >= first);
+        let length: f64 =
+            inner.map(|block| survey.length_of(block) * survey.runs[block] / survey.runs[first]).sum();
         if length * count as f64 <= UNROLLED_LENGTHS[self.mapping.unroll - 1] {
             emit!(self.out, "#pragma {}unroll {count}", if self.dialect == Dialect::C { "GCC " } else { "" });
         }

@@ -36,7 +36,8 @@ impl Printer<'_> {
         if self.dialect == Dialect::C {
             self.out.push("}");
         }
-        let (declarations, parameters) = self.parameters().into_iter().map(|(ty, name, value)| ((ty, name), value)).unzip();
+        let (declarations, parameters) =
+            self.parameters().into_iter().map(|(ty, name, value)| ((ty, name), value)).unzip();
         let name = &self.map.name;
         let heading = Heading {
             dialect: self.dialect,
@@ -64,17 +65,24 @@ impl Printer<'_> {
     fn print_thread_item(&mut self) {
         self.declare_stages();
         if self.mapping.team == 1 {
-            return emit!(self.out, "if ((unsigned)group * GROUP + thread >= items) return;\nconst int v{ITEM} = group * GROUP + thread;");
+            return emit!(
+                self.out,
+                "if ((unsigned)group * GROUP + thread >= items) return;\nconst int v{ITEM} = group * GROUP + thread;"
+            );
         }
         for (ty, length) in sum_lengths(self.survey, self.mapping.team, self.dialect) {
             emit!(self.out, "LOCAL {} sums_{ty}[{length}];", self.type_name(ty, false));
         }
-        emit!(self.out, "const int member = thread % GROUP, rank = thread / GROUP, v{ITEM} = (unsigned)group * GROUP + member;");
+        emit!(
+            self.out,
+            "const int member = thread % GROUP, rank = thread / GROUP, v{ITEM} = (unsigned)group * GROUP + member;"
+        );
         emit!(self.out, "const bool exists = GROUP == 1 || (unsigned)v{ITEM} < items;");
     }
 
     fn parameters(&self) -> Vec<(String, String, MapParameter)> {
-        let number = |ty: &str, name: String, value: usize| (ty.to_owned(), name, MapParameter::I32(value as i32));
+        let number =
+            |ty: &str, name: String, value: usize| (ty.to_owned(), name, MapParameter::I32(value as i32));
         let mut parameters = vec![number("int", "items".into(), self.items)];
         if self.dialect == Dialect::C {
             parameters.push(number("int", "group_items".into(), self.mapping.group));
@@ -89,7 +97,11 @@ impl Printer<'_> {
             let word = self.dialect.element(ArrayLayout::of(array).word.element());
             let ty = self.dialect.pointer(word, self.survey.statements().any(stores), is_alone);
             for (plane, word) in words(array.ty()).iter().enumerate() {
-                parameters.push((ty.clone(), pointer(place, word), MapParameter::Plane(array.clone(), plane)));
+                parameters.push((
+                    ty.clone(),
+                    pointer(place, word),
+                    MapParameter::Plane(array.clone(), plane),
+                ));
             }
             parameters.push(number("unsigned", format!("a{place}_rows"), array.rows()));
         }

@@ -15,7 +15,10 @@ impl Printer<'_> {
         self.declared_under.insert(place, self.mask());
         match length {
             1 => emit!(self.out, "{ty} p{place} = {value};"),
-            _ => emit!(self.out, "{ty} p{place}[{length}];\nfor (int i = 0; i < {length}; i++) p{place}[i] = {value};"),
+            _ => emit!(
+                self.out,
+                "{ty} p{place}[{length}];\nfor (int i = 0; i < {length}; i++) p{place}[i] = {value};"
+            ),
         }
     }
 
@@ -24,7 +27,12 @@ impl Printer<'_> {
         let survey = self.survey;
         if self.mapping.team > 1 {
             for (&ty, length) in &survey.local_lengths {
-                emit!(self.out, "LOCAL {} kept_{ty}[{}];", self.type_name(ty, false), length * self.mapping.group);
+                emit!(
+                    self.out,
+                    "LOCAL {} kept_{ty}[{}];",
+                    self.type_name(ty, false),
+                    length * self.mapping.group
+                );
             }
             return;
         }
@@ -41,9 +49,14 @@ impl Printer<'_> {
         if self.is_one_entry(access) {
             let entry = self.entry(access, false);
             let splat = |word: &str| format!("splat_{}({entry}{word})", word_type(ty));
-            return if !varies && self.spreads.access_varies(access) { self.joined(ty, true, splat) } else { entry };
+            return if !varies && self.spreads.access_varies(access) {
+                self.joined(ty, true, splat)
+            } else {
+                entry
+            };
         }
-        let (found, entry, lane) = (self.temporary("g"), self.entry(access, true), if varies { "[i]" } else { "" });
+        let (found, entry, lane) =
+            (self.temporary("g"), self.entry(access, true), if varies { "[i]" } else { "" });
         emit!(self.out, "{} {found};", self.type_name(ty, true));
         for word in words(ty) {
             emit!(self.out, "for (int i = 0; i < LANES; i++) {found}{word}[i] = {entry}{word}{lane};");
@@ -55,13 +68,16 @@ impl Printer<'_> {
         let (ty, varies) = (self.survey.type_of(access.place), self.spreads.place_varies(access.place));
         let value = self.name_as(value, varies);
         // Lanes that skipped the declaration never look at the place.
-        let mask = self.mask().filter(|_| self.declared_under.get(&access.place).is_some_and(|outer| *outer != self.mask()));
+        let mask = self
+            .mask()
+            .filter(|_| self.declared_under.get(&access.place).is_some_and(|outer| *outer != self.mask()));
         if self.is_one_entry(access) {
             let entry = self.entry(access, false);
             let value = mask.map_or(value.clone(), |mask| self.selected(ty, &mask, &value, &entry));
             return emit!(self.out, "{entry} = {value};");
         }
-        let (entry, guard) = (self.entry(access, true), mask.map_or(String::new(), |mask| format!("if ({mask}[i]) ")));
+        let (entry, guard) =
+            (self.entry(access, true), mask.map_or(String::new(), |mask| format!("if ({mask}[i]) ")));
         for word in words(ty) {
             emit!(self.out, "for (int i = 0; i < LANES; i++) {guard}{entry}{word}[i] = {value}{word}[i];");
         }
@@ -88,7 +104,10 @@ impl Printer<'_> {
                     return format!("p{place}[{within}]");
                 }
                 // Neighbouring threads serve neighbouring items, which therefore lie in different banks.
-                format!("kept_{}[({} + {within}) * GROUP + member]", columns[0], self.survey.local_offsets[&place])
+                format!(
+                    "kept_{}[({} + {within}) * GROUP + member]",
+                    columns[0], self.survey.local_offsets[&place]
+                )
             }
             Place::Array(_) => unreachable!("arrays are not local"),
         }

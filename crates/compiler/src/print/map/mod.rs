@@ -145,7 +145,8 @@ impl Printer<'_> {
         }
         self.scope().deferred.remove(&node);
         self.is_computed[node.index()] = true;
-        let (ty, expression) = (self.type_name(self.map.graph[node].ty, self.is_vector(node)), self.expression(node));
+        let (ty, expression) =
+            (self.type_name(self.map.graph[node].ty, self.is_vector(node)), self.expression(node));
         emit!(self.out, "const {ty} t{} = {expression};", node.index());
     }
 
@@ -154,7 +155,8 @@ impl Printer<'_> {
             Statement::Declare(place, value) => self.declare(place, value),
             Statement::Load(variable, access) => {
                 self.before_touching(access.place, control::Unsettled::Loads);
-                let ty = self.type_name(self.survey.type_of(access.place), self.spreads.variable_varies(variable));
+                let ty =
+                    self.type_name(self.survey.type_of(access.place), self.spreads.variable_varies(variable));
                 let entry = self.load(access);
                 emit!(self.out, "const {ty} v{variable} = {entry};");
             }

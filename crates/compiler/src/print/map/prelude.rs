@@ -33,9 +33,14 @@ impl Printer<'_> {
                 Dialect::Cuda => "#define INLINE static __device__ __forceinline__\n#define CALLED static __device__ __noinline__",
                 Dialect::OpenCl => "#define INLINE static inline\n#define CALLED static __attribute__((noinline))",
             });
-            for (pair, word) in [("dd", "double"), ("ddv", "f64v")].into_iter().take(self.mapping.lanes.min(2)) {
+            for (pair, word) in
+                [("dd", "double"), ("ddv", "f64v")].into_iter().take(self.mapping.lanes.min(2))
+            {
                 emit!(out, "typedef struct {{ {word} hi, lo; }} {pair};");
-                emit!(out, "INLINE {pair} make_{pair}({word} hi, {word} lo) {{ {pair} made; made.hi = hi; made.lo = lo; return made; }}");
+                emit!(
+                    out,
+                    "INLINE {pair} make_{pair}({word} hi, {word} lo) {{ {pair} made; made.hi = hi; made.lo = lo; return made; }}"
+                );
             }
         }
         self.expansions.values().for_each(|function| out.append(function.clone()));
@@ -44,9 +49,15 @@ impl Printer<'_> {
 
     fn print_vectors(&self, out: &mut Writer) {
         let (lanes, widest) = (self.mapping.lanes, self.survey.widest_word());
-        let own = self.map.graph.nodes().filter(|&(id, node)| self.is_vector(id) && node.ty != Type::Dd).map(|(_, node)| node);
+        let own = self
+            .map
+            .graph
+            .nodes()
+            .filter(|&(id, node)| self.is_vector(id) && node.ty != Type::Dd)
+            .map(|(_, node)| node);
         let nodes: Vec<Node> = own.chain(self.vector_nodes.iter().copied()).collect();
-        let types = nodes.iter().map(|node| node.ty).chain(self.survey.types()).map(word_type).chain([Type::Bool]);
+        let types =
+            nodes.iter().map(|node| node.ty).chain(self.survey.types()).map(word_type).chain([Type::Bool]);
         vectors::print_types(out, lanes, 8 * widest);
         let gathered: Vec<_> = (0..lanes).map(|lane| format!("base[at[{lane}]]")).collect();
         emit!(

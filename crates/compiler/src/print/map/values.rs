@@ -60,7 +60,9 @@ impl Printer<'_> {
         let (name, ty) = (self.name(node), self.map.graph[node].ty);
         match self.spreads.of(node) {
             Spread::Uniform { .. } if is_vector && ty == Type::Bool => format!("splat_bool(-{name})"),
-            Spread::Uniform { .. } if is_vector => self.joined(ty, true, |word| format!("splat_{}({name}{word})", word_type(ty))),
+            Spread::Uniform { .. } if is_vector => {
+                self.joined(ty, true, |word| format!("splat_{}({name}{word})", word_type(ty)))
+            }
             Spread::Consecutive { .. } if is_vector => format!("(splat_i32({name}) + LANE)"),
             _ => name,
         }
@@ -85,7 +87,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn selected(&self, ty: Type, mask: &str, then: &str, otherwise: &str) -> String {
-        self.joined(ty, true, |word| format!("select_{}({mask}, {then}{word}, {otherwise}{word})", word_type(ty)))
+        self.joined(ty, true, |word| {
+            format!("select_{}({mask}, {then}{word}, {otherwise}{word})", word_type(ty))
+        })
     }
 
     pub(super) fn added(&mut self, ty: Type, is_vector: bool, a: &str, b: &str) -> String {
@@ -107,7 +111,9 @@ impl Printer<'_> {
             Op::Select(condition, a, b) if self.spreads.is_uniform(condition) => {
                 format!("{} ? {} : {}", self.name(condition), name(self, a), name(self, b))
             }
-            Op::Select(condition, a, b) => self.selected(ty, &self.name(condition), &name(self, a), &name(self, b)),
+            Op::Select(condition, a, b) => {
+                self.selected(ty, &self.name(condition), &name(self, a), &name(self, b))
+            }
             _ => {
                 let types: Vec<Type> = op.operands().map(|operand| graph[operand].ty).collect();
                 let Some(function) = expansion(op, &types, ty) else {
@@ -119,8 +125,18 @@ impl Printer<'_> {
         }
     }
 
-    fn operation(&self, graph: &Graph, node: NodeId, is_vector: bool, name: impl Fn(NodeId) -> String) -> String {
-        let text = if is_vector { Dialect::C.operation(graph, node, name) } else { self.dialect.single_operation(graph, node, name) };
+    fn operation(
+        &self,
+        graph: &Graph,
+        node: NodeId,
+        is_vector: bool,
+        name: impl Fn(NodeId) -> String,
+    ) -> String {
+        let text = if is_vector {
+            Dialect::C.operation(graph, node, name)
+        } else {
+            self.dialect.single_operation(graph, node, name)
+        };
         text.expect("leaves have their own spelling")
     }
 
@@ -133,8 +149,12 @@ impl Printer<'_> {
         }
         let (graph, mut out) = (&function.graph, Writer::default());
         let numbered = operands.iter().enumerate();
-        let inputs: Vec<_> = numbered.clone().flat_map(|(number, &ty)| words(ty).iter().map(move |word| format!("x{number}{word}"))).collect();
-        let parameters: Vec<_> = numbered.map(|(number, &ty)| format!("{} x{number}", self.type_name(ty, is_vector))).collect();
+        let inputs: Vec<_> = numbered
+            .clone()
+            .flat_map(|(number, &ty)| words(ty).iter().map(move |word| format!("x{number}{word}")))
+            .collect();
+        let parameters: Vec<_> =
+            numbered.map(|(number, &ty)| format!("{} x{number}", self.type_name(ty, is_vector))).collect();
         let nodes = graph.reachable(function.results.iter().copied());
         let kind = if nodes.len() > LONGEST_INLINED { "CALLED" } else { "INLINE" };
         emit!(out, "{kind} {} {name}({}) {{", self.type_name(result, is_vector), parameters.join(", "));
@@ -143,7 +163,9 @@ impl Printer<'_> {
             Op::Variable(input) => inputs[input as usize].clone(),
             _ => format!("t{}", node.index()),
         };
-        for &node in nodes.iter().filter(|&&node| !matches!(graph[node].op, Op::Constant(_) | Op::Variable(_))) {
+        for &node in
+            nodes.iter().filter(|&&node| !matches!(graph[node].op, Op::Constant(_) | Op::Variable(_)))
+        {
             let ty = self.type_name(graph[node].ty, is_vector);
             emit!(out, "const {ty} {} = {};", own(node), self.operation(graph, node, is_vector, own));
         }
