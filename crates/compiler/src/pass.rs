@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fieldsmith_kernel::{
-    Axis, Chain, Element, Field, FieldDeclaration, Graph, Node, NodeId, Offset, Op, Program, Reduce, Region,
-    Scatter, Source, Type,
+    Axis, Chain, Element, Field, FieldDeclaration, Graph, Node, NodeId, Offset, Op, PairReduce, Program,
+    Reduce, Region, Scatter, Source, Type,
 };
 
 /// Storage for a value in every cell, or in every cell of a region.
@@ -64,6 +64,8 @@ pub(crate) struct Pass {
     pub stores: Vec<(Slot, usize)>,
     pub scatters: Vec<Scatter>,
     pub reductions: Vec<Reduce>,
+    /// They follow the pass, and read what it or an earlier one stored.
+    pub pair_reductions: Vec<PairReduce>,
     /// No stage reads another at an offset, and all work on the same plane.
     pub is_flat: bool,
     /// It treats odd and even cells differently, so threads should hold them in pairs.
@@ -126,6 +128,7 @@ impl Pass {
                 chain.reductions.iter().map(|own| Reduce { value: first + own.value, ..*own }).collect();
         }
         pass.stores = chain.updates.iter().map(|&(field, _)| (Slot::Next(field), versions[&field])).collect();
+        pass.pair_reductions.clone_from(&chain.pair_reductions);
         pass.is_paired = pass.stages.iter().any(|stage| stage.coarser.is_some())
             || pass.graph.nodes().any(|(_, node)| matches!(node.op, Op::Parity(_)));
         pass
@@ -157,6 +160,12 @@ impl Pass {
                 .collect();
             pass.scatters.retain(|scatter| levels[scatter.value] == level);
             pass.reductions.retain(|reduce| levels[reduce.value] == level);
+            let is_stored_last = |reduce: &PairReduce| {
+                let is_word = |slot: Slot| reduce.words.map(Slot::Next).contains(&slot);
+                self.stores.iter().filter(|&&(slot, _)| is_word(slot)).map(|&(_, stage)| levels[stage]).max()
+                    == Some(level)
+            };
+            pass.pair_reductions.retain(is_stored_last);
             pass
         };
         used.into_iter().map(part).filter(|pass| pass.results().next().is_some()).collect()

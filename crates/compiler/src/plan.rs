@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use fieldsmith_kernel::{Axis, Chain, Program, REDUCTION_CHUNK};
+use fieldsmith_kernel::{Axis, Chain, Element, Program, REDUCTION_CHUNK};
 
 use crate::census::Census;
 use crate::classify::{Columns, Grouping};
@@ -12,7 +12,7 @@ use crate::hoist::hoist_planar_sums;
 use crate::launch::{Array, Plan, Temporary};
 use crate::layout::Layouts;
 use crate::pass::{Pass, Slot};
-use crate::print::{Context, Items, Sweep, TILE_WORDS, pointwise, reduce_tree, refill_halo};
+use crate::print::{Context, Items, Sweep, TILE_WORDS, pointwise, reduce_pairs, reduce_tree, refill_halo};
 use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::{Class, features, lean, specialise};
@@ -214,6 +214,12 @@ pub(crate) fn aftermath<'a>(
         let levels = reduce_tree(context, reduce, height * depth.div_ceil(REDUCTION_CHUNK));
         for (phase, (items, read, elements)) in levels.into_iter().enumerate() {
             temporaries.push((read, pass.stages[reduce.value].element, Ok(elements)));
+            add(phase, items);
+        }
+    }
+    for &reduce in &pass.pair_reductions {
+        for (phase, (items, written)) in reduce_pairs(context, reduce).into_iter().enumerate() {
+            temporaries.extend(written.map(|(array, elements)| (array, Element::F64, Ok(elements))));
             add(phase, items);
         }
     }

@@ -33,9 +33,11 @@ fn every_device_and_schedule_gives_the_interpreters_bits() {
     std::thread::scope(|scope| {
         for device in testing::devices() {
             let effort = match chosen_seeds() {
-                Some(seeds) => Effort { seeds, ..Effort::THOROUGH },
+                Some(seeds) => Effort { dd_seeds: seeds.clone(), seeds, ..Effort::THOROUGH },
                 // PoCL takes seconds over each kernel. Oclgrind runs the same schedules on more programs.
-                None if device.info().compiler.contains("PoCL") => Effort { seeds: 0..3, ..Effort::QUICK },
+                None if device.info().compiler.contains("PoCL") => {
+                    Effort { seeds: 0..3, dd_seeds: 0..0, ..Effort::QUICK }
+                }
                 None => Effort::QUICK,
             };
             scope.spawn(move || assert_conforms(&device, &effort));

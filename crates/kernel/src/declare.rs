@@ -133,9 +133,11 @@ impl Tracer {
 
     /// A table of any numeric type.
     pub fn table_of(&mut self, name: &str, ty: Type, rows: usize, columns: usize) -> Table {
-        if ty == Type::Bool || columns == 0 || rows.max(1).saturating_mul(columns) > MAX_TABLE_ENTRIES {
+        let most = if ty == Type::Dd { MAX_TABLE_ENTRIES / 2 } else { MAX_TABLE_ENTRIES };
+        if ty == Type::Bool || columns == 0 || rows.max(1).saturating_mul(columns) > most {
             self.fail(format!(
-                "table `{name}` must hold numbers, in at least one column and at most 2^30 entries"
+                "table `{name}` must hold numbers, in at least one column and at most 2^{} entries",
+                most.ilog2()
             ));
         }
         self.program.tables.push(TableDeclaration { name: identifier(name), ty, rows, columns });

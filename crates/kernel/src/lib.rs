@@ -63,9 +63,9 @@ pub use grid::{Axis, Cell, CellBox, Grid, Offset};
 pub use indirect::{MAX_LOOP_DEPTH, sum};
 pub use interpreter::Interpreter;
 pub use program::{
-    Chain, ChainDefinition, Field, FieldDeclaration, MAX_STEPS_PER_PASS, Program, REDUCTION_CHUNK, Reduce,
-    Reduction, Region, RegionDeclaration, RegionShape, Routine, RoutineDefinition, Scatter, Space,
-    StageDefinition, Table, TableDeclaration,
+    Chain, ChainDefinition, Field, FieldDeclaration, MAX_STEPS_PER_PASS, PairReduce, Program,
+    REDUCTION_CHUNK, Reduce, Reduction, Region, RegionDeclaration, RegionShape, Routine, RoutineDefinition,
+    Scatter, Space, StageDefinition, Table, TableDeclaration,
 };
 pub use real::Real;
 pub use small::{Matrix3, Vector3};

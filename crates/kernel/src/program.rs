@@ -193,6 +193,19 @@ pub struct Reduce {
     pub value: usize,
 }
 
+/// A double-double reduction in a [`Split`](crate::double::Split) program, from two fields that the chain updates.
+#[derive(Clone, Copy, Debug)]
+pub struct PairReduce {
+    /// The table written.
+    pub table: Table,
+    /// The column of the high word. The low one follows it.
+    pub column: usize,
+    /// How values are joined.
+    pub reduction: Reduction,
+    /// The high and low words of the values.
+    pub words: [Field; 2],
+}
+
 /// Stages in order, and what is kept of them.
 #[derive(Clone, Debug)]
 pub struct ChainDefinition {
@@ -210,12 +223,23 @@ pub struct ChainDefinition {
     pub scatters: Vec<Scatter>,
     /// Reductions into tables.
     pub reductions: Vec<Reduce>,
+    /// Empty, unless the program was split.
+    pub pair_reductions: Vec<PairReduce>,
 }
 
 impl ChainDefinition {
     pub(crate) fn empty(name: String, space: Space) -> Self {
         let graph = Graph::default();
-        Self { name, space, graph, stages: vec![], updates: vec![], scatters: vec![], reductions: vec![] }
+        Self {
+            name,
+            space,
+            graph,
+            stages: vec![],
+            updates: vec![],
+            scatters: vec![],
+            reductions: vec![],
+            pair_reductions: vec![],
+        }
     }
 
     /// The fields whose values from before the chain it uses, some perhaps twice.
@@ -234,7 +258,8 @@ impl ChainDefinition {
     /// The tables that it writes, some perhaps twice.
     pub fn written_tables(&self) -> impl Iterator<Item = Table> + '_ {
         let scattered = self.scatters.iter().map(|scatter| scatter.table);
-        scattered.chain(self.reductions.iter().map(|reduce| reduce.table))
+        let paired = self.pair_reductions.iter().map(|reduce| reduce.table);
+        scattered.chain(self.reductions.iter().map(|reduce| reduce.table)).chain(paired)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Double-double and complex numbers: text, special values, and what tracing makes of them.
 //! Their accuracy is tested against mpmath in the `device` crate, on the host and on devices.
 
-use fieldsmith_kernel::double::expansion;
+use fieldsmith_kernel::double::{binary_expansion, expansion};
 use fieldsmith_kernel::{
     BinaryOp, Complex, DoubleDouble, Function, Graph, Grid, Interpreter, Number, Op, Precision, Program,
     Real, Sample, Scalar, Type, UnaryOp,
@@ -164,11 +164,10 @@ fn comparisons_see_the_low_word() {
 
 #[test]
 fn arithmetic_expands_to_few_instructions() {
-    let node = Graph::default().constant(Scalar::I32(0));
     for (op, instructions) in
         [(BinaryOp::Add, 20), (BinaryOp::Subtract, 20), (BinaryOp::Multiply, 9), (BinaryOp::Divide, 8)]
     {
-        let graph = expansion(Op::Binary(op, node, node), &[Type::Dd; 2], Type::Dd).unwrap().graph;
+        let graph = binary_expansion(op).graph;
         // A negation is part of the instruction that uses it.
         let counted =
             graph.nodes().filter(|(_, node)| matches!(node.op, Op::Binary(..) | Op::MultiplyAdd(..)));

@@ -14,7 +14,7 @@ use crate::pass::Pass;
 use crate::target::Dialect;
 
 /// How many values one item of a reduction's tree joins. Any power of two gives the same bits.
-const TREE_FAN: usize = 16;
+pub(super) const TREE_FAN: usize = 16;
 
 /// Copies the far side of everything that a pass stored in one grid into the halo of a periodic axis.
 /// The halos of earlier axes are copied too, which fills the corners.

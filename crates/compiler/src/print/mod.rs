@@ -7,6 +7,7 @@ mod expression;
 mod gpu;
 mod items;
 pub(crate) mod map;
+mod pairs;
 mod places;
 mod pointwise;
 mod resident;
@@ -17,6 +18,7 @@ use fieldsmith_kernel::{Axis, Program, Space};
 
 pub(crate) use auxiliary::{reduce_tree, refill_halo};
 pub(crate) use items::Items;
+pub(crate) use pairs::reduce_pairs;
 pub(crate) use pointwise::pointwise;
 pub(crate) use resident::Resident;
 

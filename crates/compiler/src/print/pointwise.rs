@@ -3,9 +3,11 @@
 
 use std::collections::HashMap;
 
-use fieldsmith_kernel::{Axis, NodeId, Offset, Op, REDUCTION_CHUNK, Region};
+use fieldsmith_kernel::double::expansion;
+use fieldsmith_kernel::{Axis, NodeId, Offset, Op, REDUCTION_CHUNK, Reduction, Region, Scalar, Type};
 
 use super::items::Items;
+use super::pairs::{print_expansion, print_join, words};
 use super::signature::Signature;
 use super::writer::{Writer, emit};
 use super::{Context, shifted};
@@ -34,11 +36,10 @@ struct Printer<'a, 'b> {
 }
 
 pub(crate) fn pointwise<'a>(context: Context<'a>, pass: &Pass) -> Items<'a> {
-    let dialect = context.target.dialect;
     let mut printer = Printer {
         context,
         pass,
-        spelling: dialect.of_single_values(),
+        spelling: context.target.dialect.of_single_values(),
         signature: Signature::new(context, &pass.name, &format!("`{}` runs cell by cell.", pass.name)),
         free_counters: pass.graph.free_counters(),
         scopes: vec![Scope::default()],
@@ -87,6 +88,9 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn print_node(&mut self, node: NodeId) -> String {
+        if let Some(name) = self.print_pair(node) {
+            return name;
+        }
         let graph = &self.pass.graph;
         let (ty, level) = (self.spelling.value_type(graph[node].ty), self.level(node));
         let expression = match graph[node].op {
@@ -112,6 +116,30 @@ impl<'a> Printer<'a, '_> {
         format!("t{}", self.temporaries)
     }
 
+    /// A constant or an operation that gives or takes a double-double number.
+    fn print_pair(&mut self, node: NodeId) -> Option<String> {
+        let (graph, level, name) = (&self.pass.graph, self.level(node), format!("t{}", self.temporaries + 1));
+        let results = match graph[node].op {
+            Op::Constant(Scalar::Dd(number)) => {
+                [number.hi, number.lo].map(|word| self.spelling.constant(Scalar::F64(word))).into()
+            }
+            op => {
+                let types: Vec<_> = op.operands().map(|operand| graph[operand].ty).collect();
+                let expansion = expansion(op, &types, graph[node].ty)?;
+                let spell = |operand: NodeId| match graph[operand].ty {
+                    Type::Dd => words(&self.name(operand)).into(),
+                    _ => vec![self.name(operand)],
+                };
+                let given: Vec<_> = op.operands().flat_map(spell).collect();
+                print_expansion(&mut self.scopes[level].out, self.spelling, &expansion, &given, &name)
+            }
+        };
+        self.temporaries += 1;
+        let [hi, lo] = &results[..] else { return results.into_iter().next() };
+        emit!(self.scopes[level].out, "const double {name}_hi = {hi}, {name}_lo = {lo};");
+        Some(name)
+    }
+
     fn operation(&self, node: NodeId) -> String {
         let text = self
             .context
@@ -133,11 +161,17 @@ impl<'a> Printer<'a, '_> {
         self.temporaries += 1;
         let (ty, total) = (self.pass.graph[node].ty, format!("t{}", self.temporaries));
         let out = &mut self.scopes[level].out;
-        emit!(out, "{} {total} = 0;", self.spelling.value_type(ty));
+        match ty {
+            Type::Dd => emit!(out, "double {total}_hi = 0, {total}_lo = 0;"),
+            _ => emit!(out, "{} {total} = 0;", self.spelling.value_type(ty)),
+        }
         emit!(out, "for (int k{depth} = {start}; k{depth} < {end}; k{depth}++) {{");
         out.append(body);
-        let joined = self.spelling.join(fieldsmith_kernel::Reduction::Sum, ty, &total, &term);
-        emit!(out, "{total} = {joined};\n}}");
+        match ty {
+            Type::Dd => print_join(out, self.spelling, Reduction::Sum, [words(&total), words(&term)]),
+            _ => emit!(out, "{total} = {};", self.spelling.join(Reduction::Sum, ty, &total, &term)),
+        }
+        out.push("}");
         total
     }
 

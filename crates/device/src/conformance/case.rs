@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use fieldsmith_kernel::{
-    Axis, Cell, CellBox, Chain, ChainTracer, Element, Field, Grid, Points, Precision, Program, Reduction,
-    Region, Routine, Sample, Scalar, Table, TraceError, Tracer, Type, index, step,
+    Axis, Cell, CellBox, Chain, ChainTracer, DoubleDouble, Element, Field, Grid, Points, Precision, Program,
+    Reduction, Region, Routine, Sample, Scalar, Table, TraceError, Tracer, Type, index, step,
 };
 
 use super::expression::{COLUMNS, Composer, Readable, Vocabulary, pick};
@@ -43,14 +43,28 @@ pub struct Case {
 impl Case {
     /// Consecutive seeds take turns at the dimensions, precisions, sizes and edges, so that a few cover all.
     pub fn generate(seed: u64, limits: Limits) -> Result<Self, TraceError> {
-        let mut random = Rng::with_seed(seed);
-        let dimensions = [2, 3, 2, 1, 3][seed as usize % 5];
         let reals = match seed % 3 {
             1 if limits.has_f64 => vec![Type::F64],
             2 if limits.has_f64 => vec![Type::F32, Type::F64],
             _ => vec![Type::F32],
         };
-        let precision = if pick(&mut random, &reals) == Type::F32 { Precision::F32 } else { Precision::F64 };
+        Self::of_reals(seed, limits, reals)
+    }
+
+    /// A case in double-double, which for some seeds is mixed with another precision.
+    pub fn generate_dd(seed: u64, limits: Limits) -> Result<Self, TraceError> {
+        let others = [&[][..], &[Type::F64], &[Type::F32]][seed as usize % 3];
+        Self::of_reals(seed, Limits { cells: limits.cells / 4, ..limits }, [others, &[Type::Dd]].concat())
+    }
+
+    fn of_reals(seed: u64, limits: Limits, reals: Vec<Type>) -> Result<Self, TraceError> {
+        let mut random = Rng::with_seed(seed);
+        let dimensions = [2, 3, 2, 1, 3][seed as usize % 5];
+        let precision = match pick(&mut random, &reals) {
+            Type::F32 => Precision::F32,
+            Type::F64 => Precision::F64,
+            _ => Precision::Dd,
+        };
         let periodic: &[Axis] = match seed % 11 {
             0 => &[Axis::Z],
             1 => &[Axis::Y],
@@ -82,14 +96,21 @@ impl Case {
         Ok(Self { program, advance, measure, cycle, fields: author.fields, tables: author.tables })
     }
 
+    /// Whether the chain that is run many times has values of a type.
+    pub fn uses(&self, ty: Type) -> bool {
+        self.program[self.advance].graph.nodes().any(|(_, node)| node.ty == ty)
+    }
+
     /// Its grid and precision, such as `131×67 f32, periodic in x`.
     pub fn describe(&self) -> String {
         let grid = self.program.grid();
         let extents: Vec<String> =
             grid.axes().iter().map(|axis| grid.extents()[axis.index()].to_string()).collect();
-        let uses = |ty: &Type| self.program[self.advance].graph.nodes().any(|(_, node)| node.ty == *ty);
-        let reals: Vec<String> =
-            [Type::F32, Type::F64].into_iter().filter(uses).map(|ty| ty.to_string()).collect();
+        let reals: Vec<String> = [Type::F32, Type::F64, Type::Dd]
+            .into_iter()
+            .filter(|&ty| self.uses(ty))
+            .map(|ty| ty.to_string())
+            .collect();
         let joined: String =
             grid.axes().iter().filter(|&&axis| grid.is_periodic(axis)).map(Axis::to_string).collect();
         let periodic = if joined.is_empty() { joined } else { format!(", periodic in {joined}") };
@@ -258,6 +279,8 @@ impl Author {
 
     fn noise(&mut self, ty: Type, count: usize) -> Vec<Scalar> {
         let mut draw = || match ty.is_real() {
+            // Dividing fills the low word.
+            true if ty == Type::Dd => Scalar::Dd(DoubleDouble::from(6.0 * self.random.f64() - 3.0) / 3.0),
             true => Scalar::F64(2.0 * self.random.f64() - 1.0).convert(ty),
             false => Scalar::I64(self.random.i64(..)).convert(ty),
         };

@@ -65,7 +65,7 @@ impl Composer<'_> {
         if ty.is_integer() {
             return carried * 3 + self.integer(ty, 2);
         }
-        let terms = [self.stencil(ty), self.real(ty, 2)];
+        let terms = [self.stencil(ty), self.real(ty, if ty == Type::Dd { 1 } else { 2 })];
         let shift = self.weight() * 0.3;
         let sum = terms.iter().fold(carried + shift, |sum, term| sum + term.value * (0.8 / term.bound));
         wrapped(sum)

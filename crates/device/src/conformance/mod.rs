@@ -8,6 +8,7 @@ mod case;
 mod expression;
 mod hierarchy;
 pub mod maps;
+mod rounding;
 mod schedules;
 mod state;
 
@@ -15,9 +16,10 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use fieldsmith_compiler::{Dialect, Knob, Schedule};
-use fieldsmith_kernel::{Chain, Interpreter};
+use fieldsmith_kernel::{Chain, Interpreter, Type};
 
 pub use case::{Case, Limits};
+pub use rounding::check_rounding;
 
 use crate::error::{DeviceError, Result};
 use crate::{Device, DeviceChoice, DeviceOptions, EngineOptions, Machine, Prepared, Tuning};
@@ -33,6 +35,8 @@ const RESIDENT_CELLS: usize = 100_000;
 pub struct Effort {
     /// One program for each.
     pub seeds: Range<u64>,
+    /// One program in double-double for each. These take far longer to compile.
+    pub dd_seeds: Range<u64>,
     /// Random schedules for each program, beside the direct and the default one.
     pub forced_schedules: usize,
     /// The most steps that those take in a pass.
@@ -44,12 +48,24 @@ pub struct Effort {
 }
 
 impl Effort {
-    /// Six programs, which between them use the whole language.
-    pub const QUICK: Self =
-        Self { seeds: 0..6, forced_schedules: 2, most_steps_per_pass: 4, steps: [5, 11], cells: 60_000 };
-    /// Thirty programs, on larger grids and with longer passes.
-    pub const THOROUGH: Self =
-        Self { seeds: 0..30, forced_schedules: 4, most_steps_per_pass: 16, steps: [7, 19], cells: 200_000 };
+    /// Six programs, which between them use the whole language, and one in double-double.
+    pub const QUICK: Self = Self {
+        seeds: 0..6,
+        dd_seeds: 0..1,
+        forced_schedules: 2,
+        most_steps_per_pass: 4,
+        steps: [5, 11],
+        cells: 60_000,
+    };
+    /// Thirty programs and six in double-double, on larger grids and with longer passes.
+    pub const THOROUGH: Self = Self {
+        seeds: 0..30,
+        dd_seeds: 0..6,
+        forced_schedules: 4,
+        most_steps_per_pass: 16,
+        steps: [7, 19],
+        cells: 200_000,
+    };
 }
 
 /// One program under one schedule, or the closing check that enough was tried.
@@ -72,8 +88,18 @@ pub fn run(device: &Device, effort: &Effort, mut on_result: impl FnMut(Check)) {
             Err(error) => suite.report(format!("{threads} threads"), Some(error.to_string())),
         }
     }
-    for seed in effort.seeds.clone() {
-        if let Err(failure) = suite.check_seed(device, &variants, seed) {
+    let info = device.info();
+    let limits =
+        Limits { has_f64: info.has_f64, exact_f32_division: info.exact_f32_division, cells: effort.cells };
+    let plain = effort.seeds.clone().map(|seed| (seed, Case::generate(seed, limits), &variants[..]));
+    let wide = effort
+        .dd_seeds
+        .clone()
+        .filter(|_| info.has_f64)
+        .map(|seed| (seed, Case::generate_dd(seed, limits), &[][..]));
+    for (seed, case, variants) in plain.chain(wide) {
+        let case = case.map_err(|error| error.to_string());
+        if let Err(failure) = case.and_then(|case| suite.check_case(device, variants, &case, seed)) {
             suite.report(format!("seed {seed}"), Some(failure));
         }
     }
@@ -93,20 +119,15 @@ impl Suite<'_> {
     }
 
     /// Fails only if the seed gives no sound case to check.
-    fn check_seed(
+    fn check_case(
         &mut self,
         device: &Device,
         variants: &[Device],
+        case: &Case,
         seed: u64,
     ) -> std::result::Result<(), String> {
         let (info, effort) = (device.info(), self.effort);
-        let limits = Limits {
-            has_f64: info.has_f64,
-            exact_f32_division: info.exact_f32_division,
-            cells: effort.cells,
-        };
-        let case = Case::generate(seed, limits).map_err(|error| error.to_string())?;
-        let trial = Trial::new(&case, effort.steps).map_err(|error| error.to_string())?;
+        let trial = Trial::new(case, effort.steps).map_err(|error| error.to_string())?;
         let title = format!("seed {seed} ({})", case.describe());
 
         // One workgroup would take long over a large grid.
@@ -119,14 +140,19 @@ impl Suite<'_> {
             self.check(format!("{title}: default, threads={threads}"), trial.run(variant, None, true));
         }
         let mut random = Rng::with_seed(!seed);
-        for number in 0..effort.forced_schedules {
+        // A step in double-double is as long as some ten others.
+        let (forced, most_steps) = match case.uses(Type::Dd) {
+            true => (effort.forced_schedules / 2, 2),
+            false => (effort.forced_schedules, effort.most_steps_per_pass),
+        };
+        for number in 0..forced {
             self.coverage.wanted += 1;
             for _ in 0..DRAWS {
                 let schedule = random_schedule(
                     &mut random,
                     &info.target,
                     case.program.grid(),
-                    effort.most_steps_per_pass,
+                    most_steps,
                     seed as usize + number,
                 );
                 let outcome = trial.run(device, Some(&schedule), number % 2 == 1);

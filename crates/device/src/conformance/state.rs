@@ -1,6 +1,6 @@
 //! Everything that a program stores, taken from a machine or the interpreter and compared bit for bit.
 
-use fieldsmith_kernel::{Field, Interpreter, Number, Program, Scalar, Table, Type};
+use fieldsmith_kernel::{DoubleDouble, Field, Interpreter, Number, Program, Scalar, Table, Type};
 
 use super::case::{Case, cell_at};
 use crate::Machine;
@@ -64,9 +64,9 @@ impl Engine for Interpreter<'_> {
     }
 }
 
-/// Gives an engine the case's data. All reals pass exactly through `f64`, and all integers through `i64`.
+/// Gives an engine the case's data. All reals pass exactly through double-double, and all integers through `i64`.
 pub fn load(engine: &mut impl Engine, case: &Case) -> Result<()> {
-    load_as::<f64>(engine, case, Type::is_real)?;
+    load_as::<DoubleDouble>(engine, case, Type::is_real)?;
     load_as::<i64>(engine, case, Type::is_integer)
 }
 
@@ -127,6 +127,7 @@ impl State {
         let is_ordinary = |value: &Scalar| match *value {
             Scalar::F32(real) => real == 0.0 || real.is_normal(),
             Scalar::F64(real) => real == 0.0 || real.is_normal(),
+            Scalar::Dd(real) => [real.hi, real.lo].iter().all(|word| *word == 0.0 || word.is_normal()),
             _ => true,
         };
         if let Some(value) =
@@ -150,11 +151,11 @@ impl State {
 
 fn scalars(
     ty: Type,
-    reals: impl FnOnce() -> Result<Vec<f64>>,
+    reals: impl FnOnce() -> Result<Vec<DoubleDouble>>,
     integers: impl FnOnce() -> Result<Vec<i64>>,
 ) -> Result<Vec<Scalar>> {
     Ok(match ty.is_real() {
-        true => reals()?.into_iter().map(|real| Scalar::F64(real).convert(ty)).collect(),
+        true => reals()?.into_iter().map(|real| Scalar::Dd(real).convert(ty)).collect(),
         false => integers()?.into_iter().map(|integer| Scalar::I64(integer).convert(ty)).collect(),
     })
 }

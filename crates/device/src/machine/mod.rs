@@ -6,11 +6,13 @@ mod options;
 mod routine;
 mod transfer;
 mod tuner;
+mod words;
 
 use std::collections::HashMap;
 use std::time::Instant;
 
 use fieldsmith_compiler::{Census, Dialect, Knob, Layouts, Planner, Schedule};
+use fieldsmith_kernel::double::Split;
 use fieldsmith_kernel::{Chain, Field, Grid, Number, Program, Routine, Table, Type};
 
 pub use options::{EngineOptions, Tuning};
@@ -21,6 +23,7 @@ use executable::{Executable, Upcoming};
 use memory::Memory;
 use routine::RoutineRunner;
 use transfer::ReadAhead;
+use words::Words;
 
 /// A CPU takes seconds to compile several steps a pass. Runs of fewer cell updates than the first of these would not
 /// repay that, and those of fewer than the second begin without waiting for it.
@@ -31,6 +34,7 @@ const MODEST_RUN: f64 = 2e10;
 /// methods it mirrors.
 pub struct Machine {
     loaded: Loaded,
+    words: Option<Words>,
     options: EngineOptions,
     runners: HashMap<Chain, Runner>,
     routines: HashMap<Routine, RoutineRunner>,
@@ -92,11 +96,17 @@ pub struct Part {
 impl Machine {
     /// The bytes that a program would take on a device under a streamed schedule. Nothing is allocated.
     pub fn memory_needed(device: &Device, program: &Program) -> u64 {
+        let split = Split::of(program);
+        let program = split.as_ref().map_or(program, |split| &split.program);
         memory::bytes_needed(program, &Layouts::new(program, &device.info().target))
     }
 
     /// Loads a program, with all fields and tables zero.
     pub fn new(device: &Device, program: Program, options: &EngineOptions) -> Result<Self> {
+        let (program, words) = match Split::of(&program) {
+            Some(Split { program: split, low_words }) => (split, Some(Words { program, low_words })),
+            None => (program, None),
+        };
         let mut nodes = program.chains().flat_map(|chain| program[chain].graph.nodes());
         if !device.info().has_f64 && nodes.any(|(_, node)| node.ty == Type::F64) {
             let name = &device.info().name;
@@ -123,6 +133,7 @@ impl Machine {
         };
         Ok(Self {
             loaded,
+            words,
             options: options.clone(),
             runners: HashMap::new(),
             routines: HashMap::new(),
@@ -132,7 +143,7 @@ impl Machine {
 
     /// The program.
     pub fn program(&self) -> &Program {
-        &self.loaded.program
+        self.words.as_ref().map_or(&self.loaded.program, |words| &words.program)
     }
 
     /// The device.
@@ -152,6 +163,9 @@ impl Machine {
         field: Field,
         fill: impl Fn([usize; 2], &mut [T]) + Sync,
     ) -> Result<()> {
+        if let Some(words) = self.words.as_ref().filter(|words| words.splits_field(field)) {
+            return words.fill_field(&self.loaded, field, fill);
+        }
         if let Some(runs) = self.loaded.fill_field(field, fill)? {
             self.loaded.census.set_index(field, runs);
             self.runners
@@ -164,17 +178,26 @@ impl Machine {
 
     /// The cells of a field at one z, as `[y, x]`. It waits for the steps that are queued.
     pub fn read_plane<T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
-        self.loaded.read_plane(field, z)
+        match &self.words {
+            Some(words) if words.splits_field(field) => words.read_plane(&self.loaded, field, z),
+            _ => self.loaded.read_plane(field, z),
+        }
     }
 
     /// Sets the first rows of a table, given as `[row, column]`.
     pub fn write_table<T: Number>(&mut self, table: Table, entries: &[T]) -> Result<()> {
-        self.loaded.write_table(table, entries)
+        match &self.words {
+            Some(words) if words.splits_table(table) => words.write_table(&self.loaded, table, entries),
+            _ => self.loaded.write_table(table, entries),
+        }
     }
 
     /// A whole table, as `[row, column]`. It waits for the steps that are queued.
     pub fn read_table<T: Number>(&self, table: Table) -> Result<Vec<T>> {
-        self.loaded.read_table(table)
+        match &self.words {
+            Some(words) if words.splits_table(table) => words.read_table(&self.loaded, table),
+            _ => self.loaded.read_table(table),
+        }
     }
 
     /// Chooses and compiles a chain's schedule for a run of about `expected_steps`. The tuner times candidates

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use fieldsmith_compiler::{Census, Dialect, Directory, IndexRun, Layout, PAGE, TableLayout};
-use fieldsmith_kernel::{Axis, DoubleDouble, Element, Field, Number, Region, Table};
+use fieldsmith_kernel::{Axis, Element, Field, Number, Region, Table, TableDeclaration};
 use rayon::prelude::*;
 
 use super::Loaded;
@@ -40,12 +40,12 @@ macro_rules! with_element {
             Element::I64 => $receiver.$method::<i64, _>($($argument),*),
             Element::F32 => $receiver.$method::<f32, _>($($argument),*),
             Element::F64 => $receiver.$method::<f64, _>($($argument),*),
-            Element::Dd => $receiver.$method::<DoubleDouble, _>($($argument),*),
+            Element::Dd => unreachable!("a loaded program is split into words"),
         }
     };
 }
 
-fn convert<From: Number, To: Number>(number: From) -> To {
+pub(super) fn convert<From: Number, To: Number>(number: From) -> To {
     To::from_scalar(number.to_scalar())
 }
 
@@ -201,17 +201,7 @@ impl Loaded {
 
     pub fn write_table<T: Number>(&self, table: Table, entries: &[T]) -> Result<()> {
         let declaration = &self.program[table];
-        if entries.len() > declaration.rows * declaration.columns
-            || !entries.len().is_multiple_of(declaration.columns)
-        {
-            return Err(DeviceError::Invalid(format!(
-                "{} entries are not whole rows of table `{}`, which has {} rows of {}",
-                entries.len(),
-                declaration.name,
-                declaration.rows,
-                declaration.columns
-            )));
-        }
+        check_rows(declaration, entries.len())?;
         with_element!(declaration.ty.element(), self.write_rows(table, entries))
     }
 
@@ -247,6 +237,16 @@ impl Loaded {
         });
         Ok(places.map(|place| convert(stored[place])).collect())
     }
+}
+
+pub(super) fn check_rows(declaration: &TableDeclaration, entries: usize) -> Result<()> {
+    let TableDeclaration { name, rows, columns, .. } = declaration;
+    if entries > rows * columns || !entries.is_multiple_of(*columns) {
+        return Err(DeviceError::Invalid(format!(
+            "{entries} entries are not whole rows of table `{name}`, which has {rows} rows of {columns}"
+        )));
+    }
+    Ok(())
 }
 
 /// Copies those of the layout's elements from `start` on that lie in a region to their pages.

@@ -1,5 +1,6 @@
 //! Double-double and complex numbers against mpmath: on the host, traced, and on devices.
 
+mod devices;
 mod table;
 
 use fieldsmith_kernel::{Chain, DoubleDouble, Field, Grid, Interpreter, Precision, Program, Sample, Value};

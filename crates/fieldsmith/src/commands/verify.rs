@@ -1,7 +1,7 @@
 //! `fieldsmith verify`.
 
 use clap::Args;
-use fieldsmith_device::conformance::{self, Effort};
+use fieldsmith_device::conformance::{self, Check, Effort};
 use fieldsmith_device::{Device, Schedule};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Diagnostic, Error, Observer, Verification, ensure_offered};
@@ -52,6 +52,11 @@ pub fn verify(Arguments { solver: only, thorough, schedule, compute }: Arguments
     if is_wanted(ENGINE) {
         let effort = if thorough { Effort::THOROUGH } else { Effort::QUICK };
         checks.push((ENGINE.to_owned(), verify_engine(&device, &effort, &terminal)));
+        for check in conformance::check_rounding(&device) {
+            let error = f64::from(warn_of_failure(&check, &terminal));
+            let name = format!("{} against the host, bit for bit: failures", check.name);
+            checks.push((ENGINE.to_owned(), Verification { name, error, limit: 0.0 }));
+        }
     }
     let observer = WithoutWarnings(&terminal);
     for (solver, precision) in solvers {
@@ -92,13 +97,18 @@ fn verify_engine(device: &Device, effort: &Effort, terminal: &Terminal) -> Verif
     terminal.progress(TASK, 0, 0);
     conformance::run(device, effort, |check| {
         trials += 1;
-        if let Some(failure) = check.failure {
-            failures += 1;
-            terminal.warning(&Diagnostic::error(format!("{} failed", check.name)).note(failure));
-        }
+        failures += i32::from(warn_of_failure(&check, terminal));
     });
     let name = format!("random programs against the interpreter, bit for bit: failures in {trials} trials");
     Verification { name, error: failures.into(), limit: 0.0 }
+}
+
+/// Returns whether the check failed.
+fn warn_of_failure(check: &Check, terminal: &Terminal) -> bool {
+    if let Some(failure) = &check.failure {
+        terminal.warning(&Diagnostic::error(format!("{} failed", check.name)).note(failure));
+    }
+    check.failure.is_some()
 }
 
 fn row(part: &str, check: &Verification) -> [String; 5] {

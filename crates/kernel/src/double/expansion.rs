@@ -22,6 +22,31 @@ pub struct Expansion {
     pub results: Vec<NodeId>,
 }
 
+impl Expansion {
+    /// Adds its operations on the `given` words to a graph, and returns the results there.
+    pub fn inline(&self, graph: &mut Graph, given: &[NodeId]) -> Vec<NodeId> {
+        let mut copies: Vec<NodeId> = Vec::new();
+        for (_, node) in self.graph.nodes() {
+            copies.push(match node.op {
+                Op::Variable(word) => given[word as usize],
+                op => graph.add(op.map(|operand| copies[operand.index()]), node.ty),
+            });
+        }
+        self.results.iter().map(|result| copies[result.index()]).collect()
+    }
+}
+
+/// The expansion of an operation on two double-double numbers.
+///
+/// # Panics
+///
+/// If reals have no such operation.
+pub fn binary_expansion(op: BinaryOp) -> Expansion {
+    let any = Graph::default().constant(Scalar::Bool(false));
+    let result = if op.compares() { Type::Bool } else { Type::Dd };
+    expansion(Op::Binary(op, any, any), &[Type::Dd; 2], result).expect("an operation on reals")
+}
+
 /// The expansion of a unary or binary operation or a conversion; none for other operations, and for those
 /// that touch no double-double number. The nodes named in `op` are ignored.
 pub fn expansion(op: Op, operand_types: &[Type], result: Type) -> Option<Expansion> {

@@ -12,10 +12,12 @@ mod host;
 mod pair;
 mod scaling;
 mod series;
+mod split;
 mod trigonometric;
 mod word;
 
 pub use decimal::ParseDoubleDoubleError;
 pub(crate) use dispatch::has_function;
-pub use expansion::{Expansion, expansion};
+pub use expansion::{Expansion, binary_expansion, expansion};
 pub use host::DoubleDouble;
+pub use split::Split;
