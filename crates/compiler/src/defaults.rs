@@ -96,6 +96,8 @@ impl Survey<'_> {
 
     /// The most steps, up to `wanted`, whose halo across the march stays within `halo` cells.
     fn steps_within(&self, wanted: usize, halo: usize) -> usize {
+        // Double-double chains wait for arithmetic, so more steps would only repeat work and compile slowly.
+        let wanted = if self.context.program[self.chain].has_pairs { 1 } else { wanted };
         (halo / self.reach[0].max(self.reach[1]).max(1)).min(wanted).min(self.most_steps).max(1)
     }
 

@@ -6,6 +6,7 @@ use std::process::Command;
 use fieldsmith_compiler::{Census, Dialect, KernelSource, Knob, Layouts, Planner, Schedule, Target};
 use fieldsmith_device::conformance::{Case, Effort, Limits};
 use fieldsmith_device::{DeviceError, offline, testing};
+use fieldsmith_kernel::double::Split;
 
 /// The first and last kernel of each phase: the one with the most features, and the leanest.
 fn kernels(target: &Target) -> Vec<KernelSource> {
@@ -38,13 +39,25 @@ fn kernels(target: &Target) -> Vec<KernelSource> {
     kernels
 }
 
+/// The kernels that only double-double chains have: reductions and loops of pairs.
+fn pair_kernels(target: &Target) -> Vec<KernelSource> {
+    let case = Case::generate_dd(0, Limits { has_f64: true, exact_f32_division: true, cells: 1000 }).unwrap();
+    let program = &Split::of(&case.program).unwrap().program;
+    let layouts = &Layouts::new(program, target);
+    let planner = Planner { program, layouts, census: &Census::new(program, layouts), target };
+    let collect = program.chains().find(|&chain| program[chain].name == "collect").unwrap();
+    let phases = planner.plan(collect, &Schedule::Direct).unwrap().phases;
+    phases.into_iter().flatten().take(3).map(|launch| launch.source).collect()
+}
+
 fn assert_compile_for_gpu(
     name: &str,
     dialect: Dialect,
     compile: fn(&KernelSource) -> Result<offline::Compiled, DeviceError>,
 ) {
     let mut most_registers = 0;
-    for kernel in kernels(&Target::h100(dialect)) {
+    let target = Target::h100(dialect);
+    for kernel in kernels(&target).into_iter().chain(pair_kernels(&target)) {
         let Some(compiled) = testing::available(name, compile(&kernel)) else { return };
         most_registers = most_registers.max(compiled.registers);
     }

@@ -225,6 +225,8 @@ pub struct ChainDefinition {
     pub reductions: Vec<Reduce>,
     /// Empty, unless the program was split.
     pub pair_reductions: Vec<PairReduce>,
+    /// Whether it was split from a chain that computes in double-double.
+    pub has_pairs: bool,
 }
 
 impl ChainDefinition {
@@ -239,6 +241,7 @@ impl ChainDefinition {
             scatters: vec![],
             reductions: vec![],
             pair_reductions: vec![],
+            has_pairs: false,
         }
     }
 

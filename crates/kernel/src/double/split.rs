@@ -69,6 +69,7 @@ impl Split {
         let first: Vec<usize> = (0..from.stages.len()).map(|stage| (0..stage).map(copies).sum()).collect();
 
         let mut chain = ChainDefinition::empty(from.name.clone(), from.space);
+        chain.has_pairs = from.graph.nodes().any(|(_, node)| node.ty == Type::Dd);
         let mut words: Vec<Vec<NodeId>> = Vec::new();
         for (_, node) in from.graph.nodes() {
             words.push(self.node(&mut chain.graph, &from.graph, node, &words, &first));
