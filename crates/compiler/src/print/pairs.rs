@@ -96,12 +96,7 @@ fn chunks(context: Context<'_>, reduce: PairReduce, written: Array, items: usize
             cell += plane;"
     );
     let term = [hi, lo].map(|word| format!("{word}[cell]"));
-    print_join(
-        &mut out,
-        context.target.dialect.of_single_values(),
-        reduce.reduction,
-        [words("total"), term],
-    );
+    print_join(&mut out, context.target.dialect.of_single_values(), reduce.reduction, [words("total"), term]);
     out.push("}\n(joined + item + item)[0] = total_hi, (joined + item + item)[1] = total_lo;");
     Items::new(signature, out, items)
 }

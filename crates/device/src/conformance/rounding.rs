@@ -2,11 +2,12 @@
 //! digits, silently, if sums are reassociated, and its last bits if products are contracted.
 
 use fastrand::Rng;
+use fieldsmith_kernel::map::{Order, item};
 use fieldsmith_kernel::{DoubleDouble, Grid, Precision, Program, Real, Sample};
 
 use super::Check;
 use crate::error::{DeviceError, Result};
-use crate::{Device, EngineOptions, Machine, Tuning};
+use crate::{Device, EngineOptions, Machine, Maps, Tuning};
 
 /// Enough that a fault which touches one result in ten cannot hide.
 const SAMPLES: usize = 203;
@@ -33,7 +34,7 @@ pub fn check_rounding(device: &Device) -> Vec<Check> {
         name: format!("double-double arithmetic in a {way}"),
         failure: results.map_or_else(|error| Some(error.to_string()), |found| difference(&inputs, &found)),
     };
-    [("chain", in_a_chain(device, &inputs))].map(check).into()
+    [("chain", in_a_chain(device, &inputs)), ("map", in_a_map(device, &inputs))].map(check).into()
 }
 
 fn in_a_chain(device: &Device, inputs: &[[DoubleDouble; 2]]) -> Result<Results> {
@@ -60,6 +61,19 @@ fn in_a_chain(device: &Device, inputs: &[[DoubleDouble; 2]]) -> Result<Results> 
     machine.run(chain, 1)?;
     let planes = results.iter().map(|&field| machine.read_plane(field, 0)).collect::<Result<Vec<_>>>()?;
     Ok((0..SAMPLES).map(|sample| std::array::from_fn(|operation| planes[operation][sample])).collect())
+}
+
+fn in_a_map(device: &Device, inputs: &[[DoubleDouble; 2]]) -> Result<Results> {
+    let maps = Maps::new(device, Precision::Dd, &EngineOptions::default());
+    let given = maps.reals("given", SAMPLES, 2, Order::Interleaved)?;
+    let results = maps.reals("results", SAMPLES, OPERATIONS.len(), Order::Interleaved)?;
+    given.write(inputs.as_flattened())?;
+    let call = maps.call("rounding", SAMPLES, || {
+        let values = operations(given.at(item(), 0), given.at(item(), 1));
+        values.into_iter().enumerate().for_each(|(column, value)| results.store(item(), column, value));
+    });
+    call?.run()?;
+    Ok(results.read()?.as_chunks().0.to_vec())
 }
 
 fn difference(inputs: &[[DoubleDouble; 2]], found: &Results) -> Option<String> {

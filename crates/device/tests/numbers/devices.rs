@@ -3,43 +3,74 @@
 use std::process::Command;
 
 use fieldsmith_device::conformance::{self, Effort, check_rounding};
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, EngineOptions, Machine, Schedule, testing};
+use fieldsmith_device::{
+    Device, DeviceChoice, DeviceOptions, EngineOptions, Machine, Maps, Schedule, testing,
+};
+use fieldsmith_kernel::map::{Order, item};
 use fieldsmith_kernel::{DoubleDouble, Grid, Precision, Program, Reduction, Sample, Scalar};
 
-use super::table::rows;
-use super::{column, interpret, trace};
+use super::table::{Row, rows};
+use super::{Traced, column, interpret, results, trace};
 
 /// The interpreter's results are within their bounds, so these are too.
-fn assert_devices_match_the_interpreter(is_wanted: impl Fn(&str) -> bool) {
+fn assert_devices_match_the_interpreter(run: Runner, is_wanted: impl Fn(&str) -> bool) {
     for device in testing::devices().iter().filter(|device| device.info().has_f64) {
         for (name, rows) in rows().iter().filter(|(name, _)| is_wanted(name)) {
             let rows: Vec<_> = rows.iter().collect();
-            let traced = trace(name, &rows, Precision::Dd);
-            let options = EngineOptions { schedule: Some(Schedule::Direct), ..Default::default() };
-            let mut machine = Machine::new(device, traced.program.clone(), &options).unwrap();
-            for (index, &input) in traced.inputs.iter().enumerate() {
-                machine.fill_field(input, |_, cells| cells.copy_from_slice(&column(&rows, index))).unwrap();
-            }
-            machine.prepare(traced.chain, 1).unwrap();
-            machine.run(traced.chain, 1).unwrap();
-            for (output, expected) in traced.outputs.into_iter().zip(interpret(&traced, &rows)) {
-                for (found, expected) in machine.read_plane(output, 0).unwrap().into_iter().zip(expected) {
-                    assert_eq!(Scalar::Dd(found), Scalar::Dd(expected), "{name} on {device:?}");
-                }
+            let expected = interpret(&trace(name, &rows, Precision::Dd), &rows);
+            for (found, expected) in run(device, name, &rows).concat().into_iter().zip(expected.concat()) {
+                assert_eq!(Scalar::Dd(found), Scalar::Dd(expected), "{name} on {device:?}");
             }
         }
     }
 }
 
+/// Gives the real and imaginary parts of an operation's results.
+type Runner = fn(&Device, &str, &[&Row]) -> [Vec<DoubleDouble>; 2];
+
+fn in_a_chain(device: &Device, name: &str, rows: &[&Row]) -> [Vec<DoubleDouble>; 2] {
+    let Traced { program, inputs, outputs, chain } = trace(name, rows, Precision::Dd);
+    let options = EngineOptions { schedule: Some(Schedule::Direct), ..Default::default() };
+    let mut machine = Machine::new(device, program, &options).unwrap();
+    for (index, input) in inputs.into_iter().enumerate() {
+        machine.fill_field(input, |_, cells| cells.copy_from_slice(&column(rows, index))).unwrap();
+    }
+    machine.prepare(chain, 1).unwrap();
+    machine.run(chain, 1).unwrap();
+    outputs.map(|output| machine.read_plane(output, 0).unwrap())
+}
+
+fn in_a_map(device: &Device, name: &str, rows: &[&Row]) -> [Vec<DoubleDouble>; 2] {
+    let (maps, columns) = (Maps::new(device, Precision::Dd, &EngineOptions::default()), rows[0].inputs.len());
+    let array = |name, columns| maps.reals(name, rows.len(), columns, Order::Interleaved).unwrap();
+    let (inputs, outputs) = (array("inputs", columns), [array("real", 1), array("imaginary", 1)]);
+    inputs.write(&rows.iter().flat_map(|row| row.inputs.clone()).collect::<Vec<_>>()).unwrap();
+    let call = maps.call("apply", rows.len(), || {
+        let values: Vec<_> = (0..columns).map(|column| inputs.at(item(), column)).collect();
+        outputs.iter().zip(results(name, &values)).for_each(|(output, value)| output.store(item(), 0, value));
+    });
+    call.unwrap().run().unwrap();
+    outputs.map(|output| output.read().unwrap())
+}
+
 #[test]
-fn chains_give_the_hosts_bits_for_some_functions() {
-    assert_devices_match_the_interpreter(|name| ["round", "complex_divide'"].contains(&name));
+fn devices_give_the_hosts_bits_for_some_functions() {
+    assert_devices_match_the_interpreter(in_a_chain, |name| name == "round");
+    assert_devices_match_the_interpreter(in_a_map, |name| ["atan2", "complex_divide'"].contains(&name));
 }
 
 #[test]
 #[ignore = "compiles a hundred kernels for each device"]
-fn chains_give_the_hosts_bits_for_every_function() {
-    assert_devices_match_the_interpreter(|_| true);
+fn maps_give_the_hosts_bits_for_every_function() {
+    assert_devices_match_the_interpreter(in_a_map, |_| true);
+}
+
+#[test]
+#[ignore = "compiles thirty long kernels for each device"]
+fn chains_give_the_hosts_bits_for_every_real_function() {
+    assert_devices_match_the_interpreter(in_a_chain, |name| {
+        !name.starts_with("complex_") && !name.ends_with('\'')
+    });
 }
 
 #[test]

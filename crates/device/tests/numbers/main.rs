@@ -19,6 +19,12 @@ fn assert_within_bounds(errors: impl IntoIterator<Item = (String, Vec<f64>)>) {
     assert!(failures.is_empty(), "{failures:?}");
 }
 
+/// An operation, or its derivative if the name has a prime.
+fn results(name: &str, inputs: &[Value]) -> Vec<Value> {
+    let differentiate = |value: Value| if name.ends_with('\'') { value.derivative(inputs[0]) } else { value };
+    apply(name, inputs).into_iter().map(differentiate).collect()
+}
+
 /// A chain that computes an operation, or its derivative, for a row in each cell.
 struct Traced {
     program: Program,
@@ -34,8 +40,8 @@ fn trace(name: &str, rows: &[&Row], precision: Precision) -> Traced {
         let outputs = ["real", "imaginary"].map(|name| t.field(name));
         let chain = t.chain("apply", |c| {
             let values: Vec<Value> = inputs.iter().map(|input| input.here()).collect();
-            for (output, value) in outputs.into_iter().zip(apply(name, &values)) {
-                c.update(output, if name.ends_with('\'') { value.derivative(values[0]) } else { value });
+            for (output, value) in outputs.into_iter().zip(results(name, &values)) {
+                c.update(output, value);
             }
         });
         (inputs, outputs, chain)
