@@ -44,8 +44,6 @@ pub struct CaseFile {
     folder: PathBuf,
     text: String,
     root: Value,
-    /// The same, but with numbers as text where f64 would lose some of their digits.
-    exact_root: Value,
     overrides: Vec<Override>,
 }
 
@@ -81,17 +79,10 @@ impl CaseFile {
             folder: path.parent().unwrap_or(Path::new("")).to_owned(),
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
             root: Value::Table(Table::new()),
-            exact_root: Value::Table(Table::new()),
             overrides: Vec::new(),
         };
         match case.text.parse::<Table>() {
-            Ok(table) => {
-                case.root = Value::Table(table);
-                case.exact_root = case.root.clone();
-                if let Ok(spelled) = DeTable::parse(&case.text) {
-                    decimal::keep_digits(&mut case.exact_root, &DeValue::Table(spelled.into_inner()));
-                }
-            }
+            Ok(table) => case.root = Value::Table(table),
             Err(cause) => {
                 let diagnostic = case.explain_syntax(&cause);
                 return Err(Error::from(diagnostic).in_case(&case));
@@ -122,7 +113,6 @@ impl CaseFile {
         let mut root = self.root.clone();
         self.overrides.push(overrides::apply(&mut root, assignment, false)?);
         self.root = root;
-        overrides::apply(&mut self.exact_root, assignment, true)?;
         Ok(())
     }
 
@@ -136,7 +126,14 @@ impl CaseFile {
 
     /// [`parse`](Self::parse) for a schema that holds [`Decimal`]s, which then get every digit that was written.
     pub fn parse_exactly<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        Self::read(self.exact_root.clone())
+        // The root keeps only the nearest f64 of each number, so this goes back to the text.
+        let mut root = Value::Table(self.text.parse().map_err(|cause| self.explain_syntax(&cause))?);
+        let spelled = DeTable::parse(&self.text).map_err(|cause| self.explain_syntax(&cause))?;
+        decimal::keep_digits(&mut root, &DeValue::Table(spelled.into_inner()));
+        for change in &self.overrides {
+            overrides::apply(&mut root, &change.assignment, true)?;
+        }
+        Self::read(root)
     }
 
     fn read<T: DeserializeOwned>(mut root: Value) -> Result<T, Diagnostic> {
