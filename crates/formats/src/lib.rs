@@ -4,6 +4,7 @@
 //! Arrays are stored `[z, y, x]`, with x fastest.
 
 pub mod coils;
+mod columns;
 mod element;
 pub mod mesh;
 pub mod mgrid;
@@ -18,6 +19,7 @@ mod thinning;
 mod vtk;
 pub mod wall;
 
+pub use columns::{NamedRow, read_columns};
 pub use element::Element;
 pub use npy::{NpyWriter, write_npy};
 pub use polylines::{LineArray, write_polylines};

@@ -97,7 +97,7 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn split(line: usize, text: &'a str) -> Self {
+    pub(crate) fn split(line: usize, text: &'a str) -> Self {
         let text = without_comment(text.trim());
         let (head, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
         let rest = rest.trim_start();
@@ -168,7 +168,7 @@ impl<'a> Row<'a> {
     }
 
     /// Fortran writes `1.D0`, and drops the letter before an exponent of three digits: `1.0-100`.
-    fn respelled(&self, field: &str) -> String {
+    pub(crate) fn respelled(&self, field: &str) -> String {
         let mut field = field.replace(['D', 'd'], "e").replace('−', "-");
         if self.has_semicolons {
             field = field.replace(',', ".");

@@ -15,7 +15,7 @@ mod runner;
 mod solver;
 pub mod units;
 
-pub use case::{CaseFile, Decimal, FileRef, PlainFile, json_schema, quote_key};
+pub use case::{CaseFile, Decimal, FileRef, OneOrMany, PlainFile, json_schema, quote_key};
 pub use context::{Context, Observer, Silent};
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use error::{Error, ErrorKind};

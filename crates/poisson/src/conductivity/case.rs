@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use fieldsmith_study::FileRef;
 use fieldsmith_study::field::{AxisName, Crop};
 use fieldsmith_study::units::Length;
+use fieldsmith_study::{FileRef, OneOrMany};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::one_or_many::OneOrMany;
 
 /// The effective conductivity of a picture or voxel volume.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -4,11 +4,10 @@ use fieldsmith_formats::{Label, Raster, RawLayout, ReadError};
 use fieldsmith_kernel::{Cell, Grid};
 use fieldsmith_study::field::Window;
 use fieldsmith_study::units::Length;
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
+use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, OneOrMany};
 
 use super::case::{ByteOrder, Image, Raw, RawNumber};
 use super::legend::{Legend, Unmapped, pore_labels, thresholds};
-use super::one_or_many::OneOrMany;
 use super::specimen::{Specimen, admit_size};
 
 /// The most that one side of a voxel may exceed another by. Conductances differ by its square.

@@ -6,13 +6,14 @@ use fieldsmith_formats::write_csv;
 use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_study::field::AxisName;
 use fieldsmith_study::units::{Length, bytes, significant};
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::{
+    CaseFile, Context, Diagnostic, Error, FilledCase, Job, OneOrMany, Performance, Results,
+};
 
 use super::case::Case;
 use super::circuit::Circuit;
 use super::experiment::{Experiment, Measurement};
 use super::fields::Fields;
-use super::one_or_many::OneOrMany;
 use super::pictures::{draw_convergence, draw_fields, draw_specimen};
 use super::specimen::{Specimen, describe_size, memory_needed};
 use super::{image, spheres};

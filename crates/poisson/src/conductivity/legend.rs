@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fieldsmith_formats::Label;
-use fieldsmith_study::{Diagnostic, quote_key};
+use fieldsmith_study::{Diagnostic, OneOrMany, quote_key};
 
 use super::case::{Image, LabelName};
-use super::one_or_many::OneOrMany;
 use super::specimen::{Phase, conductivity};
 
 /// A voxel's phase is a `u16`.

@@ -12,7 +12,6 @@ mod fields;
 mod image;
 mod job;
 mod legend;
-mod one_or_many;
 mod pictures;
 mod specimen;
 mod spheres;
