@@ -24,7 +24,16 @@ pub struct Compute {
 impl Compute {
     /// Opens the device, and says which one `auto` chose.
     pub fn open(&self, terminal: &Terminal) -> Result<Device, Error> {
-        let device = match Device::open(self.device, &DeviceOptions { threads: self.threads }) {
+        self.open_with(terminal, Device::open)
+    }
+
+    /// The same, with another way to resolve `auto`.
+    pub fn open_with(
+        &self,
+        terminal: &Terminal,
+        open: impl FnOnce(DeviceChoice, &DeviceOptions) -> Result<Device, DeviceError>,
+    ) -> Result<Device, Error> {
+        let device = match open(self.device, &DeviceOptions { threads: self.threads }) {
             Err(DeviceError::Unavailable(cause)) => {
                 let diagnostic = Diagnostic::error(format!("cannot use `--device {}`: {cause}", self.device));
                 return Err(Error::failure(diagnostic.help("`fieldsmith devices` shows what was found")));

@@ -11,7 +11,7 @@ mod solvers;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_device::{DeviceChoice, DeviceOptions};
 use fieldsmith_study::{
     self as study, CaseFile, Context, Destination, Diagnostic, ErrorKind, Outcome, Silent,
 };
@@ -58,7 +58,7 @@ impl Run {
         let (solver, precision) = study::choose(&case, solvers::SOLVERS, None)?;
         let choice =
             self.device.parse::<DeviceChoice>().map_err(|cause| Diagnostic::error(cause.to_string()))?;
-        let device = Device::open(choice, &DeviceOptions::default())?;
+        let device = study::open_device(choice, &DeviceOptions::default(), solver, &case, precision)?;
         let destination =
             self.out.clone().map_or_else(|| Destination::for_name(case.name()), Destination::Fresh);
         study::run(solver, &case, &Context::new(&device, precision, &Silent), &destination)

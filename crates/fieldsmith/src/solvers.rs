@@ -7,4 +7,5 @@ pub(crate) const SOLVERS: &[&dyn Solver] = &[
     &fieldsmith_poisson::poisson::Poisson,
     &fieldsmith_poisson::conductivity::Conductivity,
     &fieldsmith_poisson::convection::Convection,
+    &fieldsmith_teukolsky::Teukolsky,
 ];

@@ -45,6 +45,12 @@ impl<'a> Context<'a> {
         Self { device, precision, engine: EngineOptions::default(), observer, warnings: RefCell::default() }
     }
 
+    /// The same surroundings in another precision, with no warnings yet.
+    #[must_use]
+    pub fn with_precision(&self, precision: Precision) -> Self {
+        Self { engine: self.engine.clone(), ..Self::new(self.device, precision, self.observer) }
+    }
+
     /// Refuses a precision that the device lacks.
     pub fn ensure_precision(&self) -> Result<(), Diagnostic> {
         let device = self.device.info();

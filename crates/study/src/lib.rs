@@ -20,6 +20,6 @@ pub use context::{Context, Observer, Silent};
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use error::{Error, ErrorKind};
 pub use output::{Destination, Performance, Results, Row};
-pub use runner::{Outcome, check, choose, parse_precision, run};
+pub use runner::{Outcome, check, choose, open_device, parse_precision, run};
 pub use schemars;
 pub use solver::{Example, FilledCase, Job, Solver, Verification, ensure_offered};

@@ -2,8 +2,10 @@
 
 use std::mem;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 use std::time::Instant;
 
+use fieldsmith_device::{Device, DeviceChoice, DeviceError, DeviceOptions};
 use fieldsmith_kernel::Precision;
 use serde_json::{Value, json};
 
@@ -45,6 +47,24 @@ pub fn choose<'a>(
         Ok((solver, precision))
     });
     chosen.map_err(|refusal| Error::from(refusal).in_case(case))
+}
+
+/// Opens the device for a case. `auto` takes the CPU where the solver knows it to be faster than a GPU.
+pub fn open_device(
+    asked: DeviceChoice,
+    options: &DeviceOptions,
+    solver: &dyn Solver,
+    case: &CaseFile,
+    precision: Precision,
+) -> Result<Device, DeviceError> {
+    let threads = options.threads.unwrap_or_else(|| available_parallelism().map_or(1, usize::from));
+    if asked == DeviceChoice::Auto
+        && solver.is_faster_on_cpu(case, precision, threads)
+        && let Ok(cpu) = Device::open(DeviceChoice::Cpu, options)
+    {
+        return Ok(cpu);
+    }
+    Device::open(asked, options)
 }
 
 fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn Solver, Diagnostic> {

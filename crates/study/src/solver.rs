@@ -27,6 +27,11 @@ pub trait Solver: Sync {
         &[Precision::F32, Precision::F64]
     }
 
+    /// Whether a CPU with so many threads finishes a case sooner than a GPU would. `--device auto` then takes it.
+    fn is_faster_on_cpu(&self, _case: &CaseFile, _precision: Precision, _threads: usize) -> bool {
+        false
+    }
+
     /// Validates a case, fills in its defaults and raises its warnings. All bad input is refused here,
     /// where no result folder exists yet.
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error>;

@@ -1,1 +1,91 @@
-//! Teukolsky waves on spinning black holes.
+//! The `teukolsky` solver: linear waves on a spinning black hole, from a pulse or from a small body in orbit.
+//!
+//! 1. `case` holds the keys. `setup` turns them into a [`Batch`], with a `worldline` for each particle.
+//! 2. An [`Evolution`] advances every mode of the batch on a device, on slices that reach from the horizon to null
+//!    infinity. It expands in `harmonics`, and `particle` gives its source.
+//! 3. `findings` applies the `analysis` to the signals at the two ends, and `job` writes the `output`.
+//!
+//! [`verify`] holds the comparisons with independent answers that the tests and `fieldsmith verify` share.
+
+mod analysis;
+mod case;
+mod evolution;
+mod findings;
+mod harmonics;
+mod hole;
+mod job;
+mod output;
+mod particle;
+mod setup;
+pub mod verify;
+mod worldline;
+
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+pub use self::evolution::{Evolution, Signal, instructions_per_update};
+pub use self::setup::Batch;
+
+/// How fast one multiprocessor of a GPU evolves a mode, relative to one core of a CPU. A mode has one of either to
+/// itself, so the CPU wins until each of its threads would take more than the reciprocal of this in modes.
+const GPU_PROCESSOR_SPEED_F64: f64 = 0.7;
+const GPU_PROCESSOR_SPEED_DD: f64 = 1.5;
+
+const EXAMPLES: &[Example] = &[
+    Example {
+        name: "teukolsky_orbit",
+        summary: "Gravitational waves and fluxes of a small body that circles a spinning black hole",
+        text: include_str!("../../../examples/teukolsky_orbit.toml"),
+    },
+    Example {
+        name: "teukolsky_eccentric",
+        summary: "The waveform of an eccentric and inclined orbit",
+        text: include_str!("../../../examples/teukolsky_eccentric.toml"),
+    },
+    Example {
+        name: "teukolsky_ringdown",
+        summary: "The frequencies at which black holes of three spins ring, as one batch",
+        text: include_str!("../../../examples/teukolsky_ringdown.toml"),
+    },
+    Example {
+        name: "teukolsky_tail",
+        summary: "A power-law tail that only double-double precision can follow",
+        text: include_str!("../../../examples/teukolsky_tail.toml"),
+    },
+];
+
+/// The solver for cases with `solver = "teukolsky"`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Teukolsky;
+
+impl Solver for Teukolsky {
+    fn name(&self) -> &'static str {
+        "teukolsky"
+    }
+
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        case::Case::json_schema(generator)
+    }
+
+    fn examples(&self) -> &'static [Example] {
+        EXAMPLES
+    }
+
+    fn precisions(&self) -> &'static [Precision] {
+        &[Precision::F64, Precision::Dd]
+    }
+
+    fn is_faster_on_cpu(&self, case: &CaseFile, precision: Precision, threads: usize) -> bool {
+        let speed = if precision == Precision::Dd { GPU_PROCESSOR_SPEED_DD } else { GPU_PROCESSOR_SPEED_F64 };
+        setup::rough_mode_count(case).is_some_and(|modes| modes as f64 * speed <= threads.min(modes) as f64)
+    }
+
+    fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {
+        Ok(Box::new(job::TeukolskyJob::new(case, context)?))
+    }
+
+    fn verify(&self, context: &Context) -> Result<Vec<Verification>, Error> {
+        verify::all(context)
+    }
+}

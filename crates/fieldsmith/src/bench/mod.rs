@@ -6,6 +6,7 @@ mod measure;
 mod output;
 mod poisson;
 mod stencil;
+mod teukolsky;
 mod wave;
 
 use std::path::PathBuf;
@@ -39,6 +40,8 @@ enum Name {
     Contrast,
     /// Steps of porous convection in 3-D
     Convection,
+    /// Teukolsky modes in f64 and double-double
+    Teukolsky,
 }
 
 #[derive(Args)]
@@ -52,6 +55,9 @@ pub struct Arguments {
     /// Cells along each axis, as in 4096 or 1000x600 [default: by benchmark and device]
     #[arg(long, value_delimiter = 'x', value_parser = clap::value_parser!(u32).range(8..=1 << 20))]
     size: Vec<u32>,
+    /// Modes in the Teukolsky batch, as in 1,64 [default: one, and enough to fill the device]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    modes: Vec<u32>,
     /// Time this schedule instead of the usual three; may be repeated
     #[arg(long)]
     schedule: Vec<Schedule>,
@@ -69,6 +75,9 @@ pub struct Arguments {
 }
 
 pub fn bench(arguments: Arguments) -> Result<(), Error> {
+    if arguments.name == Some(Name::Teukolsky) {
+        return teukolsky::alone(&arguments);
+    }
     if let Some(precision) = arguments.compute.precision {
         fieldsmith_study::ensure_offered("bench", &[Precision::F32, Precision::F64], precision)?;
     }
@@ -132,6 +141,9 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
                 &options,
             )?)?;
         }
+    }
+    if is_wanted(Name::Teukolsky) && finest == Precision::F64 {
+        teukolsky::time(&device, &arguments, &output)?;
     }
     output.finish(arguments.roofline.as_deref())
 }

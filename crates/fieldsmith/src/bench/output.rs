@@ -56,6 +56,11 @@ impl Output {
         Ok(Self { device, ceilings, is_json, points: Vec::new() })
     }
 
+    /// Instructions a second, at the ceiling. A fused multiply-add is one.
+    pub fn instruction_rate(&self, precision: Precision) -> Option<f64> {
+        self.ceilings.arithmetic.iter().find(|ceiling| ceiling.0 == precision).map(|ceiling| ceiling.1 / 2.0)
+    }
+
     pub fn row(&mut self, work: &str, precision: Precision, measurement: Measurement) -> Result<(), Error> {
         let Measurement { prepared, rate, extents, resident_bytes_per_cell } = measurement;
         let unit = if work.starts_with("stencil") { "Gpt/s" } else { "Gcell/s" };

@@ -80,7 +80,9 @@ impl CaseArguments {
         };
         let Outcome { folder, rows, .. } = {
             let terminal = Terminal::new(Some(&case), self.quiet)?;
-            let device = self.compute.open(&terminal)?;
+            let device = self.compute.open_with(&terminal, |asked, options| {
+                study::open_device(asked, options, solver, &case, precision)
+            })?;
             let mut context = Context::new(&device, precision, &terminal);
             context.engine = engine;
             action(solver, &case, &context, &destination)?

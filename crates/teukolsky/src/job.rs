@@ -1,0 +1,84 @@
+//! What `fieldsmith run` and `fieldsmith check` do with a Teukolsky case.
+
+use std::time::Instant;
+
+use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
+use rayon::prelude::*;
+
+use crate::evolution::Evolution;
+use crate::evolution::layout::Layout;
+use crate::findings::Findings;
+use crate::output::files;
+use crate::output::pictures::Painter;
+use crate::output::summary::{self, SHOWN_MEMBERS};
+use crate::setup::{Batch, warnings};
+
+pub struct TeukolskyJob {
+    batch: Batch,
+    layout: Layout,
+}
+
+impl TeukolskyJob {
+    pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
+        let batch = Batch::new(case)?;
+        let layout = batch.layout(context)?;
+        batch.warnings().into_iter().for_each(|warning| context.warn(warning));
+        Ok(Self { batch, layout })
+    }
+
+    fn painters(&self) -> impl Iterator<Item = Painter<'_>> {
+        (0..self.batch.members.len().min(SHOWN_MEMBERS)).map(|case| Painter { batch: &self.batch, case })
+    }
+}
+
+impl Job for TeukolskyJob {
+    fn filled_case(&self) -> Result<FilledCase, Error> {
+        FilledCase::new(&self.batch.case)
+    }
+
+    fn describe(&self, results: &mut Results) -> Result<(), Error> {
+        summary::describe(&self.batch, &self.layout, results);
+        self.painters().try_for_each(|painter| painter.setup(results))
+    }
+
+    fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
+        let (batch, started) = (&self.batch, Instant::now());
+        summary::set_setup(batch, results);
+        if batch.case.output.worldline == Some(true) {
+            files::save_worldlines(batch, context.precision, results)?;
+        }
+        let mut evolution = Evolution::new(batch, context)?;
+        let setup_seconds = started.elapsed().as_secs_f64();
+        context.progress("compiling", 0, 0)?;
+        evolution.prepare()?;
+        let compile_seconds = started.elapsed().as_secs_f64() - setup_seconds;
+
+        let started = Instant::now();
+        let outcome = evolution.run(context);
+        let solve_seconds = started.elapsed().as_secs_f64();
+        let rate = evolution.point_updates() / solve_seconds / 1e6;
+        results.performance(Performance {
+            setup_seconds,
+            compile_seconds,
+            solve_seconds,
+            rate,
+            unit: "Mupdate/s",
+        });
+        // A run that stopped leaves the waves so far, and nothing that needs them all.
+        let saved = files::save_signals(batch, evolution.signals(), context.precision, results);
+        outcome.and(saved)?;
+
+        context.progress("analysing", 0, 0)?;
+        let signals = evolution.signals();
+        let members = (0..batch.members.len()).into_par_iter();
+        let findings: Vec<_> = members.map(|member| Findings::new(batch, member, signals)).collect();
+        let doubts =
+            findings.iter().zip(&batch.members).map(|(findings, member)| findings.warnings(batch, member));
+        warnings::merged(doubts).into_iter().for_each(|warning| context.warn(warning));
+        summary::set_findings(batch, &findings, results);
+        files::save_findings(batch, &findings, results)?;
+        self.painters()
+            .zip(&findings)
+            .try_for_each(|(painter, findings)| painter.results(&evolution, findings, results))
+    }
+}
