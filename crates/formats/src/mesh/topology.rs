@@ -26,6 +26,24 @@ impl Mesh {
 
     /// The faces that belong to only one cell, in ascending order. Each call looks at every cell.
     pub fn boundary_faces(&self) -> Vec<Face> {
+        let mut boundary = Vec::new();
+        self.for_each_set_of_equal_faces(|equal| {
+            if let [(_, face)] = equal {
+                boundary.push(*face);
+            }
+        });
+        boundary.sort_unstable();
+        boundary
+    }
+
+    /// Visits pairs of cells that share a face. Each call looks at every cell.
+    pub fn for_each_shared_face(&self, mut visit: impl FnMut(u32, u32)) {
+        self.for_each_set_of_equal_faces(|equal| {
+            equal.windows(2).for_each(|pair| visit(pair[0].1.cell, pair[1].1.cell));
+        });
+    }
+
+    fn for_each_set_of_equal_faces(&self, mut visit: impl FnMut(&[(FaceKey, Face)])) {
         // Faces can only be equal if their lowest corners are, so a counting sort by those leaves short runs.
         let mut ends = vec![0; self.points.len() + 1];
         self.for_each_face(|_, key| ends[key[0] as usize + 1] += 1);
@@ -36,17 +54,14 @@ impl Mesh {
             ends[key[0] as usize] += 1;
         });
 
-        let (mut boundary, mut run, mut start) = (Vec::new(), Vec::new(), 0);
+        let (mut run, mut start) = (Vec::new(), 0);
         for end in ends {
             run.clear();
             run.extend(sorted[start..end].iter().map(|&face| (self.key_of(face), face)));
             run.sort_unstable_by_key(|entry| entry.0);
-            let single = run.chunk_by(|a, b| a.0 == b.0).filter(|equal| equal.len() == 1);
-            boundary.extend(single.map(|equal| equal[0].1));
+            run.chunk_by(|a, b| a.0 == b.0).for_each(&mut visit);
             start = end;
         }
-        boundary.sort_unstable();
-        boundary
     }
 
     /// The faces that a group lists. For a set of nodes, the boundary faces all of whose nodes are in it.

@@ -28,12 +28,17 @@ pub struct Formulas(Scope);
 impl Formulas {
     /// Parses the table `definitions`, for formulas in some variables.
     pub fn new(variables: &[&str], definitions: &Definitions) -> Result<Self, Diagnostic> {
+        Self::in_table("definitions", variables, definitions)
+    }
+
+    /// The same, for definitions that stand at another key path.
+    pub fn in_table(path: &str, variables: &[&str], definitions: &Definitions) -> Result<Self, Diagnostic> {
         let texts: Vec<String> = definitions.values().map(Expression::to_string).collect();
         let pairs: Vec<_> = definitions.keys().zip(&texts).map(|(name, text)| (&**name, &**text)).collect();
         Scope::new(variables, &pairs).map(Self).map_err(|error| {
             let name = error.definition.clone().unwrap_or_default();
             let text = pairs.iter().find(|pair| pair.0 == name).map_or("", |pair| pair.1);
-            explain(error, &format!("definitions.{}", quote_key(&name)), text)
+            explain(error, &format!("{path}.{}", quote_key(&name)), text)
         })
     }
 
