@@ -8,4 +8,5 @@ pub(crate) const SOLVERS: &[&dyn Solver] = &[
     &fieldsmith_poisson::conductivity::Conductivity,
     &fieldsmith_poisson::convection::Convection,
     &fieldsmith_teukolsky::Teukolsky,
+    &fieldsmith_solid::Solid,
 ];

@@ -5,6 +5,7 @@ mod convection;
 mod measure;
 mod output;
 mod poisson;
+mod solid;
 mod stencil;
 mod teukolsky;
 mod wave;
@@ -42,6 +43,8 @@ enum Name {
     Convection,
     /// Teukolsky modes in f64 and double-double
     Teukolsky,
+    /// Force, tangent action and stiffness of finite elements; --size is the cells across a beam
+    Solid,
 }
 
 #[derive(Args)]
@@ -144,6 +147,14 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
     }
     if is_wanted(Name::Teukolsky) && finest == Precision::F64 {
         teukolsky::time(&device, &arguments, &output)?;
+    }
+    if is_wanted(Name::Solid) {
+        for (shape, sizes) in solid::ELEMENTS {
+            let [across] = arguments.extents([sizes[usize::from(!is_cpu)]])?;
+            for way in solid::ways(arguments.routine_options()) {
+                solid::time(&device, (shape, across), finest, &way, &output)?;
+            }
+        }
     }
     output.finish(arguments.roofline.as_deref())
 }

@@ -58,3 +58,16 @@ fn the_convection_case_passes_the_schema_and_has_its_stated_nusselt_number() {
         Workspace::new().fieldsmith(&["run", path.to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
     assert!(table.contains("2.644063"), "{table}");
 }
+
+#[test]
+fn the_solid_cases_pass_the_schema_and_the_bracket_bends_as_stated() {
+    let Some(folder) = cases_folder() else { return };
+    let (workspace, is_valid) = (Workspace::new(), validator());
+    let [bracket, typed] = ["bracket", "own_material"].map(|name| folder.join(format!("solid_{name}.toml")));
+    assert!([&bracket, &typed].iter().all(|path| is_valid(&std::fs::read_to_string(path).unwrap())));
+    workspace.assert_passes_check(typed.to_str().unwrap());
+    let run = ["run", bracket.to_str().unwrap(), "--device", "cpu"];
+    let table = workspace.fieldsmith(&run).succeeds().stdout;
+    assert!(table.contains("(-12.01278, 3.019483, -25.43931)"), "{table}");
+    workspace.fieldsmith(&[&run[..], &["--precision", "f32"]].concat()).exits(2, &["`f32`", "`f64`"]);
+}

@@ -1,0 +1,249 @@
+//! The keys of a solid case. Their descriptions become the JSON Schema that editors show.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use fieldsmith_formats::mesh::Shape;
+use fieldsmith_study::field::{Definitions, Expression};
+use fieldsmith_study::{FileRef, OneOrMany};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// Finds the static equilibrium of a hyperelastic part. Numbers are in the mesh's own consistent units.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidCase")]
+pub struct Case {
+    /// Results are wanted at so many equal steps of the load factor t. More are taken as needed. Default 1.
+    pub steps: Option<usize>,
+    /// The residual to reach, relative to the applied and reaction forces. Default 1e-8.
+    pub tolerance: Option<f64>,
+    /// The most Newton iterations of one step, after which it is halved. Default 25.
+    pub max_iterations: Option<usize>,
+    /// How to solve the linear systems.
+    #[serde(default)]
+    pub method: Method,
+    /// A Gmsh or Abaqus file, or a box.
+    pub mesh: FileRef<MeshCase>,
+    /// Names for numbers and formulas.
+    #[serde(default, skip_serializing_if = "Definitions::is_empty")]
+    pub definitions: Definitions,
+    /// Places in the undeformed part whose displacement is reported.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub points: BTreeMap<String, [Expression; 3]>,
+    /// The material of each group of cells.
+    pub materials: BTreeMap<String, MaterialCase>,
+    /// Prescribed displacements.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub constraints: Vec<ConstraintCase>,
+    /// Forces and pressures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loads: Vec<LoadCase>,
+}
+
+/// How to solve the linear systems.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "SolidMethod")]
+pub enum Method {
+    /// Factorise while that is cheap, and otherwise use multigrid.
+    #[default]
+    Auto,
+    /// A sparse factorisation on the host.
+    Direct,
+    /// Krylov iterations with multigrid, on the device.
+    Multigrid,
+}
+
+/// A mesh file, or a box with the groups `body` and `x_min` … `z_max`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidMesh")]
+pub struct MeshCase {
+    /// Gmsh 4.1 or 2.2, or an Abaqus deck.
+    #[serde(default, deserialize_with = "some_path", skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    /// The ends of the box along x.
+    pub x: Option<[f64; 2]>,
+    /// The ends of the box along y.
+    pub y: Option<[f64; 2]>,
+    /// The ends of the box along z.
+    pub z: Option<[f64; 2]>,
+    /// How many bricks lie along x, y and z. For tetrahedra each is cut into six.
+    pub cells: Option<[usize; 3]>,
+    /// The element of the box. Default `hex8`.
+    pub element: Option<Element>,
+}
+
+/// A bare name reaches `file` as text, which knows nothing of options.
+fn some_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
+    PathBuf::deserialize(deserializer).map(Some)
+}
+
+/// The elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "SolidElement")]
+pub enum Element {
+    /// Linear tetrahedra.
+    Tet4,
+    /// Quadratic tetrahedra.
+    Tet10,
+    /// Trilinear hexahedra.
+    Hex8,
+    /// Serendipity hexahedra.
+    Hex20,
+    /// Triquadratic hexahedra.
+    Hex27,
+}
+
+impl Element {
+    /// Its shape in a mesh.
+    pub fn shape(self) -> Shape {
+        Shape::ALL[self as usize]
+    }
+}
+
+/// The built-in energies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "SolidModel")]
+pub enum Model {
+    /// St. Venant-Kirchhoff: E and nu, or mu and lambda.
+    Stvk,
+    /// Compressible neo-Hookean: mu and lambda, or E and nu.
+    NeoHookeLog,
+    /// Neo-Hookean with a bulk modulus: mu and K, or E and nu.
+    NeoHooke,
+    /// C10, C01 and K.
+    MooneyRivlin,
+    /// C10, C20, C30 and K.
+    Yeoh,
+    /// Lists of mu and alpha, and K.
+    Ogden,
+    /// Holzapfel-Gasser-Ogden: mu, K, k1, k2, kappa and fibres.
+    Hgo,
+}
+
+/// A built-in `model` with its parameters, or an `energy` of your own.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidMaterial")]
+pub struct MaterialCase {
+    /// A built-in energy.
+    pub model: Option<Model>,
+    /// An energy for each unit of reference volume, in I1, I2, I3, I1bar, I2bar, J and `parameters`.
+    pub energy: Option<String>,
+    /// Young's modulus.
+    #[serde(rename = "E")]
+    pub young: Option<Expression>,
+    /// Poisson's ratio.
+    pub nu: Option<Expression>,
+    /// The shear modulus; for Ogden's model, each term's share of it.
+    pub mu: Option<OneOrMany<Expression>>,
+    /// Lamé's first parameter.
+    pub lambda: Option<Expression>,
+    /// The bulk modulus, which adds K/2 (J - 1)^2.
+    #[serde(rename = "K")]
+    pub bulk: Option<Expression>,
+    /// The factor of I1bar - 3.
+    #[serde(rename = "C10")]
+    pub c10: Option<Expression>,
+    /// The factor of I2bar - 3.
+    #[serde(rename = "C01")]
+    pub c01: Option<Expression>,
+    /// The factor of (I1bar - 3)^2. Default 0.
+    #[serde(rename = "C20")]
+    pub c20: Option<Expression>,
+    /// The factor of (I1bar - 3)^3. Default 0.
+    #[serde(rename = "C30")]
+    pub c30: Option<Expression>,
+    /// Ogden's exponents.
+    pub alpha: Option<OneOrMany<Expression>>,
+    /// The modulus of the fibres.
+    pub k1: Option<Expression>,
+    /// How fast the fibres stiffen.
+    pub k2: Option<Expression>,
+    /// The dispersion of the fibres, from 0 to 1/3. Default 0.
+    pub kappa: Option<Expression>,
+    /// The direction of each family of fibres in the undeformed part.
+    pub fibres: Option<Vec<[Expression; 3]>>,
+    /// Whether hex8 cells take their mean J in K/2 (J - 1)^2, which keeps them from locking. Default true.
+    pub mean_dilatation: Option<bool>,
+    /// Names for the numbers and formulas in `energy`.
+    #[serde(default, skip_serializing_if = "Definitions::is_empty")]
+    pub parameters: Definitions,
+}
+
+impl MaterialCase {
+    /// The keys of the parameters that it has.
+    pub(crate) fn given_parameters(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("E", self.young.is_some()),
+            ("nu", self.nu.is_some()),
+            ("mu", self.mu.is_some()),
+            ("lambda", self.lambda.is_some()),
+            ("K", self.bulk.is_some()),
+            ("C10", self.c10.is_some()),
+            ("C01", self.c01.is_some()),
+            ("C20", self.c20.is_some()),
+            ("C30", self.c30.is_some()),
+            ("alpha", self.alpha.is_some()),
+            ("k1", self.k1.is_some()),
+            ("k2", self.k2.is_some()),
+            ("kappa", self.kappa.is_some()),
+            ("fibres", self.fibres.is_some()),
+            ("parameters", !self.parameters.is_empty()),
+        ];
+        keys.into_iter().filter_map(|(key, is_given)| is_given.then_some(key))
+    }
+}
+
+/// Prescribes displacements at the nodes of a group.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidConstraint")]
+pub struct ConstraintCase {
+    /// A group of the mesh.
+    pub group: String,
+    /// A condition in x, y and z, which keeps only some of the group's nodes.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// The name under which its reaction is reported. By default, the group's.
+    pub name: Option<String>,
+    /// Components that are left out are free.
+    pub displacement: Components,
+}
+
+/// Numbers, or formulas in x, y, z and the load factor t. A value without t grows in proportion to t.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidComponents")]
+pub struct Components {
+    /// Along x.
+    pub x: Option<Expression>,
+    /// Along y.
+    pub y: Option<Expression>,
+    /// Along z.
+    pub z: Option<Expression>,
+}
+
+/// One of traction, force, body_force and pressure. A value without the load factor t grows in proportion to t.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SolidLoad")]
+pub struct LoadCase {
+    /// A group of the mesh.
+    pub group: String,
+    /// A condition in x, y and z, which keeps the faces or cells whose nodes all meet it.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// A force of fixed direction for each unit of undeformed area.
+    pub traction: Option<[Expression; 3]>,
+    /// A total force of fixed direction, spread evenly over the group's faces, cells or nodes.
+    pub force: Option<[Expression; 3]>,
+    /// A force of fixed direction for each unit of undeformed volume.
+    pub body_force: Option<[Expression; 3]>,
+    /// A pressure that follows the deformed faces, and pushes into the solid.
+    pub pressure: Option<Expression>,
+}

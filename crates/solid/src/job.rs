@@ -1,0 +1,123 @@
+//! What `fieldsmith run` and `fieldsmith check` do with a solid case.
+
+use std::time::Instant;
+
+use fieldsmith_formats::write_pvd;
+use fieldsmith_study::units::{bytes, significant};
+use fieldsmith_study::{Context, Error, FilledCase, Job, Performance, Results};
+
+use crate::model::{Model, memory_needed};
+use crate::output::fields::Fields;
+use crate::output::history::{self, Record};
+use crate::output::pictures;
+use crate::solve::{Path, System};
+use crate::vector::{bounds, describe, largest};
+
+/// The table for people lists no more materials.
+const MOST_MATERIALS: usize = 12;
+
+impl Job for Model {
+    fn filled_case(&self) -> Result<FilledCase, Error> {
+        FilledCase::new(&self.case)
+    }
+
+    fn describe(&self, results: &mut Results) -> Result<(), Error> {
+        let mesh = &self.mesh;
+        let blocks = mesh.blocks.iter().map(|block| format!("{} {}", block.ids.len(), block.shape.name()));
+        results
+            .row("Mesh", format!("{}; {} nodes", blocks.collect::<Vec<_>>().join(", "), mesh.points.len()));
+        let [low, high] = bounds(mesh.points.iter().copied()).map(describe);
+        results.row("Extent", format!("{low} to {high}"));
+        let prescribed = self.constraints.fixed.iter().flatten().filter(|&&is_fixed| is_fixed).count();
+        results.row("Unknowns", format!("{}, of which {prescribed} are prescribed", self.unknowns()));
+        for (name, material) in self.case.materials.keys().zip(&self.materials.list).take(MOST_MATERIALS) {
+            let [shear, bulk] =
+                [material.shear_modulus, material.bulk_modulus].map(|value| significant(value, 4));
+            let law = material.kind.law.name();
+            results.row(
+                format!("Material {name}"),
+                format!("{law}; at rest, shear modulus {shear} and bulk modulus {bulk}"),
+            );
+        }
+        results.row("Memory", format!("about {}, and more for a factorisation", bytes(memory_needed(mesh))));
+        pictures::draw_setup(self, results)
+    }
+
+    fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
+        let started = Instant::now();
+        results.set("unknowns", self.unknowns());
+        let system = System::new(&self, context)?;
+        let compile_seconds = system.compile_seconds;
+        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
+
+        let (started, path) = (Instant::now(), Path::new(&self, system, context));
+        let mut run =
+            Run { model: &self, records: vec![Record::new(&self, &path.state)], path, fields: None };
+        let outcome = run.follow(results);
+        let solve_seconds = started.elapsed().as_secs_f64();
+        let rate = (self.unknowns() * run.path.work().newton) as f64 / solve_seconds / 1e6;
+        results.performance(Performance {
+            setup_seconds,
+            compile_seconds,
+            solve_seconds,
+            rate,
+            unit: "Munknown-iteration/s",
+        });
+        // The steps that converged are kept, however the run ends.
+        let saved = run.conclude(results);
+        outcome.and(saved)
+    }
+}
+
+struct Run<'a> {
+    model: &'a Model,
+    path: Path<'a>,
+    /// The state of rest, and then each step whose file has been written.
+    records: Vec<Record>,
+    /// Those of the last equilibrium.
+    fields: Option<Fields>,
+}
+
+fn file_of(step: usize) -> String {
+    format!("steps/{step:04}.vtu")
+}
+
+impl Run<'_> {
+    fn follow(&mut self, results: &mut Results) -> Result<(), Error> {
+        while self.path.advance()? {
+            let displacement = &self.path.state.displacement;
+            self.fields = None;
+            let fields = Fields::new(self.model, self.path.system(), displacement)?;
+            results.write(&file_of(self.records.len()), |out| fields.write(out, self.model, displacement))?;
+            self.records.push(Record::new(self.model, &self.path.state));
+            self.fields = Some(fields);
+        }
+        Ok(())
+    }
+
+    fn conclude(self, results: &mut Results) -> Result<(), Error> {
+        let Self { model, path, records, fields } = self;
+        let (work, method, steps) = (path.work(), path.system().method(), records.len() - 1);
+        let last = &records[steps];
+        results.set("load_factor", last.factor);
+        results.set("steps", steps);
+        results.set("newton_iterations", work.newton);
+        results.set("linear_iterations", work.linear);
+        results.set("method", method);
+        results.set("unstable_from", path.unstable_from);
+        let plural = if steps == 1 { "" } else { "s" };
+        results.row("Load", format!("t = {} in {steps} step{plural}", significant(last.factor, 5)));
+        results.row("Iterations", format!("{} Newton, {} linear ({method})", work.newton, work.linear));
+        history::save(&records, model, results)?;
+        let Some(Fields { von_mises, .. }) = fields else { return Ok(()) };
+
+        last.report(model, results);
+        let peak = largest(von_mises.iter().copied());
+        results.set("max_von_mises", peak);
+        results.row("Von Mises stress", format!("{} at most", significant(peak, 5)));
+        let series: Vec<_> = (1..=steps).map(|step| (records[step].factor, file_of(step))).collect();
+        results.write("steps.pvd", |out| write_pvd(out, &series))?;
+        pictures::draw_deformed(model, &path.state.displacement, &von_mises, last.factor, results)?;
+        pictures::draw_history(&records, model, results)
+    }
+}
