@@ -84,19 +84,22 @@ fn on_cpu(
     let split = survey.shared_loops.iter().filter(|statement| is_split_on_cpu(statement));
     let longest = split.map(|statement| survey.likely_turns(statement)).max();
     let is_few = items < lanes * target.processors;
+    let gain = |across| vector_gain(survey, across, lanes);
+    // A short `each` still takes the lanes if its turns read side by side, as the rows of a sliced matrix do.
+    let reads_side_by_side = || !has_sum(survey) && gain(Across::Turns) > gain(Across::Items);
+    let is_better_within = |turns| turns >= 8 * lanes || is_few || turns % lanes == 0 && reads_side_by_side();
     let within =
-        longest.is_some_and(|turns| asked.team.map_or(turns >= 8 * lanes || is_few, |team| team > 1));
+        longest.is_some_and(|turns| asked.team.map_or_else(|| is_better_within(turns), |team| team > 1));
     let across = if within { Across::Turns } else { Across::Items };
-    let is_worthwhile =
-        lanes > 1 && (asked.vector.is_some() || (within || items > 1) && vectors_pay(survey, across, lanes));
+    let is_worthwhile = lanes > 1 && (asked.vector.is_some() || (within || items > 1) && gain(across) > 0.0);
     let (lanes, across) = if is_worthwhile { (lanes, across) } else { (1, Across::Nothing) };
     let step = if across == Across::Items { lanes } else { 1 };
     let group = ((WORKGROUP_WORK / survey.work().max(1.0)) as usize).max(1).next_multiple_of(step);
     Ok(Mapping { team: 1, group, lanes, across, unroll: asked.unroll.unwrap_or(1) })
 }
 
-/// Whether lanes save more in arithmetic than they lose in gathering.
-fn vectors_pay(survey: &Survey<'_>, across: Across, lanes: usize) -> bool {
+/// What lanes save in arithmetic, less what they lose in gathering.
+fn vector_gain(survey: &Survey<'_>, across: Across, lanes: usize) -> f64 {
     let (graph, spreads) = (&survey.map.graph, Spreads::new(survey.map, across, lanes));
     let gain_of = |access: Access| match &survey.map.places[access.place as usize] {
         Place::Array(array) if is_contiguous(array, access, &spreads) => 1.0,
@@ -117,7 +120,7 @@ fn vectors_pay(survey: &Survey<'_>, across: Across, lanes: usize) -> bool {
         });
         survey.runs[block] * nodes.chain(statements).sum::<f64>()
     };
-    (0..survey.blocks.len()).map(gain).sum::<f64>() > 0.0
+    (0..survey.blocks.len()).map(gain).sum()
 }
 
 fn has_sum(survey: &Survey<'_>) -> bool {

@@ -114,6 +114,11 @@ impl Printer<'_> {
             Op::Select(condition, a, b) => {
                 self.selected(ty, &self.name(condition), &name(self, a), &name(self, b))
             }
+            // Lane by lane, gcc widens in one instruction; its `__builtin_convertvector` takes four.
+            Op::Convert(a) if is_vector && (graph[a].ty, ty) == (Type::F32, Type::F64) => {
+                let lanes = (0..self.mapping.lanes).map(|lane| format!("{}[{lane}]", name(self, a)));
+                format!("(f64v){{{}}}", lanes.collect::<Vec<_>>().join(", "))
+            }
             _ => {
                 let types: Vec<Type> = op.operands().map(|operand| graph[operand].ty).collect();
                 let Some(function) = expansion(op, &types, ty) else {
