@@ -13,7 +13,7 @@ const NEGLIGIBLE: f64 = 3e9;
 /// Forming the coarse levels, for each block of the matrix.
 const SET_UP_A_BLOCK: f64 = 4000.0;
 /// One iteration, for each block of the matrix, on a CPU and on a GPU.
-const ITERATION_A_BLOCK: [f64; 2] = [500.0, 20.0];
+const ITERATION_A_BLOCK: [f64; 2] = [300.0, 20.0];
 /// The launches of one iteration.
 const ITERATION_OVERHEAD: f64 = 1e7;
 /// Iterations of a typical solve, and of one of nearly incompressible material.

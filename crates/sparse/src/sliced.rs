@@ -46,7 +46,9 @@ pub fn is_wide(maps: &Maps) -> bool {
 
 impl Layout {
     pub fn new(maps: &Maps, pattern: &Arc<Graph>) -> Result<Arc<Self>> {
-        let height = if is_wide(maps) { 32 } else { 8 };
+        // One vector of lanes makes a CPU read its matrix as a single stream.
+        let vector = maps.device().info().target.vector_bytes / size_of::<f64>();
+        let height = if is_wide(maps) { 32 } else { vector.max(2) };
         let count = pattern.rows();
         let length = |row: i32| if (row as usize) < count { pattern.span(row as usize).len() } else { 0 };
         let mut rows: Vec<i32> = (0..count.next_multiple_of(height) as i32).collect();
@@ -177,7 +179,7 @@ impl Sliced {
 
     pub fn read(&self) -> Result<HostMatrix> {
         let (layout, height) = (&*self.layout, self.layout.height);
-        let mut matrix = HostMatrix::zeros(&layout.pattern);
+        let mut matrix = HostMatrix::zeros(&layout.pattern)?;
         let mut rows = layout.pattern.split(&mut matrix.blocks);
         for run in layout.transfers() {
             let first = layout.slice_address(run.start);

@@ -22,8 +22,12 @@ pub struct System {
 }
 
 enum Kind {
-    /// From the corners of quadratic elements, which are listed, by their linear shape functions.
-    Corners(Vec<u32>, HostMatrix),
+    /// From the corners of quadratic elements, by their linear shape functions. Its blocks are diagonal.
+    Corners {
+        corners: Vec<u32>,
+        pattern: Arc<Graph>,
+        diagonals: Vec<[f64; 3]>,
+    },
     Aggregates(Aggregates),
 }
 
@@ -69,13 +73,15 @@ impl Coarsening {
         let pattern = Arc::new(Graph::from_rows(parents.len(), corners.len(), |node, builder| {
             weights(node).for_each(|(parent, _)| builder.extend(&[ranks[parent]]));
         }));
-        let interpolation = HostMatrix::from_rows(&pattern, |node, blocks| {
+        let mut diagonals = vec![[0.0; 3]; pattern.targets.len()];
+        for node in 0..parents.len() {
             for (parent, weight) in weights(node) {
-                let block = &mut blocks[pattern.place(node, ranks[parent] as usize)];
-                (0..3).filter(|&i| !fixed[node][i] && !fixed[parent][i]).for_each(|i| block[4 * i] += weight);
+                let diagonal =
+                    &mut diagonals[pattern.starts[node] + pattern.place(node, ranks[parent] as usize)];
+                (0..3).filter(|&i| !fixed[node][i] && !fixed[parent][i]).for_each(|i| diagonal[i] += weight);
             }
-        });
-        Ok(Some(Self::new(Kind::Corners(corners, interpolation))))
+        }
+        Ok(Some(Self::new(Kind::Corners { corners, pattern, diagonals })))
     }
 
     /// By smoothed aggregation.
@@ -88,18 +94,23 @@ impl Coarsening {
     /// `smoother` is that of `fine`, and up to date.
     pub fn apply(&mut self, fine: System, smoother: &Smoother) -> Result<Coarsened> {
         let (interpolation, modes, width) = match &self.kind {
-            Kind::Corners(corners, weights) => {
-                (weights.clone(), corners.iter().map(|&corner| fine.modes[corner as usize]).collect(), 1)
+            Kind::Corners { corners, pattern, diagonals } => {
+                let weights = HostMatrix::from_rows(pattern, |node, blocks| {
+                    for (block, &[x, y, z]) in blocks.iter_mut().zip(&diagonals[pattern.span(node)]) {
+                        *block = [x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z];
+                    }
+                })?;
+                (weights, corners.iter().map(|&corner| fine.modes[corner as usize]).collect(), 1)
             }
             Kind::Aggregates(aggregates) => {
-                let (rigid, modes) = rigid_interpolation(aggregates, &fine.modes);
+                let (rigid, modes) = rigid_interpolation(aggregates, &fine.modes)?;
                 (smooth(&fine.matrix, &rigid, smoother, &mut self.interpolation)?, modes, 2)
             }
         };
-        let half_product = fine.matrix.times(&interpolation, &mut self.half_product);
+        let half_product = fine.matrix.times(&interpolation, &mut self.half_product)?;
         drop(fine);
-        let restriction = interpolation.transposed(&mut self.restriction);
-        let matrix = restriction.times(&half_product, &mut self.coarse);
+        let restriction = interpolation.transposed(&mut self.restriction)?;
+        let matrix = restriction.times(&half_product, &mut self.coarse)?;
         Ok(Coarsened { system: System { matrix, modes, width }, interpolation, restriction })
     }
 }
@@ -113,7 +124,7 @@ fn smooth(
 ) -> Result<HostMatrix> {
     let inverses: Vec<f64> = smoother.inverse_diagonal.read()?;
     let damping = -4.0 / (3.0 * smoother.largest_eigenvalue);
-    let mut smoothed = matrix.times(rigid, pattern);
+    let mut smoothed = matrix.times(rigid, pattern)?;
     let pattern = smoothed.pattern.clone();
     smoothed.rows_mut().for_each(|(row, blocks)| {
         let scale: Block = from_fn(|entry| damping * inverses[9 * row + entry]);

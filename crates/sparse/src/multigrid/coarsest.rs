@@ -53,6 +53,6 @@ pub fn invert(matrix: &HostMatrix, inverse: &Sliced) -> Result<bool> {
         for (column, block) in blocks.iter_mut().enumerate() {
             *block = from_fn(|entry| dense[(3 * column + entry % 3, 3 * row + entry / 3)]);
         }
-    }))?;
+    })?)?;
     Ok(shift > ROUNDING)
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::aggregates::Aggregates;
 use crate::blocks::HostMatrix;
+use crate::error::Result;
 use crate::locality::bounds;
 
 /// A motion adds nothing to those before it if less than this share of its length is new.
@@ -27,7 +28,7 @@ pub fn rigid_modes(positions: &[[f64; 3]], fixed: &[[bool; 3]]) -> Vec<Modes> {
 
 /// The interpolation that moves each aggregate rigidly, with orthonormal columns, and the coarse modes that it turns
 /// into these. An aggregate with fewer than six independent motions has columns of zeros.
-pub fn rigid_interpolation(aggregates: &Aggregates, modes: &[Modes]) -> (HostMatrix, Vec<Modes>) {
+pub fn rigid_interpolation(aggregates: &Aggregates, modes: &[Modes]) -> Result<(HostMatrix, Vec<Modes>)> {
     let Aggregates { members, pattern } = aggregates;
     let factorise = |aggregate: usize| {
         let mut rows: Vec<[f64; 6]> =
@@ -42,10 +43,10 @@ pub fn rigid_interpolation(aggregates: &Aggregates, modes: &[Modes]) -> (HostMat
             let rows = &factors[aggregate].0[3 * members.place(aggregate, row)..];
             *block = from_fn(|entry| rows[entry / 3][3 * half + entry % 3]);
         }
-    });
+    })?;
     let coarse =
         factors.iter().flat_map(|(_, triangle)| [0, 3].map(|first| from_fn(|i| triangle[first + i])));
-    (interpolation, coarse.collect())
+    Ok((interpolation, coarse.collect()))
 }
 
 /// Gram-Schmidt, twice over: leaves Q in `rows` and returns R.
