@@ -127,6 +127,7 @@ impl LinearSolver {
     /// If there is not one position for each node.
     pub fn update(&mut self, positions: &[[f64; 3]]) {
         self.system.positions.copy_from_slice(positions);
+        self.reuse.moved(self.system.matrix.pattern(), positions);
         (self.changed, self.levels_are_new) = (true, false);
     }
 
@@ -241,6 +242,7 @@ impl LinearSolver {
             let allowance = self.reuse.allowance(tolerance).filter(|_| !self.levels_are_new);
             if allowance.is_none() && !self.levels_are_new {
                 multigrid.rebuild(positions, fixed, cancelled)?;
+                self.reuse.formed(positions);
                 self.levels_are_new = true;
             }
             let mut proceed = |done: usize| {

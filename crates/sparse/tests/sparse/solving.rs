@@ -146,6 +146,21 @@ fn a_changed_matrix_is_followed() {
 }
 
 #[test]
+fn a_body_that_has_turned_gets_new_rigid_motions() {
+    let mut block = Block::new([16, 4, 4], BEAM, 1, 0.3);
+    let mut model = Model::new(&all_maps()[0], &block, &forced(Method::Multigrid));
+    let first = iterations(&mut model, &block);
+    // A third of a turn about the diagonal takes each axis to the next.
+    block.positions.iter_mut().for_each(|position| position.rotate_right(1));
+    let before = |component: usize| component / 3 * 3 + (component + 2) % 3;
+    block.stiffness = (0..576).map(|k| block.stiffness[24 * before(k / 24) + before(k % 24)]).collect();
+    block.assemble(&model.assembly);
+    model.solver.update(&block.positions);
+    // The same problem, but for the direction of its load.
+    assert!(iterations(&mut model, &block) <= first + 2);
+}
+
+#[test]
 fn a_product_of_the_callers_serves_the_finest_level() {
     let (maps, block) = (&all_maps()[0], Block::new([16, 4, 4], BEAM, 1, 0.3));
     let mut model = Model::new(maps, &block, &forced(Method::Multigrid));
