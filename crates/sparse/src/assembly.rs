@@ -4,8 +4,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use fieldsmith_device::{Call, DeviceArray, DeviceError};
+use fieldsmith_kernel::Type;
 use fieldsmith_kernel::map::{Order, item, repeat, variable};
-use fieldsmith_kernel::{Type, select};
 use rayon::prelude::*;
 
 use crate::elements::Elements;
@@ -139,10 +139,10 @@ impl Lists {
                 let term = terms.at(index, 0);
                 let element = term.quotient(TERMS_AN_ELEMENT as i32);
                 let column = term.remainder(TERMS_AN_ELEMENT as i32).quotient(2) * 9;
-                let transposed = term.remainder(2).equals(1);
-                let block: [_; 9] = from_fn(|entry| buffer.at(element, column + entry as i32));
-                for (entry, sum) in sums.iter().enumerate() {
-                    sum.set(sum.get() + select(transposed, block[entry % 3 * 3 + entry / 3], block[entry]));
+                let transposed = term.remainder(2);
+                for (entry, sum) in (0..9).zip(&sums) {
+                    let mirror = entry % 3 * 3 + entry / 3;
+                    sum.set(sum.get() + buffer.at(element, column + transposed * (mirror - entry) + entry));
                 }
             });
             for (entry, sum) in sums.iter().enumerate() {

@@ -143,7 +143,7 @@ impl LinearSolver {
         check_vector(load, self.system.fixed.len())?;
         check_vector(solution, self.system.fixed.len())?;
         check(cancelled)?;
-        let tolerance = tolerance.max(f64::EPSILON).min(1.0);
+        let tolerance = tolerance.max(f64::EPSILON);
         let mut iterations = 0;
         let mut direct = match self.direct.take() {
             Some(direct) => direct,
