@@ -3,16 +3,17 @@
 //! In a differentiated chain, each stage that depends on the displacement holds its values and then their rates.
 
 use fieldsmith_device::DeviceArray;
+use fieldsmith_formats::mesh::Shape;
 use fieldsmith_kernel::map::{Staged, item, stage};
 use fieldsmith_kernel::{Matrix3, Value, Vector3, tangent};
 
 use super::physics::{self, Geometry, Medium};
-use super::{Routines, STRESS_COLUMNS};
+use super::{Routines, STRESS_COLUMNS, brick};
 
-/// Where each node vector starts in a row of the stage `gather`.
+/// The node vectors in a row of the stage `gather`.
 const POSITION: usize = 0;
-pub const DISPLACEMENT: usize = 3;
-pub const RATE: usize = 6;
+pub const DISPLACEMENT: usize = 1;
+pub const RATE: usize = 2;
 
 pub struct Chain<'a> {
     pub routines: &'a Routines,
@@ -38,11 +39,19 @@ impl<'a> Chain<'a> {
     /// Traces the stages `gather` and `geometry`.
     pub fn new(routines: &'a Routines, cell: Value, rates: Option<&DeviceArray>) -> Self {
         let (nodes, points) = (routines.shape.nodes(), routines.samples.len());
-        let gathered = stage("gather", nodes, |local| {
-            let node = routines.connectivity.at(cell, local);
-            let vectors = [&routines.positions, &routines.displacement].into_iter().chain(rates);
-            vectors.flat_map(|vector| (0..3_usize).map(move |axis| vector.at(node, axis))).collect()
-        });
+        let vectors = [&routines.positions, &routines.displacement].into_iter().chain(rates);
+        let gathered = match routines.shape {
+            Shape::Hex8 => stage("gather", 3, |axis| {
+                let modes = |vector: &DeviceArray| {
+                    brick::modes(|local| vector.at(routines.connectivity.at(cell, local), axis))
+                };
+                vectors.flat_map(modes).collect()
+            }),
+            _ => stage("gather", nodes, |local| {
+                let node = routines.connectivity.at(cell, local);
+                vectors.flat_map(|vector| (0..3_usize).map(move |axis| vector.at(node, axis))).collect()
+            }),
+        };
         let geometry = stage("geometry", points, |point| {
             Geometry::new(slopes(routines, gathered, POSITION, point), routines.weight_at(point)).to_vec()
         });
@@ -62,11 +71,18 @@ impl<'a> Chain<'a> {
         if let Some(health) = health {
             self.survey(&stressed, health);
         }
-        stage("force", self.nodes, |node| {
-            let force = self.integrate(node, |point, entry| flux.at(point, entry));
-            (0..3).for_each(|axis| forces.store(item(), 3 * node + axis as i32, force[axis]));
-            vec![]
-        });
+        match self.routines.shape {
+            Shape::Hex8 => stage("force", 3, |axis| {
+                let force = brick::integrate(|point, direction| flux.at(point, 3 * axis + direction as i32));
+                (0..).zip(force).for_each(|(node, force)| forces.store(item(), axis + 3 * node, force));
+                vec![]
+            }),
+            _ => stage("force", self.nodes, |node| {
+                let force = self.integrate(node, |point, entry| flux.at(point, entry));
+                (0..3).for_each(|axis| forces.store(item(), 3 * node + axis as i32, force[axis]));
+                vec![]
+            }),
+        };
     }
 
     /// Stores Cauchy's stress and J at each place that has a row of `weights` for the quadrature points.
@@ -178,8 +194,11 @@ impl<'a> Chain<'a> {
 
 fn slopes(routines: &Routines, gathered: Staged, vector: usize, point: Value) -> Matrix3 {
     Matrix3::from_fn(|axis, direction| {
+        if routines.shape == Shape::Hex8 {
+            return brick::slope(&gathered.row(axis as i32)[7 * vector..], direction, point);
+        }
         let term = |node: usize| {
-            Some(gathered.at(node as i32, vector + axis) * routines.slope_at(point, node, direction)?)
+            Some(gathered.at(node as i32, 3 * vector + axis) * routines.slope_at(point, node, direction)?)
         };
         (0..routines.shape.nodes()).filter_map(term).sum()
     })

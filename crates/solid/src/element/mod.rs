@@ -1,8 +1,8 @@
 //! The element routines of a total Lagrangian formulation, as maps over the cells of one shape and kind of material.
 //!
 //! `physics` holds the small functions of a quadrature point, and `chain` makes a stage of each, which the compiler
-//! fuses. The tangent action is the forward derivative of the same stages, and `stiffness` their Jacobian, which
-//! `brick` sums faster for hex8.
+//! fuses. The tangent action is the forward derivative of the same stages, and `stiffness` their Jacobian.
+//! `brick` has faster sums for hex8.
 
 mod brick;
 mod chain;
