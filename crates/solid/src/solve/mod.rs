@@ -117,12 +117,19 @@ impl<'a> Path<'a> {
             "the load cannot be carried beyond t = {}: {percent} % was reached",
             significant(reached, 5)
         );
-        let worst = format!("the most compressed is {}", describe_cell(mesh, mesh.cell(cell)));
-        Error::failure(
-            Diagnostic::error(message)
-                .note(format!("even in the shortest step beyond that, {cause}"))
-                .note(format!("{worst}, with J = {}", significant(volume, 4)))
-                .help("check the units; past a limit load, prescribe the displacement instead of the force"),
-        )
+        let mut error =
+            Diagnostic::error(message).note(format!("even in the shortest step beyond that, {cause}"));
+        if reached > 0.0 {
+            let worst = describe_cell(mesh, mesh.cell(cell));
+            error =
+                error.note(format!("the most compressed is {worst}, with J = {}", significant(volume, 4)));
+        }
+        Error::failure(error.help(match failure {
+            Failure::Indefinite => {
+                "the part buckles or snaps here; `method = \"direct\"` can follow unstable states"
+            }
+            Failure::Linear => "try `method = \"direct\"`",
+            _ => "check the units; past a limit load, prescribe the displacement instead of the force",
+        }))
     }
 }

@@ -17,6 +17,10 @@ const PATIENCE: usize = 4;
 const HALVINGS: i32 = 6;
 /// The loosest linear solve, relative to the residual.
 const LOOSEST: f64 = 0.02;
+/// The same where a prescribed motion drives it, whose forces dwarf those of the equilibrium.
+const LOOSEST_UNDER_MOTION: f64 = 1e-4;
+/// The tightest.
+const TIGHTEST: f64 = 1e-7;
 /// A correction of this share of the displacement is rounding, if it does not even halve the residual.
 const FLOOR: f64 = 1e-7;
 
@@ -41,6 +45,8 @@ pub struct State {
     /// The largest applied or reaction forces here or earlier on the path, and the same of displacements.
     force_scale: f64,
     motion_scale: f64,
+    /// The same as `force_scale` without the present reactions, which can be far off before convergence.
+    known_forces: f64,
     /// What a line search lowers: the potential energy, or under pressure the residual.
     merit: f64,
 }
@@ -60,6 +66,7 @@ impl State {
             residual: 0.0,
             force_scale: 0.0,
             motion_scale: 0.0,
+            known_forces: 0.0,
             merit: 0.0,
         }
     }
@@ -184,25 +191,29 @@ impl<'a> Newton<'a> {
         let mut moved = start.displacement.clone();
         constraints.prescribe(mesh, step.factor, &mut moved).map_err(Error::failure)?;
         let mut imbalance = self.evaluate(step, start.displacement.clone())?.imbalance;
+        let mut tolerance = LOOSEST;
         if moved != start.displacement {
             let forces = self.system.product(&combine(&moved, -1.0, &start.displacement))?;
-            imbalance = combine(&imbalance, 1.0, &forces);
+            (imbalance, tolerance) = (combine(&imbalance, 1.0, &forces), LOOSEST_UNDER_MOTION);
         }
-        let correction = self.solve(step, &imbalance, LOOSEST)?;
+        let correction = self.solve(step, &imbalance, tolerance)?;
         self.evaluate(step, combine(&moved, 1.0, &correction.motion))
     }
 
     /// How far the linear solve should go: Eisenstat and Walker's choice, from the residual's last `fall`. Its error
     /// stays small beside the loads even when the residual is not, and no smaller than the tolerance asks.
     fn forcing(&self, state: &State, fall: f64) -> f64 {
-        let forces = state.relative_residual().recip();
-        (0.9 * fall * fall).min(LOOSEST * forces).max(0.3 * self.model.tolerance * forces).min(LOOSEST)
+        let error = match state.known_forces > 0.0 {
+            true => LOOSEST * state.known_forces,
+            false => LOOSEST_UNDER_MOTION * state.force_scale,
+        };
+        let needed = 0.3 * self.model.tolerance / state.relative_residual();
+        (0.9 * fall * fall).min(error / state.residual).max(needed).clamp(TIGHTEST, LOOSEST)
     }
 
     fn solve(&mut self, step: &Step, imbalance: &[Point], tolerance: f64) -> Result<Correction, Error> {
         let task = format!("solving for t = {}", significant(step.factor, 4));
-        let is_cancelled =
-            || self.context.progress(&task, (1000.0 * step.start.factor) as u64, 1000).is_err();
+        let is_cancelled = || self.context.progress(&task, (100.0 * step.start.factor) as u64, 100).is_err();
         let (solution, report) = self.system.solve(imbalance, tolerance, &is_cancelled)?;
         self.work.newton += 1;
         self.work.linear += report.iterations;
@@ -274,6 +285,7 @@ impl<'a> Newton<'a> {
             residual: f64::sqrt(residual),
             force_scale: f64::max(applied, reactions).sqrt().max(step.start.force_scale),
             motion_scale: largest(displacement.iter().flatten().copied()).max(step.start.motion_scale),
+            known_forces: f64::sqrt(applied).max(step.start.force_scale),
             merit: if loads.pressures.is_empty() { energy - work } else { residual },
             iterations: 0,
             is_stable: true,

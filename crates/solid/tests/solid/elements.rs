@@ -139,6 +139,7 @@ fn ogden_is_right_at_repeated_stretches_and_tiny_strains() {
 }
 
 #[test]
+#[ignore = "compiles twelve kernels"]
 fn the_other_materials_match_seventy_digit_arithmetic() {
     check_materials(&["stvk", "neo_hooke_log", "neo_hooke", "mooney_rivlin", "yeoh", "hgo"]);
 }

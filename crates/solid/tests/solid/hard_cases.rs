@@ -143,3 +143,19 @@ fn tractions_and_body_forces_may_vary_in_space() {
     let run = Run::new(BEAM, &[&format!("{ROLLERS}]"), loads]);
     assert_close("totals", &[run.force("x_min")[0], run.force("y_min")[1]], &[-0.25e-9, -8e-9], 1e-7);
 }
+
+#[test]
+#[ignore = "compiles multigrid"]
+fn multigrid_agrees_with_a_factorisation_in_slender_bending_and_in_rubber() {
+    let slender =
+        ["mesh.x=[0, 40]", "mesh.cells=[160, 4, 4]", "loads=[{ group = 'x_max', force = [0, 0, -0.5] }]"];
+    let twist = format!("constraints=[{CLAMP}, {}]", turned("t"));
+    let rubber = ["materials.body={ model = 'neo_hooke', mu = 1, K = 200 }", "mesh.cells=[24, 6, 6]", &twist];
+    for case in [slender, rubber] {
+        let [direct, multigrid] = ["method=direct", "method=multigrid"]
+            .map(|method| Run::new(BEAM, &[&case[..], &[method]].concat()));
+        println!("{} linear iterations", multigrid.number("linear_iterations"));
+        // A hundred times the tolerance, for the condition of these systems.
+        assert_close("motion", &multigrid.field("displacement"), &direct.field("displacement"), 1e-6);
+    }
+}

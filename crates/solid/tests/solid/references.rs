@@ -109,13 +109,13 @@ fn check_overloads(patches: &[&str]) {
 
 #[test]
 fn too_much_load_and_too_few_supports_fail() {
-    check_overloads(&PATCHES[..2]);
+    check_overloads(&PATCHES[..1]);
 }
 
 #[test]
 #[ignore = "compiles the large elements"]
 fn too_much_load_fails_on_every_element() {
-    check_overloads(&PATCHES[2..]);
+    check_overloads(&PATCHES[1..]);
 }
 
 /// Displacements within `limit` of the largest one, and reactions and moments within 1e-4.

@@ -66,3 +66,46 @@ fn a_failed_run_keeps_the_steps_that_converged() {
     assert!(run.field("J").iter().all(|&volume| volume > 0.5));
     assert!(["steps.pvd", "history.csv", "deformed.png"].iter().all(|file| run.path(file).exists()));
 }
+
+/// Side by side along y, and sharing nodes: two hexahedra, and a tetrahedron on the second.
+const THREE_CELLS: &str = "*NODE
+1,0,0,0\n2,1,0,0\n3,1,1,0\n4,0,1,0\n5,0,0,1\n6,1,0,1\n7,1,1,1\n8,0,1,1\n9,1,2,0\n10,0,2,0\n11,1,2,1\n12,0,2,1\n13,0,3,0
+*ELEMENT,TYPE=C3D8,ELSET=soft\n1,1,2,3,4,5,6,7,8\n*ELEMENT,TYPE=C3D8,ELSET=hard\n2,4,3,9,10,8,7,11,12
+*ELEMENT,TYPE=C3D4,ELSET=hard\n3,10,9,13,12\n";
+
+#[test]
+#[ignore = "compiles kernels for several materials and shapes"]
+fn stress_is_not_averaged_across_materials_in_a_mixed_mesh() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("three.inp"), THREE_CELLS).unwrap();
+    let case = [
+        &format!("mesh={:?}", folder.path().join("three.inp")),
+        "materials={ soft = { model = 'stvk', E = 1, nu = 0 }, hard = { model = 'stvk', E = 10, nu = 0 } }",
+        "constraints=[{ group = 'all', displacement = { x = 'x', y = 0, z = 0 } }]",
+        "points={}",
+    ];
+    // At a stretch of 2, the true stress is 3 E and the energy density 9 E / 8.
+    let run = Run::new(BEAM, &case);
+    let expected: Vec<f64> =
+        run.field("Points").chunks(3).map(|at| if at[1] < 0.5 { 3.0 } else { 30.0 }).collect();
+    assert_close("von Mises", &run.field("von_mises"), &expected, 1e-13);
+    assert_close("energy", &[run.number("energy")], &[1.125 * (1.0 + 10.0 * 7.0 / 6.0)], 1e-13);
+}
+
+#[test]
+#[ignore = "compiles for every device"]
+fn every_device_finds_the_same_equilibrium() {
+    let ogden = "materials.body={ model = 'ogden', mu = [300, 50], alpha = [2.5, -2], K = 1e5 }";
+    for case in [[SAG, ogden], [SAG, "mesh.element=tet10"]] {
+        let expected = Run::new(BEAM, &case).field("stress");
+        for device in fieldsmith_device::testing::devices() {
+            // Devices differ in their transcendental functions, and so within Newton's tolerance.
+            assert_close(
+                &device.info().name,
+                &Run::on(&device, BEAM, &case).field("stress"),
+                &expected,
+                1e-8,
+            );
+        }
+    }
+}
