@@ -87,7 +87,10 @@ fn on_cpu(
     let gain = |across| vector_gain(survey, across, lanes);
     // A short `each` still takes the lanes if its turns read side by side, as the rows of a sliced matrix do.
     let reads_side_by_side = || !has_sum(survey) && gain(Across::Turns) > gain(Across::Items);
-    let is_better_within = |turns| turns >= 8 * lanes || is_few || turns % lanes == 0 && reads_side_by_side();
+    // So does a `sum` that would otherwise be nearly all gathers, as an interpolation in a table is.
+    let saves_gathers = || has_sum(survey) && gain(Across::Turns) > 2.0 * gain(Across::Items).max(0.0);
+    let is_better_within =
+        |turns| turns >= 8 * lanes || is_few || turns % lanes == 0 && reads_side_by_side() || saves_gathers();
     let within =
         longest.is_some_and(|turns| asked.team.map_or_else(|| is_better_within(turns), |team| team > 1));
     let across = if within { Across::Turns } else { Across::Items };
