@@ -28,8 +28,8 @@ impl Printer<'_> {
             (self.offset(array, access, varies && !is_contiguous), word_type(array.ty()));
         self.joined(array.ty(), varies, |word| match pointer(access.place, word) {
             pointer if is_contiguous => format!("*(const {word_type}v*)({pointer} + {offset})"),
-            pointer if varies => format!("GATHER({word_type}v, {pointer}, {offset})"),
-            pointer => format!("{pointer}[{offset}]"),
+            pointer if varies => format!("GATHER({word_type}v, {pointer}, ({offset}))"),
+            pointer => format!("*({pointer} + {offset})"),
         })
     }
 
@@ -87,14 +87,15 @@ impl Printer<'_> {
         }
     }
 
-    /// Where an entry lies in a plane: for each lane, or for the first.
+    /// Where an entry lies in a plane: for each lane, or for the first. It is a sum without brackets, whose terms
+    /// join a pointer one by one: a sum of integers may wrap, so its constant could not become part of the load.
     fn offset(&mut self, array: &Array, access: Access, is_vector: bool) -> String {
         let layout = ArrayLayout::of(array);
         self.arrays.insert(access.place);
         if layout.columns == 1 {
             let (base, distance) = self.near(access.row);
             let row = self.row_offset(layout, access.place, base, is_vector);
-            return format!("({row} + {})", ArrayLayout::REACH as i64 + distance);
+            return format!("{row} + {}", ArrayLayout::REACH as i64 + distance);
         }
         let row = self.row_offset(layout, access.place, access.row, is_vector);
         let column =
@@ -104,9 +105,9 @@ impl Printer<'_> {
             };
         match self.map.graph.as_constant(access.column) {
             Some(known) => {
-                format!("({row} + {})", (known.bits() as usize).min(layout.columns - 1) * layout.block)
+                format!("{row} + {}", (known.bits() as usize).min(layout.columns - 1) * layout.block)
             }
-            None => format!("({row} + {column} * {})", layout.block),
+            None => format!("{row} + {column} * {}", layout.block),
         }
     }
 
