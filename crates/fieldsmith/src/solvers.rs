@@ -9,4 +9,5 @@ pub(crate) const SOLVERS: &[&dyn Solver] = &[
     &fieldsmith_poisson::convection::Convection,
     &fieldsmith_teukolsky::Teukolsky,
     &fieldsmith_solid::Solid,
+    &fieldsmith_fieldlines::FieldLines,
 ];

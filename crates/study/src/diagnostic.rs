@@ -59,6 +59,11 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(message) }
     }
 
+    /// The same message, for a run that goes on.
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
     /// Points at the value under a key path such as `sources[0].position`, or, where the case leaves that
     /// out, at the nearest key around it. The first place is the main one. Names that users chose go
     /// through [`quote_key`](crate::quote_key).

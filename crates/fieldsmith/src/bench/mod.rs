@@ -2,6 +2,7 @@
 
 mod ceilings;
 mod convection;
+mod fieldlines;
 mod measure;
 mod output;
 mod poisson;
@@ -45,6 +46,8 @@ enum Name {
     Teukolsky,
     /// Force, tangent action and stiffness of finite elements; --size is the cells across a beam
     Solid,
+    /// RK4 steps along the field lines of 4320 segments
+    Fieldlines,
 }
 
 #[derive(Args)]
@@ -73,6 +76,8 @@ pub struct Arguments {
     /// Write the source of every kernel timed
     #[arg(long, value_name = "DIR")]
     emit_source: Option<PathBuf>,
+    #[command(flatten)]
+    fieldlines: fieldlines::Arguments,
     #[command(flatten)]
     compute: Compute,
 }
@@ -134,6 +139,9 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
         if is_wanted(Name::Convection) {
             let size = arguments.extents(if is_cpu { [64; 3] } else { [256; 3] })?;
             output.figure(convection::steps(&device, size, precisions[0], &options)?)?;
+        }
+        for size in arguments.fieldlines.sizes(is_cpu).into_iter().filter(|_| is_wanted(Name::Fieldlines)) {
+            output.figure(arguments.fieldlines.time(&device, size, finest, &options)?)?;
         }
         if is_wanted(Name::Contrast) {
             output.figure(poisson::solve(

@@ -50,6 +50,17 @@ fn the_poisson_cases_pass_the_schema_and_the_small_one_has_its_stated_error() {
 }
 
 #[test]
+fn the_field_line_cases_pass_check_and_the_schema_as_written() {
+    let Some(folder) = cases_folder() else { return };
+    let (workspace, is_valid) = (Workspace::new(), validator());
+    for name in ["scr1", "w7x", "wall"] {
+        let path = folder.join(format!("fieldlines_{name}.toml"));
+        assert!(is_valid(&std::fs::read_to_string(&path).unwrap()), "{name}");
+        workspace.assert_passes_check(path.to_str().unwrap());
+    }
+}
+
+#[test]
 fn the_convection_case_passes_the_schema_and_has_its_stated_nusselt_number() {
     let Some(folder) = cases_folder() else { return };
     let path = folder.join("convection_roll.toml");

@@ -1,0 +1,92 @@
+//! Poincaré sections.
+
+use std::f64::consts::TAU;
+
+use fieldsmith_study::Error;
+
+use super::MagneticAxis;
+use super::iota::Rotation;
+use crate::case::Poincare;
+use crate::problem::Lines;
+use crate::session::Session;
+use crate::space::{gap, r_and_z};
+use crate::tracer::{Ending, Plan, Planes};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing {
+    /// Its place in the case's list.
+    pub plane: u32,
+    /// From 1.
+    pub transit: u32,
+    pub place: [f64; 2],
+    pub length: f64,
+}
+
+#[derive(Default)]
+pub struct Section {
+    /// The angle of each plane, in [0, 2π).
+    pub angles: Vec<f64>,
+    /// For each line.
+    pub crossings: Vec<Vec<Crossing>>,
+    /// Empty if the run was stopped.
+    pub endings: Vec<Ending>,
+    /// For each line that completed its transits: iota, and its change over the last third.
+    pub iotas: Vec<Option<[f64; 2]>>,
+    /// Those completed by all lines together.
+    pub transits: usize,
+}
+
+impl Section {
+    /// Keeps the crossings so far if the run is stopped.
+    pub fn trace(
+        &mut self,
+        session: &Session,
+        keys: &Poincare,
+        lines: &Lines,
+        axis: Option<&MagneticAxis>,
+    ) -> Result<(), Error> {
+        let (tracer, periods) = (session.tracer(), session.symmetry.verified);
+        self.angles = keys.planes.iter().map(|angle| Planes::reduced(angle.0)).collect();
+        let period_angles = || Planes::equal(if axis.is_some() { periods } else { 0 });
+        let planes = Planes::including(self.angles.iter().copied().chain(period_angles()));
+        let count = planes.angles().len();
+        let (mut shown, mut ends_a_period) = (vec![None; count], vec![false; count]);
+        (0..).zip(&self.angles).for_each(|(number, &angle)| shown[planes.find(angle)] = Some(number));
+        period_angles().for_each(|angle| ends_a_period[planes.find(angle)] = true);
+
+        let plan =
+            Plan { wall: session.wall.as_ref(), axis: axis.map(|axis| &axis.samples[..]), ..lines.plan };
+        let plan = plan.through(&planes, count * keys.transits, &tracer.scales);
+        let centre = axis.map_or([0.0; 2], |axis| axis.orbit.place);
+        let rotation = |&start| (Rotation::new(centre, r_and_z(start), periods * keys.transits), true);
+        let mut rotations: Vec<(Rotation, bool)> = lines.starts.iter().map(rotation).collect();
+        self.crossings = vec![Vec::new(); lines.starts.len()];
+        self.endings = tracer.follow(&plan, &lines.starts, |record| {
+            let (plane, place) = (planes.crossed(record.index, record.is_rising), r_and_z(record.point));
+            if let Some(plane) = shown[plane] {
+                let transit = (record.index / count + 1) as u32;
+                self.crossings[record.line].push(Crossing { plane, transit, place, length: record.length });
+            }
+            if ends_a_period[plane] {
+                rotations[record.line].0.take(place, record.winding);
+                rotations[record.line].1 = record.is_rising;
+            }
+            self.transits += usize::from(plane == 0);
+        })?;
+
+        // Nearer the axis than its samples and the line's own errors, an angle about it means nothing.
+        let closest = tracer.scales.length * (1e3 * session.problem.tolerance).clamp(2e-5, 1e-3);
+        let iota = |(&start, (rotation, is_rising)): (_, &(Rotation, bool))| {
+            let (axis, [advance, change]) =
+                (axis?, rotation.advance()?.map(|angle| angle * periods as f64 / TAU));
+            let is_on_axis = gap(r_and_z(start), centre) < closest;
+            Some(if is_on_axis {
+                [axis.iota, 0.0]
+            } else {
+                [if *is_rising { advance } else { -advance }, change]
+            })
+        };
+        self.iotas = lines.starts.iter().zip(&rotations).map(iota).collect();
+        Ok(())
+    }
+}

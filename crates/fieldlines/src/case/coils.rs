@@ -1,0 +1,96 @@
+//! The keys that describe the coils.
+
+use std::path::PathBuf;
+
+use fieldsmith_study::units::{Current, Length};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// What makes the field: a file, coils described here, or both.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesCoils")]
+pub struct Coils {
+    /// A BS-SOLCTRA folder, a MAKEGRID coils file, a Fourier table, SIMSOPT JSON or an mgrid file.
+    #[serde(default, deserialize_with = "some")]
+    pub file: Option<PathBuf>,
+    /// Multiplies the file's currents, by group.
+    pub factors: Option<Vec<f64>>,
+    /// Sets the largest current in each of the file's groups. Its other coils keep their ratios.
+    pub currents: Option<Vec<Current>>,
+    /// The same, with one current for every group.
+    pub current: Option<Current>,
+    /// The number of field periods. The coils of a Fourier table are repeated this often.
+    pub periods: Option<usize>,
+    /// Whether each coil of a Fourier table has a mirror image. Default true.
+    pub stellarator_symmetric: Option<bool>,
+    /// Quadrature nodes on each smooth coil. By default the file's own, or else enough for the tolerance.
+    pub nodes: Option<usize>,
+    /// A line that comes this near a wire ends. Default 1/2000 of the machine's size.
+    pub wire_radius: Option<Length>,
+    /// Helical windings with one current.
+    pub torsatron: Option<Torsatron>,
+    /// Circular loops about the z axis.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub circles: Vec<Circle>,
+    /// Chains of straight wires.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub polylines: Vec<Polyline>,
+}
+
+/// `coils = "name"` hands over bare text, which no `Option` accepts.
+fn some<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
+    PathBuf::deserialize(deserializer).map(Some)
+}
+
+/// Windings on a circular torus, at the poloidal angle t + pitch_modulation sin t, with t = periods φ / poles.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesTorsatron")]
+pub struct Torsatron {
+    /// Of the torus.
+    pub major_radius: Length,
+    /// Of the torus.
+    pub minor_radius: Length,
+    /// How many windings cross each plane.
+    pub poles: usize,
+    /// The number of field periods.
+    pub periods: usize,
+    /// In each winding, towards rising φ.
+    pub current: Current,
+    /// Between -1 and 1. Default 0.
+    #[serde(default)]
+    pub pitch_modulation: f64,
+    /// Straight segments of each winding in each period. Default 48.
+    #[serde(default = "segments")]
+    pub segments: usize,
+}
+
+fn segments() -> usize {
+    48
+}
+
+/// A circular loop about the z axis.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesCircle")]
+pub struct Circle {
+    /// Positive.
+    pub radius: Length,
+    /// The height of its plane. Default 0.
+    #[serde(default)]
+    pub z: Length,
+    /// Towards rising φ.
+    pub current: Current,
+}
+
+/// A chain of straight wires.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesPolyline")]
+pub struct Polyline {
+    /// A list of [x, y, z]. Repeat the first to close the chain.
+    pub points: Vec<[Length; 3]>,
+    /// From the first point to the last.
+    pub current: Current,
+}

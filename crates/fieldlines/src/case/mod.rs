@@ -1,0 +1,135 @@
+//! The keys of a field-line case. Their descriptions become the JSON Schema that editors show.
+
+mod coils;
+mod lines;
+mod list_or;
+
+use std::path::PathBuf;
+
+use fieldsmith_study::FileRef;
+use fieldsmith_study::units::{Angle, Length};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::coils::{Coils, Torsatron};
+pub use self::lines::{Axis, Connection, Direction, Island, Method, Poincare, Span, Trace};
+pub use self::list_or::ListOr;
+
+/// A list of [x, y, z], or a file with a row for each.
+pub type Points = ListOr<[Length; 3], FileRef>;
+
+/// Follows the magnetic field lines of a set of coils.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesCase")]
+pub struct Case {
+    /// The error of an adaptive step, as a share of the machine's size. Default 1e-10; 1e-8 in an interpolated
+    /// field; 1e-7 in f32.
+    pub tolerance: Option<f64>,
+    /// What makes the field.
+    pub coils: FileRef<Coils>,
+    /// Triangles at which lines end.
+    pub wall: Option<FileRef<Wall>>,
+    /// Tabulates the field of the coils once, and interpolates in the table.
+    pub interpolation: Option<Interpolation>,
+    /// The field at chosen points.
+    pub field: Option<FieldPoints>,
+    /// Finds the magnetic axis.
+    pub axis: Option<Axis>,
+    /// Finds the O- and X-points of islands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub islands: Vec<Island>,
+    /// Poincaré sections and the rotational transform.
+    pub poincare: Option<Poincare>,
+    /// Lines from any points, for a given length.
+    pub trace: Option<Trace>,
+    /// The length of lines to the wall, in both directions.
+    pub connection: Option<Connection>,
+    /// Writes the field of each group of coils as `mgrid.nc`.
+    pub export_mgrid: Option<ExportMgrid>,
+}
+
+/// Triangles at which lines end.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesWall")]
+pub struct Wall {
+    /// A `.dat` mesh or an STL file, in metres.
+    pub file: PathBuf,
+    /// How many copies of the mesh, equally spaced about the z axis, make the wall. Default 1.
+    #[serde(default = "one")]
+    pub copies: usize,
+}
+
+fn one() -> usize {
+    1
+}
+
+/// A table of the field over one period.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesInterpolation")]
+pub struct Interpolation {
+    /// The least and greatest R. By default those of the wall, or else of the coils.
+    pub r: Option<[Length; 2]>,
+    /// The least and greatest Z, with the same default.
+    pub z: Option<[Length; 2]>,
+    /// The widest that a cell may be. Default 1/64 of the longer of those two ranges.
+    pub spacing: Option<Length>,
+    /// Of the polynomials: 3, 5 or 7. Default 5.
+    pub degree: Option<usize>,
+}
+
+/// The field at chosen points.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesFieldPoints")]
+pub struct FieldPoints {
+    /// A list of [x, y, z], or a file with a row for each.
+    pub points: Option<Points>,
+    /// A rectangle of points at one toroidal angle, which the report draws.
+    pub plane: Option<Plane>,
+    /// Adds the nine derivatives of B.
+    #[serde(default)]
+    pub gradient: bool,
+    /// Adds the vector potential.
+    #[serde(default)]
+    pub potential: bool,
+}
+
+/// A rectangle of points at one toroidal angle.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesPlane")]
+pub struct Plane {
+    /// Default 0.
+    #[serde(default)]
+    pub phi: Angle,
+    /// The first and last R.
+    pub r: [Length; 2],
+    /// The first and last Z.
+    pub z: [Length; 2],
+    /// How many points lie along R and Z.
+    pub points: [usize; 2],
+}
+
+/// The field of each group of coils, at the currents of their file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "FieldLinesExportMgrid")]
+pub struct ExportMgrid {
+    /// The first and last R.
+    pub r: [Length; 2],
+    /// The first and last Z.
+    pub z: [Length; 2],
+    /// How many points lie along R and Z: MAKEGRID's `ir` and `jz`.
+    pub points: [usize; 2],
+    /// How many planes lie in a period: MAKEGRID's `kp`.
+    pub planes: usize,
+    /// Divides each group by its largest current, as MAKEGRID's mode S does.
+    #[serde(default)]
+    pub scaled: bool,
+    /// Adds the vector potential.
+    #[serde(default)]
+    pub potential: bool,
+}

@@ -1,0 +1,130 @@
+//! Lines with exact answers, and the ways in which they end.
+
+use std::f64::consts::{PI, TAU};
+
+use fieldsmith_fieldlines::verify;
+
+use crate::{Folder, WIRE, assert_within, distance, double, number, torsatron, worst};
+
+#[test]
+fn fixed_steps_follow_a_circle() {
+    // The method's own error is 3e-13 here.
+    assert_within("end", verify::fixed_steps_round_a_wire(&double()).unwrap(), 1e-12);
+}
+
+#[test]
+fn lines_stop_where_they_meet_a_wall() {
+    // Some tens of steps at the default tolerance.
+    assert_within("hits", verify::hits_on_a_wall(&double()).unwrap(), 1e-8);
+}
+
+#[test]
+fn planes_keep_their_angles_whichever_way_the_field_and_the_line_go() {
+    let section = "poincare={ starts_rz = [[0.7, 0.2]], planes = ['-0.5 rad', 0, '1e-3 rad'], transits = 2, iota = false }";
+    let folder = Folder::new();
+    for (current, direction, is_rising) in [
+        (1, "rising_phi", true),
+        (-1, "rising_phi", true),
+        (1, "falling_phi", false),
+        (-1, "along_b", false),
+        (-1, "against_b", true),
+    ] {
+        let assignments =
+            [format!("coils.polylines[0].current={current}"), format!("poincare.direction={direction}")];
+        let rows = folder
+            .run(WIRE, &[section, "tolerance=1e-12", &assignments[0], &assignments[1]])
+            .rows("crossings.csv", "plane,transit,phi,r,z,length");
+        let expected = [1.0, 2.0].into_iter().flat_map(|transit| {
+            (if is_rising { [2, 0, 1] } else { [0, 2, 1] }).map(|plane| {
+                let phi = [TAU - 0.5, 0.0, 1e-3][plane];
+                let turned = if is_rising && phi > 0.0 { phi } else { TAU - phi };
+                [plane as f64, transit, phi, 0.7, 0.2, 0.7 * (turned + TAU * (transit - 1.0))]
+            })
+        });
+        assert_eq!(rows.len(), 6);
+        assert_within(
+            direction,
+            worst(rows.iter().zip(expected).map(|(row, exact)| distance(row, &exact))),
+            1e-9,
+        );
+    }
+}
+
+#[test]
+fn each_line_ends_for_its_own_reason_while_the_others_go_on() {
+    // Opposed rings leave a null between them, at which the line along their axis arrives.
+    let coils = "coils.circles=[{ radius = 1, z = -1, current = 1 }, { radius = 1, z = 1, current = -1 }]";
+    let wire = "coils.polylines[0]={ points = [[0, 0, 5], [0, 0, 6]], current = 1e-30 }";
+    let trace =
+        "trace={ starts = [[0, 0, -0.5], [0, 0, 0], [1, 0, 1], [1.0001, 0, 1], [0.8, 0, 1]], limit = 3 }";
+    let folder = Folder::new();
+    let run = folder.run(WIRE, &[coils, wire, trace]);
+    assert_eq!(run.ends(), ["zero_field", "zero_field", "near_wire", "near_wire", "limit"]);
+    let ends = run.rows("ends.csv", "x,y,z,length");
+    assert_within("the null", distance(&ends[0], &[0.0, 0.0, 0.0, 0.5]), 1e-7);
+    assert_within("the limit", ends[4][3] - 3.0, 1e-14);
+}
+
+#[test]
+fn a_line_is_cut_where_it_leaves_its_torus_or_reaches_a_wire() {
+    // Circles about the line x = 2, y = 0.
+    let wire = "coils.polylines[0].points=[[2, 0, -0.5], [2, 0, 0.5]]";
+    let trace = "trace={ starts = [[1, 0, 0.25]], limit = 9, stop_outside = { major_radius = 1.5, minor_radius = 0.65 } }";
+    let folder = Folder::new();
+    let run = folder.run(WIRE, &[wire, trace]);
+    assert_eq!(run.ends(), ["outside"]);
+    assert_within(
+        "length",
+        number(&run.results()["lines"][0]["length"]) - ((5.0 - 2.1f64 * 2.1) / 4.0).acos(),
+        1e-8,
+    );
+
+    let obstacle = "coils.polylines[1]={ points = [[2, -1, 0], [2, -1, 1]], current = 1e-30 }";
+    let run = folder.run(
+        WIRE,
+        &[wire, obstacle, "coils.wire_radius=0.2", "trace={ starts = [[1, 0, 0.25]], limit = 9 }"],
+    );
+    assert_eq!(run.ends(), ["near_wire"]);
+    assert_within(
+        "length",
+        number(&run.results()["lines"][0]["length"]) - (0.5 * PI - 2.0 * 0.1f64.asin()),
+        1e-6,
+    );
+
+    let run = folder.run(WIRE, &[wire, "poincare={ starts_rz = [[1, 0.25]], iota = false }"]);
+    assert_eq!(run.ends(), ["turned_back"]);
+}
+
+#[test]
+fn paths_hold_a_point_after_each_stretch() {
+    let folder = Folder::new();
+    let run = folder.run(
+        WIRE,
+        &["trace={ starts = [[1, 0, 0.25]], limit = 2.005, path_spacing = 0.01, direction = 'against_b' }"],
+    );
+    let rows = run.rows("paths.csv", "x,y,z,length");
+    let lengths = (0..=200).map(|at| 0.01 * f64::from(at)).chain([2.005]);
+    assert_eq!(rows.len(), 202);
+    assert_within(
+        "points",
+        worst(rows.iter().zip(lengths).map(|(row, s)| distance(row, &[s.cos(), -s.sin(), 0.25, s]))),
+        1e-8,
+    );
+}
+
+#[test]
+fn a_line_does_not_depend_on_its_company() {
+    // More lines mean other launches, other places in them and a buffer that fills sooner.
+    let folder = Folder::new();
+    let crossings = |starts: &str| {
+        let section =
+            format!("poincare={{ starts_rz = {starts}, transits = 2, planes = [0, '1 rad'], iota = false }}");
+        let mut rows =
+            folder.run(torsatron(), &[&section, "tolerance=1e-5"]).rows("crossings.csv", "line,r,z,length");
+        rows.retain(|row| row[0] == 0.0);
+        rows
+    };
+    let alone = crossings("[[1.05, 0]]");
+    assert_eq!(alone.len(), 4);
+    assert_eq!(alone, crossings("{ from = [1.05, 0], to = [1.3, 0], count = 60 }"));
+}
