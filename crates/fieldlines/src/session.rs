@@ -1,7 +1,6 @@
 //! A problem on a device: its field, its wall, and what has been measured of its symmetry.
 
-use fieldsmith_study::units::significant;
-use fieldsmith_study::{Diagnostic, Error};
+use fieldsmith_study::Error;
 
 use crate::analysis::Symmetry;
 use crate::engine::Engine;
@@ -38,16 +37,8 @@ impl<'a> Session<'a> {
             _ => direct_sum(engine, problem, problem.nodes())?,
         };
         let (symmetry, strength) = Symmetry::measure(engine, &field, &problem.magnet)?;
-        if symmetry.verified != symmetry.nominal {
-            let message = format!(
-                "the field does not have {} periods, and is taken to have {}",
-                symmetry.nominal, symmetry.verified
-            );
-            let note = format!(
-                "from one period to the next it changes by {} of itself",
-                significant(symmetry.mismatch, 2)
-            );
-            engine.context.warn(Diagnostic::warning(message).at("coils", "").note(note));
+        if let Some(warning) = symmetry.warning(engine.is_single()) {
+            engine.context.warn(warning);
         }
         let field = match (&field, problem.interpolant) {
             (Field::Direct(_), Some(interpolant)) => {

@@ -2,7 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use fieldsmith_study::Error;
+use fieldsmith_study::units::significant;
+use fieldsmith_study::{Diagnostic, Error};
 
 use crate::engine::Engine;
 use crate::field::{Extras, Field};
@@ -53,6 +54,26 @@ impl Symmetry {
         let (nominal, mismatch) =
             if magnet.periods.is_some() { mismatches[mismatches.len() - 1] } else { found };
         Ok((Self { nominal, verified: found.0, mismatch }, strength))
+    }
+
+    /// In f32 the sum's own rounding hides a faint mismatch.
+    pub fn warning(&self, is_single: bool) -> Option<Diagnostic> {
+        let Self { nominal, verified, mismatch } = *self;
+        let warning = if verified != nominal {
+            Diagnostic::warning(format!(
+                "the field does not have {nominal} periods, and is taken to have {verified}"
+            ))
+        } else if mismatch > 0.01 * ROUNDING && !is_single {
+            Diagnostic::warning(format!(
+                "the field's {nominal} periods differ slightly, which is taken for rounding"
+            ))
+            .help("if it is an error field, set `coils.periods = 1`")
+        } else {
+            return None;
+        };
+        let note =
+            format!("from one period to the next it changes by {} of itself", significant(mismatch, 2));
+        Some(warning.at("coils", "").note(note))
     }
 }
 
