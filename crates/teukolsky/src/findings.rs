@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fieldsmith_kernel::{Complex, DoubleDouble};
+use fieldsmith_kernel::{Complex, DoubleDouble, Precision};
 use fieldsmith_study::Diagnostic;
 
 use crate::analysis::radiation::{Motion, Radiation, steady_amplitude};
@@ -16,9 +16,13 @@ use crate::setup::{Batch, Member, Mode};
 /// A fit takes no more samples than this. The modes have died away by then.
 const LONGEST_FIT: usize = 600;
 
-/// Shares of the flux that deserve a warning.
+/// The shares of the flux that deserve a warning: by which it may still change, and that the highest l may hold.
+/// Cutting the series off spoils the lower l by about three times the second.
 const LARGEST_SCATTER: f64 = 1e-3;
-const LARGEST_SHARE_OF_L_MAX: f64 = 1e-3;
+const LARGEST_SHARE_OF_L_MAX: f64 = 3e-5;
+
+/// Rounding leaves a field at null infinity of a few last digits of the peak. It is smooth, and can pass for a tail.
+const ROUNDING_FLOOR: f64 = 30.0;
 
 pub struct Findings {
     /// The sample at which the strain starts.
@@ -82,7 +86,7 @@ fn both_ends(signals: &[Signal], samples: &Range<usize>) -> [Vec<Vec<Number>>; 2
 
 impl Findings {
     /// `signals` are those of the whole batch, at the end of the run.
-    pub fn new(batch: &Batch, index: usize, signals: &[Vec<Signal>]) -> Self {
+    pub fn new(batch: &Batch, index: usize, signals: &[Vec<Signal>], precision: Precision) -> Self {
         let (case, member) = (&batch.case, &batch.members[index]);
         let modes = || batch.modes_of(index).map(|mode| (&batch.modes[mode], &signals[mode][..]));
         let steady = member.clock.samples_between(member.average_from, f64::INFINITY);
@@ -103,19 +107,7 @@ impl Findings {
 
         let mut tails = Vec::new();
         for ((_, signals), span) in modes().filter_map(|mode| Some((mode, case.tail.as_ref()?))) {
-            let samples = member.clock.samples_between(span.from.unwrap_or_default(), f64::INFINITY);
-            let [start, interval] =
-                [member.clock.time(samples.start), member.clock.interval].map(DoubleDouble::to_f64);
-            let ends = both_ends(signals, &samples);
-            let radiating = signals
-                .iter()
-                .enumerate()
-                .filter(|(k, _)| ends[0][*k].iter().any(|value| value.norm() > 0.0));
-            tails.extend(radiating.map(|(k, &Signal { l, m, .. })| Tail {
-                l,
-                m,
-                slopes: ends.each_ref().map(|end| tail::slope(&end[k], start, interval)),
-            }));
+            tails.extend(fit_tails(member, signals, span.from.unwrap_or_default(), precision));
         }
         Self {
             first_sample: steady.start,
@@ -254,4 +246,21 @@ fn fit_ringdown(member: &Member, mode: &Mode, signals: &[Signal], from: f64, to:
         mode: RingingMode { amplitude: found.amplitude * (-found.frequency.im * delay).exp(), ..found },
     };
     ringdown::fit(&infinity, &horizon, interval * stride as f64).into_iter().map(ringing).collect()
+}
+
+fn fit_tails(member: &Member, signals: &[Signal], from: f64, precision: Precision) -> Vec<Tail> {
+    let samples = member.clock.samples_between(from, f64::INFINITY);
+    let [start, interval] =
+        [member.clock.time(samples.start), member.clock.interval].map(DoubleDouble::to_f64);
+    let size = |values: &[Number]| values.iter().map(|value| value.norm()).fold(0.0, f64::max);
+    let peak = signals.iter().map(|signal| size(&rounded(&signal.infinity))).fold(0.0, f64::max);
+    let epsilon = if precision == Precision::Dd { DoubleDouble::EPSILON } else { f64::EPSILON };
+    let [infinity, horizon] = both_ends(signals, &samples);
+    let radiating =
+        signals.iter().zip(infinity).zip(horizon).filter(|((_, infinity), _)| size(infinity) > 0.0);
+    let tail = |((&Signal { l, m, .. }, infinity), horizon): ((&Signal, Vec<Number>), Vec<Number>)| {
+        let [outer, inner] = [&infinity, &horizon].map(|values| tail::slope(values, start, interval));
+        Tail { l, m, slopes: [outer.filter(|_| size(&infinity) > ROUNDING_FLOOR * epsilon * peak), inner] }
+    };
+    radiating.map(tail).collect()
 }

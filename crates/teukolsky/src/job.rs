@@ -69,9 +69,10 @@ impl Job for TeukolskyJob {
         outcome.and(saved)?;
 
         context.progress("analysing", 0, 0)?;
-        let signals = evolution.signals();
+        let (signals, precision) = (evolution.signals(), context.precision);
         let members = (0..batch.members.len()).into_par_iter();
-        let findings: Vec<_> = members.map(|member| Findings::new(batch, member, signals)).collect();
+        let findings: Vec<_> =
+            members.map(|member| Findings::new(batch, member, signals, precision)).collect();
         let doubts =
             findings.iter().zip(&batch.members).map(|(findings, member)| findings.warnings(batch, member));
         warnings::merged(doubts).into_iter().for_each(|warning| context.warn(warning));

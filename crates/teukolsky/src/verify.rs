@@ -53,7 +53,7 @@ pub fn evolve(
 }
 
 fn findings(text: &str, context: &Context) -> Result<Findings, Error> {
-    evolve(text, &[], context).map(|(batch, signals)| Findings::new(&batch, 0, &signals))
+    evolve(text, &[], context).map(|(batch, signals)| Findings::new(&batch, 0, &signals, context.precision))
 }
 
 /// The largest error of [`DIGITS`], relative to its first value. It shows any table, constant or compiler that falls
@@ -108,8 +108,8 @@ pub(crate) fn all(context: &Context) -> Result<Vec<Verification>, Error> {
     check(
         "the flux of a circular orbit at null infinity",
         (quadrupole.radiation.energy / 2.3056420177e-4 - 1.0).abs(),
-        2e-4,
+        2e-5,
     );
-    check("its flux through the horizon", (absorbed / -1.99103347763e-06 - 1.0).abs(), 2e-4);
+    check("its flux through the horizon", (absorbed / -1.99103347763e-06 - 1.0).abs(), 2e-5);
     Ok(checks)
 }

@@ -82,3 +82,17 @@ fn the_solid_cases_pass_the_schema_and_the_bracket_bends_as_stated() {
     assert!(table.contains("(-12.01278, 3.019483, -25.43931)"), "{table}");
     workspace.fieldsmith(&[&run[..], &["--precision", "f32"]].concat()).exits(2, &["`f32`", "`f64`"]);
 }
+
+#[test]
+fn the_teukolsky_cases_pass_check_and_the_schema_and_one_rings_as_stated() {
+    let Some(folder) = cases_folder() else { return };
+    let (workspace, is_valid) = (Workspace::new(), validator());
+    let paths = ["digits", "orbit", "ringdown"].map(|name| folder.join(format!("teukolsky_{name}.toml")));
+    for path in &paths {
+        assert!(is_valid(&std::fs::read_to_string(path).unwrap()), "{}", path.display());
+        workspace.assert_passes_check(path.to_str().unwrap());
+    }
+    let table =
+        workspace.fieldsmith(&["run", paths[2].to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
+    assert!(table.contains("m = 2: 0.67161427"), "{table}");
+}

@@ -227,8 +227,8 @@ impl Tables<'_> {
                     };
                     let (half, whole) = ((middle[2] - start[2]) * (rate * 2.0), (end[2] - start[2]) * rate);
                     let changes = [half, half, (half * 2.0 + whole) * third, whole];
-                    for stage in 0..4 {
-                        let (psi, momentum) = (blends(1)[stage] + changes[stage], blends(0)[stage]);
+                    for (stage, change) in changes.into_iter().enumerate() {
+                        let (psi, momentum) = (blends(1)[stage] + change, blends(0)[stage]);
                         let first = Drives::start(
                             step,
                             series,

@@ -115,6 +115,12 @@ pub fn stable_step(hole: BlackHole, spacing: f64, l_max: i32) -> f64 {
     2.6 / (0.25 / spacing).hypot((0.25 + 0.4 * hole.spin.to_f64()) * f64::from(l_max + 1))
 }
 
+/// About 8 spacings, and half that for frequencies, which are fitted to more digits than anything else. A phase of
+/// 0.03 a step costs a flux about 1e-7.
+pub fn step(case: &Case, stable_step: f64, highest_frequency: f64) -> f64 {
+    (stable_step * if case.ringdown.is_some() { 0.385 } else { 0.77 }).min(0.03 / highest_frequency)
+}
+
 fn in_hundreds(time: f64) -> f64 {
     100.0 * (time / 100.0).ceil()
 }

@@ -85,6 +85,7 @@ impl Member {
 
         let spacing = hole.spacing(intervals).to_f64();
         let limit = defaults::stable_step(hole, spacing, l_max);
+        let highest_frequency = defaults::highest_frequency(hole, &excitation, highest_m);
         let step = match time(&case.time_step, "time_step")? {
             Some(step) if step.value.0 > limit => {
                 return Err(Diagnostic::error("the time step is too long to be stable")
@@ -93,10 +94,8 @@ impl Member {
                     .help("remove `time_step` to have a stable one chosen"));
             }
             Some(step) => Choice::Given(step.value.0),
-            // Frequencies are fitted to more digits than anything else.
-            None => Choice::Suitable(limit * if case.ringdown.is_some() { 0.385 } else { 0.77 }),
+            None => Choice::Suitable(defaults::step(case, limit, highest_frequency)),
         };
-        let highest_frequency = defaults::highest_frequency(hole, &excitation, highest_m);
         let interval = match time(&case.output.interval, "output.interval")? {
             Some(interval) if interval.value.0 > duration * (1.0 + 1e-9) => {
                 return Err(Diagnostic::error("the samples are further apart than the run is long")

@@ -57,7 +57,7 @@ fn a_geodesic_given_as_a_table_has_the_same_waveform() {
     let size = exact.iter().map(|row| row.complex("re", "im").abs()).fold(0.0, f64::max);
     let errors = exact.iter().zip(&found).map(|(a, b)| (a.complex("re", "im") - b.complex("re", "im")).abs());
     let mut score = Score::default();
-    // Seven rows a radian of phase leave about 1e-6 in the velocity.
+    // The rows are a tenth of a radian apart, and the coarse grid magnifies what that leaves in the velocity.
     score.add("a table against its geodesic", errors.fold(0.0, f64::max) / size, 1e-5);
     score.finish();
 }

@@ -24,10 +24,8 @@ fn a_circular_orbit_has_the_strain_and_polarisations_of_the_quadrupole_formula()
     let series = 1.0 - 107.0 / 42.0 * v.powi(2) + 2.0 * PI * v.powi(3) - 2173.0 / 1512.0 * v.powi(4);
     let found = h22.complex("re", "im") / (-8.0 * (PI / 5.0).sqrt() / 10.0 * series);
     score.add("size of h22", found.abs() - 1.0, 0.05);
-    // Scattering on the way out delays the wave by a fraction of a radian; the wrong sign would be π.
-    let particle = frequency
-        * (700.0 + 10.0 + 4.0 * 10f64.ln() - 2.0 * 4f64.ln() - (20.0 + 2.0 * 4f64.ln() - 4.0 * 2f64.ln()));
-    score.add("phase of h22", (found * Complex::cis(2.0 * particle)).arg(), 1.0);
+    // The wave left the particle less than a radian of phase from where it is at the same T. A wrong sign would be π.
+    score.add("phase of h22", (found * Complex::cis(2.0 * frequency * 700.0)).arg(), 1.0);
 
     let (plus, cross) = ((1.0 + 0.25) / 2.0, 0.5);
     let wave = h22.complex("re", "im") * (5.0 / (4.0 * PI)).sqrt();
