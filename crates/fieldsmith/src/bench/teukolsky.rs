@@ -58,13 +58,14 @@ fn steps(
 ) -> Result<Figure, Error> {
     let spins: Vec<f64> = (0..modes).map(|mode| 0.9 - 0.4 * mode as f64 / modes as f64).collect();
     let (intervals, l_max) = (nodes - 1, degrees + 1);
-    // It is far longer than the timing, and wide enough to be nowhere zero.
+    // Millions of steps outlast the timing, and the pulse is wide enough to be nowhere zero.
+    let duration = 1e8 / nodes as f64;
     let text = format!(
         "spin = {spins:?}
-        duration = 20000
+        duration = {duration}
         pulse = {{ l = 2, width = 0.2 }}
         grid = {{ intervals = {intervals}, l_max = {l_max} }}
-        output.interval = 200"
+        output.interval = {duration}"
     );
     let batch = Batch::new(&CaseFile::from_text(&text, "bench.toml")?)?;
     let mut context = Context::new(device, precision, &Silent);

@@ -60,7 +60,8 @@ pub fn intervals(
         }
         Excitation::Particle(worldline) => {
             let Extent { least_radius, greatest_radius, .. } = worldline.extent();
-            let outer = OUTER_NODES.max(10.0 * f64::from(highest_m)) * greatest_radius / horizon;
+            // Higher multipoles fall off more steeply from the particle.
+            let outer = OUTER_NODES.max(44.0 + 6.0 * f64::from(highest_m)) * greatest_radius / horizon;
             outer.max(2.0 * KERNEL_NODES / (1.0 - horizon / least_radius)).max(200.0)
         }
     };
