@@ -16,7 +16,12 @@ fn cpu() -> Device {
 #[test]
 fn rows_come_back_as_written_in_every_layout() {
     for device in devices() {
-        for (ty, columns, order) in [(Type::F64, 1, Order::Rows), (Type::I64, 3, Order::Rows), (Type::F32, 3, Order::Interleaved), (Type::Dd, 2, Order::Interleaved)] {
+        for (ty, columns, order) in [
+            (Type::F64, 1, Order::Rows),
+            (Type::I64, 3, Order::Rows),
+            (Type::F32, 3, Order::Interleaved),
+            (Type::Dd, 2, Order::Interleaved),
+        ] {
             let array = maps(&device).array("numbers", ty, 75, columns, order).unwrap();
             let mut expected: Vec<f64> = (0..75 * columns).map(|entry| entry as f64).collect();
             array.write(&expected).unwrap();
@@ -25,7 +30,9 @@ fn rows_come_back_as_written_in_every_layout() {
             expected[30 * columns..35 * columns].fill(-1.0);
             assert_eq!(array.read::<f64>().unwrap(), expected);
             assert_eq!(array.read_rows::<f64>(33..70).unwrap(), expected[33 * columns..70 * columns]);
-            assert!(array.write_rows(75, &vec![0; columns]).is_err() && array.read_rows::<f64>(0..76).is_err());
+            assert!(
+                array.write_rows(75, &vec![0; columns]).is_err() && array.read_rows::<f64>(0..76).is_err()
+            );
         }
         let thirds = maps(&device).array("thirds", Type::Dd, 1, 1, Order::Rows).unwrap();
         thirds.write(&[DoubleDouble::from(1.0) / 3.0]).unwrap();
@@ -39,7 +46,8 @@ fn a_sequence_runs_its_calls_in_order_for_the_items_that_they_had() {
         let maps = maps(&device);
         let values = maps.reals("values", 5, 1, Order::Rows).unwrap();
         let add = maps.call("add", 5, || values.store(item(), 0, values.load(item(), 0) + 1.0)).unwrap();
-        let double = maps.call("double", 5, || values.store(item(), 0, values.load(item(), 0) * 2.0)).unwrap();
+        let double =
+            maps.call("double", 5, || values.store(item(), 0, values.load(item(), 0) * 2.0)).unwrap();
         double.set_items(3).unwrap();
         let sequence = maps.sequence(&[&add, &double, &add]).unwrap();
         double.set_items(0).unwrap();
@@ -92,7 +100,11 @@ fn tuning_leaves_the_state_and_the_answer_alone() {
 fn schedules_of_maps_read_back_and_bad_ones_are_named() {
     let text = "map,team=8,group=4,cuts=5";
     assert_eq!(text.parse::<Schedule>().unwrap().to_string(), text);
-    for (text, complaint) in [("map,team=0", "from 1 to 1024"), ("map,steps=2", "not one of team"), ("map,vector=3", "power of two")] {
+    for (text, complaint) in [
+        ("map,team=0", "from 1 to 1024"),
+        ("map,steps=2", "not one of team"),
+        ("map,vector=3", "power of two"),
+    ] {
         assert!(text.parse::<Schedule>().unwrap_err().to_string().contains(complaint), "{text}");
     }
 }

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use fieldsmith_compiler::{Census, Dialect, KernelSource, Knob, Layouts, Planner, Schedule, Target};
+use fieldsmith_compiler::{
+    Census, Dialect, KernelSource, Knob, Layouts, Planner, Schedule, Target, plan_map,
+};
+use fieldsmith_device::conformance::maps::MapCase;
 use fieldsmith_device::conformance::{Case, Effort, Limits};
-use fieldsmith_device::{DeviceError, offline, testing};
+use fieldsmith_device::{Device, DeviceChoice, DeviceError, offline, testing};
 use fieldsmith_kernel::double::Split;
 
 /// The first and last kernel of each phase: the one with the most features, and the leanest.
@@ -35,6 +38,17 @@ fn kernels(target: &Target) -> Vec<KernelSource> {
                 kernels.extend(phase.into_iter().step_by(first_to_last).map(|launch| launch.source));
             }
         }
+    }
+    // Statements in f64, and a chain of stages in double-double, each with its work split within the item.
+    let host = Device::open(DeviceChoice::Cpu, &Default::default()).unwrap();
+    for case in [0, 11].map(|seed| MapCase::generate(&host, seed).unwrap()) {
+        let plan = plan_map(
+            case.call.map(),
+            case.call.items(),
+            target,
+            &"map,team=64,vector=16".parse::<Schedule>().unwrap().of_maps(),
+        );
+        kernels.extend(plan.unwrap().launches.into_iter().map(|launch| launch.source));
     }
     kernels
 }

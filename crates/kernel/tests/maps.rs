@@ -1,6 +1,8 @@
 //! The rules of a map's body, and derivatives of traced functions.
 
-use fieldsmith_kernel::map::{Array, Interpreter, Map, Order, each, item, leave, repeat, stage, sum, variable, when};
+use fieldsmith_kernel::map::{
+    Array, Interpreter, Map, Order, each, item, leave, repeat, stage, sum, variable, when,
+};
 use fieldsmith_kernel::{Matrix3, Precision, Type, Value, Vector3, constant, gradient, jacobian, tangent};
 
 fn row(columns: usize) -> Array {
@@ -46,7 +48,12 @@ fn mistakes_in_a_body_are_named() {
             each(4, |_| outer.set(1.0));
         }),
         ("`leave`", &|| repeat(0, 2, |_| each(2, |turn| leave(turn.lt(1))))),
-        ("term of a sum stores", &|| drop(sum(2, |turn| { array.store(turn, 0, 1.0); vec![turn] }))),
+        ("term of a sum stores", &|| {
+            drop(sum(2, |turn| {
+                array.store(turn, 0, 1.0);
+                vec![turn]
+            }))
+        }),
         ("with `load`", &|| array.store(0, 0, array.at(0, 1))),
         ("no column 2", &|| array.store(0, 2, 1.0)),
         ("top of a body", &|| repeat(0, 2, |_| _ = stage("inner", 2, |turn| vec![turn]))),
@@ -63,7 +70,8 @@ fn the_gradient_of_a_determinant_is_the_cofactor_matrix() {
     let entries = [1.0, 0.5, 0.0, -0.25, 1.0, 0.5, 0.0, 0.0, 2.0];
     let found = evaluate(&entries, |x| gradient(x, |x| Matrix3::from_slice(x).determinant()).1);
     assert_close(&found, &[2.0, 0.5, 0.0, -1.0, 2.0, 0.0, 0.25, -0.5, 1.125]);
-    let product = evaluate(&entries, |x| (Matrix3::from_slice(x) * Matrix3::from_slice(x).inverse()).to_vec());
+    let product =
+        evaluate(&entries, |x| (Matrix3::from_slice(x) * Matrix3::from_slice(x).inverse()).to_vec());
     assert_close(&product, &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]);
 }
 
@@ -102,7 +110,9 @@ fn a_rule_carries_derivatives_past_an_iteration() {
 fn integers_come_from_reals_and_divide_without_faults() {
     let found = evaluate(&[-2.7, 1e30, f64::NAN, 17.0, 0.0], |x| {
         let [a, b, c, d, zero] = [0, 1, 2, 3, 4].map(|input| x[input].to_integer());
-        [a, b, c, d.quotient(5), d.remainder(5), d.quotient(zero)].map(|value| value.convert(Type::F64)).into()
+        [a, b, c, d.quotient(5), d.remainder(5), d.quotient(zero)]
+            .map(|value| value.convert(Type::F64))
+            .into()
     });
     assert_eq!(found, [-2.0, 1073741824.0, -1073741824.0, 3.0, 2.0, 17.0]);
 }
