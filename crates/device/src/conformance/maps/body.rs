@@ -88,17 +88,22 @@ impl Reach<'_> {
         }
     }
 
+    /// Never a constant, which tracing would refuse if it were out of range.
+    fn column(&self, random: &mut Rng) -> Value {
+        self.integer(random) + argument(0)
+    }
+
     fn operand(&self, random: &mut Rng) -> Value {
         let array = self.arrays.inputs[random.usize(..3)];
         match random.u8(..9) {
             0 | 1 => array.at(self.integer(random), random.usize(..array.columns())),
-            2 => array.at(self.integer(random), self.integer(random)),
+            2 => array.at(self.integer(random), self.column(random)),
             3 if !self.variables.is_empty() => pick(random, &self.variables).get(),
             4 if !self.privates.is_empty() => pick(random, &self.privates).get(self.integer(random)),
             3..6 if !self.stages.is_empty() => {
                 let (staged, _, columns) = pick(random, &self.stages);
                 match (random.u8(..6), self.turn) {
-                    (0, _) => staged.at(self.integer(random), self.integer(random)),
+                    (0, _) => staged.at(self.integer(random), self.column(random)),
                     (1, _) | (_, None) => staged.at(self.integer(random), random.usize(..columns)),
                     (_, Some(turn)) => staged.at(turn, random.usize(..columns)),
                 }
@@ -178,10 +183,10 @@ impl Reach<'_> {
             }
             1 | 2 if self.can_store && self.turn.is_none() => {
                 let state = self.arrays.states[random.usize(..2)];
-                let found = state.load(item(), self.integer(random))
+                let found = state.load(item(), self.column(random))
                     + self.arrays.slab.load(own(self.integer(random) & 31), 0);
                 self.reals.push(found);
-                state.store(item(), self.integer(random) & 3, tamed(found + self.real(random)));
+                state.store(item(), self.column(random) & 3, tamed(found + self.real(random)));
             }
             1 | 2 => pick(random, &self.variables[self.settable[0]..]).set(self.real(random)),
             3 => when(self.condition(random), || self.clone().block(random, depth)),
