@@ -145,7 +145,7 @@ impl Value {
 
     /// An integer divided by another and rounded down. Neither may be negative; a divisor of zero counts as one.
     pub fn quotient(self, divisor: impl Into<Operand>) -> Self {
-        binary(BinaryOp::Quotient, self, constant(divisor).max(1).like(self))
+        binary(BinaryOp::Quotient, self, constant(divisor).max(1).with_type_of(self))
     }
 
     /// What [`quotient`](Self::quotient) leaves over.
@@ -160,7 +160,7 @@ impl Value {
         record_value(|recording| Ok(recording.chain.graph.add(Op::Convert(kept.node), Type::I32)))
     }
 
-    fn like(self, other: Self) -> Self {
+    fn with_type_of(self, other: Self) -> Self {
         record_value(|recording| {
             let ty = recording.operand(other.into(), None).map(|node| recording.type_of(node))?;
             Ok(recording.chain.graph.add(Op::Convert(self.node), ty))

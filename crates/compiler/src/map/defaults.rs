@@ -218,6 +218,13 @@ pub(super) fn neighbours(
             .filter(|_| is_chain(survey));
         let teams = around(made.team).chain([1]).chain(turns).chain((!is_chain(survey)).then_some(WARP));
         found.extend(teams.map(|team| MapSchedule { team: Some(team), group: None, ..*asked }));
+        // One thread keeps the values of stages in registers only if all their loops are unrolled.
+        found.extend(is_chain(survey).then_some(MapSchedule {
+            team: Some(1),
+            group: None,
+            unroll: Some(4),
+            ..*asked
+        }));
         found.extend(around(made.group).map(|group| MapSchedule { group: Some(group), ..*asked }));
     }
     let unrolls = made.unroll.into_iter().flat_map(|unroll| [unroll + 1, unroll - 1]);

@@ -64,6 +64,9 @@ pub struct Arguments {
     /// Modes in the Teukolsky batch, as in 1,64 [default: one, and enough to fill the device]
     #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=10_000))]
     modes: Vec<u32>,
+    /// For solid: only this element
+    #[arg(long, value_parser = ["hex8", "tet10", "tet4"])]
+    element: Option<String>,
     /// Time this schedule instead of the usual three; may be repeated
     #[arg(long)]
     schedule: Vec<Schedule>,
@@ -157,7 +160,10 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
         teukolsky::time(&device, &arguments, &output)?;
     }
     if is_wanted(Name::Solid) {
-        for (shape, sizes) in solid::ELEMENTS {
+        for (shape, sizes) in solid::ELEMENTS
+            .into_iter()
+            .filter(|(shape, _)| arguments.element.as_deref().is_none_or(|only| only == shape.name()))
+        {
             let [across] = arguments.extents([sizes[usize::from(!is_cpu)]])?;
             for way in solid::ways(arguments.routine_options()) {
                 solid::time(&device, (shape, across), finest, &way, &output)?;

@@ -15,7 +15,7 @@ use super::output::{Figure, Output, describe_kernels, rounded};
 
 /// The elements, with the cells across the beam on a CPU and on a GPU.
 pub const ELEMENTS: [(Shape, [usize; 2]); 3] =
-    [(Shape::Hex8, [20, 64]), (Shape::Tet10, [10, 32]), (Shape::Tet4, [16, 48])];
+    [(Shape::Hex8, [20, 48]), (Shape::Tet10, [10, 24]), (Shape::Tet4, [16, 48])];
 
 /// One kernel a stage, all stages in one thread, and whatever the tuner finds, unless schedules were asked for.
 pub fn ways(asked: Vec<EngineOptions>) -> Vec<(String, EngineOptions)> {
