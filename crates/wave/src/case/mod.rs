@@ -1,18 +1,22 @@
 //! The keys of a wave case. Their descriptions become the JSON Schema that editors show.
 
 mod geometry;
+mod grid;
+mod materials;
 mod transducers;
 
 use std::collections::BTreeMap;
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::{Density, Length, Speed, Time, Viscosity};
+use fieldsmith_study::units::{Length, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::geometry::{Geometry, Image, Shape};
-pub use self::transducers::{Probe, Quantity, Receiver, Signal, SignalShape, Source, SourceKind};
+pub use self::geometry::*;
+pub use self::grid::*;
+pub use self::materials::*;
+pub use self::transducers::*;
 
 /// Ultrasonic waves in viscoelastic solids and fluids.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,91 +50,6 @@ pub struct Case {
     /// Snapshots of the wave field.
     #[serde(default)]
     pub output: Output,
-}
-
-/// The extent of the model, and its resolution.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "WaveGrid")]
-pub struct Grid {
-    /// The extent along x, edges included. By default, that of the image.
-    pub x: Option<[Length; 2]>,
-    /// The extent along y, which makes the case 3-D.
-    pub y: Option<[Length; 2]>,
-    /// The extent along z, which is depth. By default, that of the image.
-    pub z: Option<[Length; 2]>,
-    /// The side of a cell. By default it is chosen to meet `tolerance`.
-    pub spacing: Option<Length>,
-    /// The misfit that automatic spacing aims for, as a fraction. Default 0.05.
-    pub tolerance: Option<f64>,
-    /// The time step. By default, 0.9 of the longest stable one.
-    pub step: Option<Time>,
-    /// False lets `step` exceed the stability limit, to watch the run diverge. Default true.
-    pub check_stability: Option<bool>,
-    /// The order of accuracy in space, which must be 2.
-    pub order: Option<u32>,
-}
-
-/// An isotropic Kelvin-Voigt material.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "WaveMaterial")]
-pub struct Material {
-    /// Mass per volume.
-    pub density: Density,
-    /// The speed of P waves without loss.
-    pub vp: Speed,
-    /// The speed of S waves without loss; 0, the default, for a fluid.
-    #[serde(default)]
-    pub vs: Speed,
-    /// The viscosity that goes with Lamé's lambda. Bulk viscosity is eta_lambda + 2 eta_mu / 3.
-    #[serde(default)]
-    pub eta_lambda: Viscosity,
-    /// Shear viscosity.
-    #[serde(default)]
-    pub eta_mu: Viscosity,
-}
-
-/// What happens at each side of the extent. Absorbers are added outside it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "WaveBoundaries")]
-pub struct Boundaries {
-    /// The sides that are not named.
-    #[serde(default)]
-    pub default: Side,
-    /// The low end of x.
-    pub x_min: Option<Side>,
-    /// The high end of x.
-    pub x_max: Option<Side>,
-    /// The low end of y.
-    pub y_min: Option<Side>,
-    /// The high end of y.
-    pub y_max: Option<Side>,
-    /// The top.
-    pub z_min: Option<Side>,
-    /// The bottom.
-    pub z_max: Option<Side>,
-    /// The thickness of an absorbing side, in cells. Default 12.
-    pub absorber_cells: Option<usize>,
-    /// The thickness of a sponge. By default, three P wavelengths of the fastest material at that side.
-    pub sponge_thickness: Option<Length>,
-}
-
-/// The kinds of side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "WaveSide")]
-pub enum Side {
-    /// A thin perfectly matched layer.
-    #[default]
-    Absorbing,
-    /// A thick layer of gradually rising loss.
-    Sponge,
-    /// Free of traction.
-    Free,
-    /// Joined to the opposite side.
-    Periodic,
 }
 
 /// Snapshots of the wave field.

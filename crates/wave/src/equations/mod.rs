@@ -11,32 +11,21 @@
 //! This is the usual velocity-stress scheme with the stress left unstored. The time step and the spacing are
 //! folded into the coefficients, and u is stored divided by dt, so neither appears below.
 
+mod storage;
+
 use std::collections::BTreeMap;
 
 use fieldsmith_kernel::{
-    Axis, Chain, ChainTracer, Field, Points, Reduction, Region, Sample, Stage, Table, Tracer, Type, Value,
-    index, select, step,
+    Axis, Chain, ChainTracer, Field, Reduction, Sample, Stage, Tracer, Value, index, select, step,
 };
 
-use crate::absorber::{PROFILE_COLUMNS, Profile};
+use crate::absorber::Profile;
 use crate::medium::Coefficient::{self, Buoyancy, Lambda, Mu, TwoMu};
 use crate::medium::Response::{self, Elastic, Viscous};
 use crate::medium::axis_pairs;
 use crate::model::Model;
-
-/// The columns of the one row of sizes. In the trace they would be constants, and each case would recompile.
-#[derive(Clone, Copy)]
-enum Size {
-    Channels,
-    RecordedCells,
-    RingMask,
-}
-
-/// The row of sizes for a model.
-pub fn sizes(model: &Model) -> [i32; 3] {
-    [model.drive.channels, model.recording.cells.len(), model.recording.ring_steps - 1]
-        .map(|size| size as i32)
-}
+use storage::{Scheme, Size};
+pub use storage::{Storage, Vector, sizes};
 
 /// Where along one axis a quantity sits in its cell.
 #[derive(Clone, Copy)]
@@ -45,53 +34,12 @@ enum Site {
     Centre,
 }
 
-/// The components of a vector.
-pub type Vector<T> = BTreeMap<Axis, T>;
-
-/// Everything that the device stores.
-pub struct Storage {
-    pub displacement: Vector<Field>,
-    pub velocity: Vector<Field>,
-    /// Each cell's row of `coefficients`.
-    pub medium: Field,
-    pub coefficients: Table,
-    /// For the axes that have absorbers.
-    pub profiles: Vector<Table>,
-    pub sizes: Table,
-    /// For each driven cell and axis, the channel of `signals` and the factor on it.
-    pub channels: Table,
-    pub weights: Table,
-    /// As `[step, channel]`, in one column.
-    pub signals: Table,
-    /// The velocities of the recorded cells in the latest steps, as `[step, cell]` by axis.
-    pub ring: Table,
-    /// What the watch chain found.
-    pub largest_velocity: Table,
-}
-
 pub struct Equations {
     pub storage: Storage,
     /// Takes one time step.
     pub step: Chain,
     /// Finds the largest velocity, which is infinite if any is not a number.
     pub watch: Chain,
-}
-
-/// The perfectly matched layers at the ends of one axis, with a memory for each derivative along it.
-struct MatchedLayers {
-    region: Region,
-    strain_memory: Vector<Field>,
-    stress_memory: Vector<Field>,
-}
-
-struct Scheme<'a> {
-    axes: &'static [Axis],
-    columns: &'a [Coefficient],
-    storage: Storage,
-    matched: Vector<MatchedLayers>,
-    sponges: Vector<Region>,
-    driven: Points,
-    recorded: Option<Points>,
 }
 
 /// A difference of displacement, and the same of velocity.
@@ -131,53 +79,7 @@ fn difference(quantity: impl Sample, axis: Axis, result: Site) -> Value {
     }
 }
 
-impl<'a> Scheme<'a> {
-    fn declare(t: &mut Tracer, model: &'a Model) -> Self {
-        let Model { mesh, medium, absorbers, drive, recording, .. } = model;
-        let axes = mesh.axes();
-        let mut vector = |name: &str| axes.iter().map(|&a| (a, t.field(&format!("{name}{a}")))).collect();
-        let mut storage = Storage {
-            displacement: vector("u"),
-            velocity: vector("v"),
-            medium: t.field_of("medium", medium.index_element()),
-            coefficients: t.table("coefficients", medium.row_count(), medium.columns.len()),
-            profiles: Vector::new(),
-            sizes: t.table_of("sizes", Type::I32, 1, 3),
-            channels: t.table_of("channels", Type::I32, drive.cells.len(), axes.len()),
-            weights: t.table("weights", drive.cells.len(), axes.len()),
-            signals: t.table("signals", model.steps * drive.channels, 1),
-            ring: t.table("ring", (recording.ring_steps * recording.cells.len()).max(1), axes.len()),
-            largest_velocity: t.table("largest_velocity", 1, 1),
-        };
-        let (mut matched, mut sponges) = (Vector::new(), Vector::new());
-        for &axis in axes {
-            let (slabs, sponge_slabs) =
-                (absorbers.matched_slabs(mesh, axis), absorbers.sponge_slabs(mesh, axis));
-            if !slabs.is_empty() {
-                let region = t.boxes(&slabs);
-                let mut memory = |name: &str| {
-                    axes.iter()
-                        .map(|&a| (a, t.confined_field(&format!("psi_{name}{a}_{axis}"), region)))
-                        .collect()
-                };
-                matched.insert(
-                    axis,
-                    MatchedLayers { region, strain_memory: memory("u"), stress_memory: memory("s") },
-                );
-            }
-            if !sponge_slabs.is_empty() {
-                sponges.insert(axis, t.boxes(&sponge_slabs));
-            }
-            if matched.contains_key(&axis) || sponges.contains_key(&axis) {
-                let rows = mesh.grid.extents()[axis.index()];
-                storage.profiles.insert(axis, t.table(&format!("profile_{axis}"), rows, PROFILE_COLUMNS));
-            }
-        }
-        let driven = t.points("driven", &drive.cells);
-        let recorded = (!recording.cells.is_empty()).then(|| t.points("recorded", &recording.cells));
-        Self { axes, columns: &medium.columns, storage, matched, sponges, driven, recorded }
-    }
-
+impl Scheme<'_> {
     fn step(&self, c: &mut ChainTracer) {
         let stress = self.stress(c);
         for (column, &a) in self.axes.iter().enumerate() {
