@@ -2,7 +2,7 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `FIELDSMITH_REQUIRE` | Any of `cuda,opencl,nvrtc,amd,clang`: a test fails if one of these is missing |
+//! | `FIELDSMITH_REQUIRE` | Any of `cuda,opencl,nvrtc,amd,clang,python`: a test fails if one of these is missing |
 //! | `FIELDSMITH_TEST_DEVICES` | Such as `cpu` or `cpu,opencl:1`: the only devices to test |
 
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use crate::backend::{lock, variable};
 use crate::{Device, DeviceChoice, DeviceError, DeviceOptions};
 
-const OPTIONAL: [&str; 5] = ["cuda", "opencl", "nvrtc", "amd", "clang"];
+const OPTIONAL: [&str; 6] = ["cuda", "opencl", "nvrtc", "amd", "clang", "python"];
 
 /// The CPU and the first device of every other back end present, opened once for the process.
 ///

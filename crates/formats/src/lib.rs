@@ -3,16 +3,21 @@
 //! Writers take any [`std::io::Write`], so that their caller decides where a file goes and when it appears.
 //! Arrays are stored `[z, y, x]`, with x fastest.
 
+pub mod capture;
 pub mod coils;
 mod columns;
 mod element;
+pub mod mat;
 pub mod mesh;
 pub mod mgrid;
 mod npy;
+mod npz;
 pub mod plot;
 mod polylines;
 mod raster;
 mod rows;
+pub mod segy;
+pub mod signal;
 mod space;
 mod table;
 mod thinning;
@@ -22,6 +27,7 @@ pub mod wall;
 pub use columns::{NamedRow, read_columns};
 pub use element::Element;
 pub use npy::{NpyWriter, write_npy};
+pub use npz::NpzWriter;
 pub use polylines::{LineArray, write_polylines};
 pub use raster::{Label, Labels, Raster, RawLayout, ReadError};
 pub use table::write_csv;

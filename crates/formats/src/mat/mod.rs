@@ -1,0 +1,28 @@
+//! MATLAB's MAT files.
+
+mod write;
+
+pub use self::write::{Value, write};
+
+const HEADER_BYTES: usize = 128;
+
+/// The types of data elements.
+mod data {
+    pub const INT8: u32 = 1;
+    pub const UINT16: u32 = 4;
+    pub const INT32: u32 = 5;
+    pub const UINT32: u32 = 6;
+    pub const SINGLE: u32 = 7;
+    pub const DOUBLE: u32 = 9;
+    pub const MATRIX: u32 = 14;
+    pub const UTF16: u32 = 17;
+}
+
+/// The classes of arrays.
+mod class {
+    pub const CELL: u32 = 1;
+    pub const STRUCT: u32 = 2;
+    pub const CHAR: u32 = 4;
+    pub const DOUBLE: u32 = 6;
+    pub const SINGLE: u32 = 7;
+}

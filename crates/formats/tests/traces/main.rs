@@ -1,0 +1,3 @@
+//! Traces and captures: their filters, and the files that hold them.
+
+mod signal;
