@@ -4,8 +4,10 @@
 //! 2. `scopes`: each expression is put in the block where it is needed, outside any loop that it does not depend on.
 //! 3. `defaults`: the shape of the work decides how lanes and threads are used, unless a schedule says.
 //! 4. `spread`: on a CPU, each value is found to be the same in all lanes, consecutive, or arbitrary.
-//! 5. `print::map`: each kernel is printed.
+//! 5. `bounds`: indices that cannot leave their range are found.
+//! 6. `print::map`: each kernel is printed.
 
+pub(crate) mod bounds;
 mod defaults;
 mod fuse;
 mod layout;

@@ -8,6 +8,7 @@ mod case;
 mod expression;
 mod hierarchy;
 pub mod maps;
+mod roots;
 mod rounding;
 mod schedules;
 mod state;

@@ -21,7 +21,7 @@ fn operations<R: Real>(a: R, b: R) -> [R; OPERATIONS.len()] {
 /// The results for each sample.
 type Results = Vec<[DoubleDouble; OPERATIONS.len()]>;
 
-/// Compares double-double operations on run-time inputs with the host's, bit for bit. A device without f64 has none.
+/// Compares double-double operations and square roots with the host's, bit for bit. A device without f64 has none.
 pub fn check_rounding(device: &Device) -> Vec<Check> {
     if !device.info().has_f64 {
         return Vec::new();
@@ -34,7 +34,8 @@ pub fn check_rounding(device: &Device) -> Vec<Check> {
         name: format!("double-double arithmetic in a {way}"),
         failure: results.map_or_else(|error| Some(error.to_string()), |found| difference(&inputs, &found)),
     };
-    [("chain", in_a_chain(device, &inputs)), ("map", in_a_map(device, &inputs))].map(check).into()
+    let checks = [("chain", in_a_chain(device, &inputs)), ("map", in_a_map(device, &inputs))].map(check);
+    checks.into_iter().chain([super::roots::check(device)]).collect()
 }
 
 fn in_a_chain(device: &Device, inputs: &[[DoubleDouble; 2]]) -> Result<Results> {

@@ -131,6 +131,8 @@ fn the_check_of_rounding_catches_a_compiler_that_contracts_or_reassociates() {
     const EXPECTED: &str = "FIELDSMITH_TEST_WRONG_OPERATION";
     if let Ok(operation) = std::env::var(EXPECTED) {
         let checks = check_rounding(&Device::open(DeviceChoice::Cpu, &DeviceOptions::default()).unwrap());
+        let checks: Vec<_> =
+            checks.into_iter().filter(|check| check.name.contains("double-double")).collect();
         assert!(!checks.is_empty());
         for check in checks {
             assert!(check.failure.as_ref().is_some_and(|failure| failure.contains(&operation)), "{check:?}");

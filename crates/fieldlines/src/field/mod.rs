@@ -177,40 +177,48 @@ fn flagged(values: Vec<Value>, dropped: Value, is_near: Value) -> Vec<Value> {
     values.into_iter().map(|value| select(dropped, 0.0, value)).chain([select(is_near, 1.0, 0.0)]).collect()
 }
 
-/// The sum over a chunk of above / below times a vector. `start` takes the roots that the others need.
+/// The factors of two neighbouring sources: each `above` over its `below` and over `shared`.
+#[derive(Clone, Copy)]
+struct Fractions {
+    above: [Value; 2],
+    below: [Value; 2],
+    shared: Value,
+}
+
+/// The sum over a chunk, two sources at a time; the closures are given the first of them. `start` takes the root that
+/// one source needs, and `add` adds two with their factors to a total.
 fn chunk_total(
     start: impl Fn(usize) -> Value,
-    fraction: impl Fn(usize) -> [Value; 2],
-    vector: impl Fn(usize) -> Vector3,
+    fractions: impl Fn(usize) -> Fractions,
+    add: impl Fn(usize, [Value; 2], Option<Vector3>) -> Vector3,
     precision: Precision,
 ) -> Vector3 {
-    let (mut fractions, mut factors, mut total) = (Vec::new(), Vec::new(), None);
-    for at in 0..CHUNK + 3 * LEAD {
-        if at < CHUNK {
-            start(at);
-        }
+    let (mut pending, mut factors, mut total) = (Vec::new(), Vec::new(), None);
+    for at in (0..CHUNK + 3 * LEAD).step_by(2) {
+        (at..CHUNK.min(at + 2)).for_each(|at| _ = start(at));
         if (LEAD..CHUNK + LEAD).contains(&at) {
-            fractions.push(fraction(at - LEAD));
+            pending.push(fractions(at - LEAD));
         }
-        if let Some(&four) = fractions[factors.len()..].first_chunk::<4>() {
+        if let Some(&four) = pending[factors.len()..].first_chunk::<2>() {
             factors.extend(quotients(four, precision));
         }
-        if let Some(source) = at.checked_sub(3 * LEAD) {
-            let term = vector(source) * factors[source];
-            total = Some(total.map_or(term, |total: Vector3| total + term));
+        if let Some(first) = at.checked_sub(3 * LEAD) {
+            total = Some(add(first, factors[first / 2], total));
         }
     }
     total.expect("a chunk has sources")
 }
 
-/// Divisions are dear, so these share one, except in f32, where the product of the denominators could leave
+/// Divisions are dear, so four sources share one, except in f32, where the product of the denominators could leave
 /// the range.
-fn quotients(fractions: [[Value; 2]; 4], precision: Precision) -> [Value; 4] {
+fn quotients(four: [Fractions; 2], precision: Precision) -> [[Value; 2]; 2] {
     if precision == Precision::F32 {
-        return fractions.map(|[above, below]| above / below);
+        return four.map(|two| [0, 1].map(|at| two.above[at] / (two.below[at] * two.shared)));
     }
-    let [above, below] = [0, 1].map(|part| fractions.map(|fraction| fraction[part]));
-    let pairs = [below[0] * below[1], below[2] * below[3]];
-    let inverse = 1.0 / (pairs[0] * pairs[1]);
-    [0, 1, 2, 3].map(|at| above[at] * below[at ^ 1] * (pairs[1 - at / 2] * inverse))
+    let products = four.map(|two| two.below[0] * two.below[1] * two.shared);
+    let inverse = 1.0 / (products[0] * products[1]);
+    [0, 1].map(|half| {
+        let Fractions { above, below, .. } = four[half];
+        [0, 1].map(|at| above[at] * below[1 - at] * (products[1 - half] * inverse))
+    })
 }

@@ -4,7 +4,7 @@ use fieldsmith_device::DeviceArray;
 use fieldsmith_kernel::map::{repeat, variable};
 use fieldsmith_kernel::{Precision, Value, Vector3, constant};
 
-use super::{CHUNK, Extras, Query, chunk_total, flagged, vector_at, vector_from};
+use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, vector_at, vector_from};
 use crate::space::{Point, norm};
 
 // A row is a chunk of nodes, each with its place and I dl, and then the square of its reach. A short chunk
@@ -35,7 +35,14 @@ pub fn term(array: &DeviceArray, row: Value, query: Query, precision: Precision)
     let values = if query.extras == Extras::default() {
         let root = |at: usize| square(at).sqrt();
         let normal = |at: usize| vector_at(array, row, 6 * at + 3).cross(arm(at));
-        chunk_total(root, |at| [constant(1.0), square(at) * root(at)], normal, precision).0.to_vec()
+        let (one, cube) = (constant(1.0), |at: usize| square(at) * root(at));
+        let fractions =
+            |at: usize| Fractions { above: [one; 2], below: [cube(at), cube(at + 1)], shared: one };
+        let add = |at: usize, [first, second]: [Value; 2], total: Option<Vector3>| {
+            let term = normal(at) * first;
+            total.map_or(term, |total| total + term) + normal(at + 1) * second
+        };
+        chunk_total(root, fractions, add, precision).0.to_vec()
     } else {
         with_extras(array, row, query)
     };

@@ -9,7 +9,7 @@ use fieldsmith_device::DeviceArray;
 use fieldsmith_kernel::map::{repeat, variable, when};
 use fieldsmith_kernel::{Precision, Value, Vector3, constant, select};
 
-use super::{CHUNK, Extras, Query, chunk_total, flagged, vector_at, vector_from};
+use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, vector_at, vector_from};
 use crate::space::{Point, distance};
 
 // A row is a chunk of one coil: its points, |d|² of each segment, the square of the reach of each four
@@ -69,15 +69,27 @@ pub fn term(array: &DeviceArray, row: Value, query: Query, precision: Precision)
 }
 
 /// B of a chunk, with one root a segment, and whether the point is too near for this form. d × a is a × b,
-/// which halves the numbers that are read.
+/// which halves the numbers that are read, and two segments share the cross product with the arm between them.
 fn from_afar(array: &DeviceArray, row: Value, x: Vector3, precision: Precision) -> (Vector3, Value) {
     let arm = |at: usize| x - vector_at(array, row, 3 * at);
     let square = |at: usize| arm(at).dot(arm(at));
     let root = |at: usize| square(at).sqrt();
     let span = |at: usize| root(at) + root(at + 1);
-    let below = |at: usize| root(at) * root(at + 1) * (span(at) * span(at) - array.at(row, SQUARES + at));
-    let normal = |at: usize| arm(at).cross(arm(at + 1));
-    let total = chunk_total(|at| root(at + 1), |at| [span(at), below(at)], normal, precision);
+    let gap = |at: usize| span(at) * span(at) - array.at(row, SQUARES + at);
+    let fractions = |at: usize| Fractions {
+        above: [span(at), span(at + 1)],
+        below: [root(at) * gap(at), root(at + 2) * gap(at + 1)],
+        shared: root(at + 1),
+    };
+    let add = |at: usize, [first, second]: [Value; 2], total: Option<Vector3>| {
+        let (middle, ends) = (arm(at + 1), arm(at + 2) * second - arm(at) * first);
+        Vector3::from_fn(|axis| {
+            let [next, last] = [1, 2].map(|ahead| (axis + ahead) % 3);
+            let forward = middle[next] * ends[last];
+            total.map_or(forward, |total| total[axis] + forward) - middle[last] * ends[next]
+        })
+    };
+    let total = chunk_total(|at| root(at + 1), fractions, add, precision);
     let near = (0..CHUNK / 4).map(|four| square(4 * four + 2).le(array.at(row, REACHES + four)));
     (total * (2.0 * array.at(row, CURRENT)), near.reduce(|a, b| a | b).expect("a chunk has segments"))
 }

@@ -56,7 +56,7 @@ impl Printer<'_> {
                 .into_iter()
                 .flatten()
                 .collect();
-            let stores = stores(&|pointer, value| format!("{pointer}[{offset}] = {value};"));
+            let stores = stores(&|pointer, value| format!("*({pointer} + {offset}) = {value};"));
             if guards.is_empty() { stores } else { format!("if ({}) {{ {stores} }}", guards.join(" && ")) }
         } else if is_own_row && is_contiguous && mask == self.item_mask() {
             let (mask, zero) = (mask.unwrap_or_default(), self.constant(Scalar::zero(word_type), true));
@@ -83,6 +83,7 @@ impl Printer<'_> {
         match self.map.graph.as_constant(index) {
             Some(known) if !is_vector => (known.bits() as usize).min(last).to_string(),
             _ if is_vector => format!("at_most({name}, {last}u)"),
+            _ if self.bounds.is_below(index, length) => name,
             _ => format!("(int)min((unsigned){name}, {last}u)"),
         }
     }
@@ -103,11 +104,15 @@ impl Printer<'_> {
                 column if self.spreads.is_uniform(access.column) => format!("(offset){column}"),
                 columns => format!("OFFSETS({columns})"),
             };
-        match self.map.graph.as_constant(access.column) {
-            Some(known) => {
-                format!("{row} + {}", (known.bits() as usize).min(layout.columns - 1) * layout.block)
+        let block = layout.block;
+        match (self.map.graph.as_constant(access.column), self.bounds.split(access.column, layout.columns)) {
+            (Some(known), _) => {
+                format!("{row} + {}", (known.bits() as usize).min(layout.columns - 1) * block)
             }
-            None => format!("{row} + {column} * {}", layout.block),
+            (None, Some((base, distance))) => {
+                format!("{row} + (offset){} * {block} + {}", self.name(base), distance * block as i64)
+            }
+            (None, None) => format!("{row} + {column} * {block}"),
         }
     }
 

@@ -6,6 +6,7 @@ mod control;
 mod frame;
 mod locals;
 mod prelude;
+mod root;
 mod sums;
 mod values;
 
@@ -18,19 +19,22 @@ pub(crate) use arrays::is_contiguous;
 pub(crate) use sums::sum_bytes;
 
 use super::writer::{Writer, emit};
+use crate::map::bounds::Bounds;
 use crate::map::spread::Spreads;
 use crate::map::survey::Survey;
 use crate::map::{MapLaunch, Mapping};
 use crate::target::{Dialect, Target};
 
 pub(crate) fn print(survey: &Survey<'_>, mapping: &Mapping, items: usize, target: &Target) -> MapLaunch {
+    let spreads = Spreads::new(survey.map, mapping.across, mapping.lanes);
     let mut printer = Printer {
         survey,
         map: survey.map,
         mapping: *mapping,
         items,
         dialect: target.dialect,
-        spreads: Spreads::new(survey.map, mapping.across, mapping.lanes),
+        bounds: Bounds::new(survey.map, &spreads),
+        spreads,
         out: Writer::default(),
         scopes: Vec::new(),
         opened: 0,
@@ -40,6 +44,7 @@ pub(crate) fn print(survey: &Survey<'_>, mapping: &Mapping, items: usize, target
         arrays: BTreeSet::new(),
         expansions: BTreeMap::new(),
         vector_nodes: Vec::new(),
+        takes_roots: false,
         is_in_shared_loop: false,
         contended: control::contended(survey),
         unsettled: None,
@@ -55,6 +60,7 @@ struct Printer<'a> {
     items: usize,
     dialect: Dialect,
     spreads: Spreads<'a>,
+    bounds: Bounds<'a>,
     out: Writer,
     scopes: Vec<Scope>,
     /// How many blocks have been opened.
@@ -69,6 +75,8 @@ struct Printer<'a> {
     expansions: BTreeMap<(String, bool), Writer>,
     /// The operations in those that take vectors.
     vector_nodes: Vec<Node>,
+    /// Whether it calls the function of [`root`].
+    takes_roots: bool,
     is_in_shared_loop: bool,
     /// The arrays through which the threads of a team could disturb each other.
     contended: BTreeSet<u32>,

@@ -2,7 +2,7 @@
 //! operations a small function.
 
 use fieldsmith_kernel::double::{Expansion, expansion};
-use fieldsmith_kernel::{BinaryOp, Graph, NodeId, Op, Reduction, Scalar, Type};
+use fieldsmith_kernel::{BinaryOp, Graph, NodeId, Op, Reduction, Scalar, Type, UnaryOp};
 
 use super::Printer;
 use crate::map::spread::Spread;
@@ -113,6 +113,10 @@ impl Printer<'_> {
             }
             Op::Select(condition, a, b) => {
                 self.selected(ty, &self.name(condition), &name(self, a), &name(self, b))
+            }
+            Op::Unary(UnaryOp::Sqrt, a) if ty == Type::F64 && self.dialect != Dialect::C => {
+                self.takes_roots = true;
+                format!("root({})", self.name(a))
             }
             // Lane by lane, gcc widens in one instruction; its `__builtin_convertvector` takes four.
             Op::Convert(a) if is_vector && (graph[a].ty, ty) == (Type::F32, Type::F64) => {
