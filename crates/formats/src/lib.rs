@@ -26,7 +26,7 @@ pub mod wall;
 
 pub use columns::{NamedRow, read_columns};
 pub use element::Element;
-pub use npy::{NpyWriter, write_npy};
+pub use npy::{NpyWriter, append_npy, write_npy};
 pub use npz::NpzWriter;
 pub use polylines::{LineArray, write_polylines};
 pub use raster::{Label, Labels, Raster, RawLayout, ReadError};

@@ -1,6 +1,6 @@
 //! Writes NumPy's `.npy` files.
 
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 
 use crate::element::{Element, misuse, write_values};
@@ -12,6 +12,22 @@ pub fn write_npy<T: Element>(out: impl Write, shape: &[usize], values: &[T]) -> 
     let mut writer = NpyWriter::new(out, shape)?;
     writer.write(values)?;
     writer.finish()
+}
+
+/// Lengthens the first axis of an array that [`write_npy`] wrote, giving it `shape`. The header changes last, so
+/// the file is a whole array at every moment.
+pub fn append_npy<T: Element>(mut file: impl Write + Seek, shape: &[usize], values: &[T]) -> io::Result<()> {
+    let mut header = Vec::new();
+    NpyWriter::<_, T>::new(&mut header, shape)?;
+    let earlier = shape.iter().product::<usize>().checked_sub(values.len());
+    if earlier.map(|count| (header.len() + count * size_of::<T>()) as u64)
+        != Some(file.seek(SeekFrom::End(0))?)
+    {
+        return Err(misuse("the array does not end where the new values begin"));
+    }
+    write_values(&mut file, values)?;
+    file.rewind()?;
+    file.write_all(&header)
 }
 
 /// Writes an array a piece at a time.

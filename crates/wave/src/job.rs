@@ -6,29 +6,32 @@ use fieldsmith_study::units::{Length, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
 use crate::model::Model;
-use crate::output::{SnapshotPlan, Snapshots, draw_setup, save_traces};
-use crate::simulation::{Plan, Simulation};
+use crate::output::{Records, SnapshotPlan, Snapshots, draw_setup, save_traces};
+use crate::simulation::Simulation;
+use crate::survey::Survey;
 
 pub struct WaveJob {
-    plan: Plan,
+    survey: Survey,
     snapshots: SnapshotPlan,
+    records: Records,
 }
 
 impl WaveJob {
     pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
-        let mut plan = Plan::new(case, context)?;
-        let snapshots = SnapshotPlan::new(&mut plan.model)?;
-        Ok(Self { plan, snapshots })
+        let mut model = Model::new(case, context)?;
+        let snapshots = SnapshotPlan::new(&mut model)?;
+        let records = Records::new(&model, snapshots.shot, context)?;
+        Ok(Self { survey: Survey::of(model, context)?, snapshots, records })
     }
 }
 
 impl Job for WaveJob {
     fn filled_case(&self) -> Result<FilledCase, Error> {
-        FilledCase::new(&self.plan.model.case)
+        FilledCase::new(&self.survey.model.case)
     }
 
     fn describe(&self, results: &mut Results) -> Result<(), Error> {
-        let model @ Model { mesh, forecast, .. } = &self.plan.model;
+        let model @ Model { mesh, forecast, .. } = &*self.survey.model;
         let counts: Vec<String> =
             mesh.axes().iter().map(|axis| mesh.grid.extents()[axis.index()].to_string()).collect();
         results.row(
@@ -40,7 +43,11 @@ impl Job for WaveJob {
             "Steps",
             format!("{} of {} ({share} % of the stable limit)", model.steps, Time(model.time_step)),
         );
-        results.row("Memory", bytes(self.plan.memory_bytes as f64));
+        let shots = self.survey.shots();
+        if shots > 1 {
+            results.row("Shots", format!("{shots}, run {} at a time", self.survey.batch_size(shots)));
+        }
+        results.row("Memory", bytes(self.survey.memory_bytes() as f64));
         let cells = significant(forecast.shortest_wavelength / mesh.spacing, 3);
         results.row("Resolution", format!("{cells} cells to the shortest wavelength"));
         results.row("Dispersion", forecast.describe(mesh.spacing));
@@ -51,46 +58,80 @@ impl Job for WaveJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let started = Instant::now();
-        let mut simulation = Simulation::load(self.plan, context)?;
-        let setup_seconds = started.elapsed().as_secs_f64();
-        results.set("cells", simulation.cells());
-        results.set("steps", simulation.steps());
-        results.set("time_step", simulation.time_step());
-        results.set("spacing", simulation.spacing());
-        context.progress("compiling", 0, 0)?;
-        let prepared = simulation.prepare(simulation.steps())?;
-        context.progress("stepping", 0, simulation.steps() as u64)?;
+        let Self { mut survey, snapshots, mut records } = *self;
+        results.set("cells", survey.cells());
+        results.set("steps", survey.steps());
+        results.set("time_step", survey.model.time_step);
+        results.set("spacing", survey.model.mesh.spacing);
 
-        let started = Instant::now();
-        let mut snapshots = Snapshots::new(self.snapshots);
-        let outcome = step_through(&mut simulation, &mut snapshots, context, results);
-        let solve_seconds = started.elapsed().as_secs_f64();
-        results.set("steps", simulation.steps_taken());
+        let (started, mut steps_taken) = (Instant::now(), 0);
+        let mut snapshots = Snapshots::new(snapshots);
+        let outcome = shoot(&mut survey, (&mut snapshots, &mut records), &mut steps_taken, context, results);
+        let Survey { setup_seconds, compile_seconds, .. } = survey;
+        let solve_seconds = started.elapsed().as_secs_f64() - setup_seconds - compile_seconds;
+        let rate = survey.cells() as f64 * steps_taken as f64 / solve_seconds / 1e9;
         results.performance(Performance {
             setup_seconds,
-            compile_seconds: prepared.compile_seconds + prepared.tune_seconds,
+            compile_seconds,
             solve_seconds,
-            rate: simulation.cells() as f64 * simulation.steps_taken() as f64 / solve_seconds / 1e9,
+            rate,
             unit: "Gcell/s",
         });
+        results.set("shots", records.shots());
+        if survey.shots() == 1 {
+            results.set("steps", steps_taken);
+        }
 
         // What a stopped run has recorded is worth keeping too.
-        let saved = save_traces(&simulation.traces(), &simulation.model.couplings, results);
-        let drawn = snapshots.finish(&simulation.model, results);
-        outcome.and(saved).and(drawn)
+        let aimed = survey.aim(records.shown_shot);
+        let saved = records.shown.iter().try_for_each(|traces| save_traces(traces, &survey.model, results));
+        let drawn = snapshots.finish(&survey.model, results);
+        outcome.and(aimed).and(saved).and(drawn)
     }
+}
+
+/// Runs every shot, and counts the steps of them all.
+fn shoot(
+    survey: &mut Survey,
+    (snapshots, records): (&mut Snapshots, &mut Records),
+    steps_taken: &mut usize,
+    context: &Context,
+    results: &mut Results,
+) -> Result<(), Error> {
+    // Snapshots are taken of a batch's first copy.
+    let shots = Vec::from_iter(0..survey.shots());
+    let (before, after) = shots.split_at(snapshots.next_step().map_or(0, |_| records.shown_shot));
+    let batches = [before, after].map(|shots| shots.chunks(survey.batch_size(shots.len())));
+    let batches: Vec<&[usize]> = batches.into_iter().flatten().collect();
+    for (number, &batch) in batches.iter().enumerate() {
+        let mut simulation = survey.load(batch, [number, batches.len()], context)?;
+        let outcome = step_through(
+            &mut simulation,
+            (batch[0] == records.shown_shot).then_some(snapshots),
+            context,
+            results,
+        );
+        *steps_taken += batch.len() * simulation.steps_taken();
+        let is_kept = outcome.is_ok() || survey.shots() == 1;
+        let kept = if is_kept { records.add(simulation.into_shots(), results) } else { Ok(()) };
+        outcome.and(kept)?;
+    }
+    Ok(())
 }
 
 fn step_through(
     simulation: &mut Simulation,
-    snapshots: &mut Snapshots,
+    snapshots: Option<&mut Snapshots>,
     context: &Context,
     results: &mut Results,
 ) -> Result<(), Error> {
-    while let Some(step) = snapshots.next_step() {
-        simulation.advance(step - simulation.steps_taken(), context)?;
-        snapshots.take(simulation, results)?;
+    let [before, total] = simulation.batches.map(|batches| (batches * simulation.steps()) as u64);
+    context.progress("stepping", before, total)?;
+    if let Some(snapshots) = snapshots {
+        while let Some(step) = snapshots.next_step() {
+            simulation.advance(step - simulation.steps_taken(), context)?;
+            snapshots.take(simulation, results)?;
+        }
     }
     simulation.advance(simulation.steps() - simulation.steps_taken(), context)?;
     simulation.watch()

@@ -3,12 +3,13 @@
 //! 1. `case` holds the keys, and `model` turns them into a `mesh`, the coefficients of its `medium`, its
 //!    `absorber`s and the weights of its `transducers`, refusing bad input on the way.
 //! 2. `equations` is the scheme, written once in the kernel language.
-//! 3. A [`Simulation`] loads a model on a device and steps it.
+//! 3. A [`Simulation`] loads a model on a device and steps it. A [`Survey`] does so for each `batch` of its `shots`.
 //! 4. `job` is what `fieldsmith run` does with one, and `output` writes and draws what it finds.
 //!
 //! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.
 
 mod absorber;
+mod batch;
 mod case;
 mod domain;
 mod equations;
@@ -20,8 +21,10 @@ mod mesh;
 mod model;
 mod output;
 mod resolution;
+mod shots;
 mod signal;
 mod simulation;
+mod survey;
 mod transducers;
 pub mod verify;
 mod warnings;
@@ -31,6 +34,7 @@ use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verificat
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use simulation::Simulation;
+pub use survey::Survey;
 pub use transducers::{Trace, Traces};
 
 /// The 2-D speed case: 8192 × 8192 cells of 0.05 mm. Set `grid.spacing` for another size.
@@ -38,6 +42,9 @@ pub const LARGE_2D: &str = include_str!("../../../examples/large_2d.toml");
 
 /// The 3-D speed case: 448³ cells of 0.1 mm. Set `grid.spacing` for another size; 0.175 mm gives 256³.
 pub const LARGE_3D: &str = include_str!("../../../examples/large_3d.toml");
+
+/// The speed case of batches: a full matrix capture by 64 elements on 1000 × 600 cells of 0.05 mm.
+pub const LARGE_CAPTURE: &str = include_str!("../../../examples/large_capture.toml");
 
 macro_rules! examples {
     ($($name:literal: $summary:literal,)*) => {
@@ -53,6 +60,7 @@ const EXAMPLES: &[Example] = examples! {
     "flat_bottomed_hole": "In 3-D, a circular probe finds a flat-bottomed hole",
     "large_2d": "The 2-D speed case, of 8192 x 8192 cells",
     "large_3d": "The 3-D speed case, of 448 x 448 x 448 cells",
+    "large_capture": "The speed case of batches: 64 shots of 1000 x 600 cells",
 };
 
 /// The solver for cases with `solver = "wave"`.

@@ -108,6 +108,10 @@ impl Census {
         })
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     /// The materials that fill at least one cell.
     pub fn materials(&self) -> BTreeSet<Label> {
         self.0.iter().map(|cells| cells[0]).collect()

@@ -5,14 +5,16 @@ use fieldsmith_study::units::{Length, Speed, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Diagnostic};
 
 use crate::absorber::Absorbers;
+use crate::batch::Batch;
 use crate::case::{self, Case, positive};
 use crate::domain::Domain;
 use crate::geometry::{LabelImage, Specimen};
 use crate::material::{Material, Palette};
-use crate::medium::{Census, Medium};
+use crate::medium::Medium;
 use crate::mesh::Mesh;
 use crate::resolution::{Forecast, STEP_FRACTION, only_vacuum};
-use crate::transducers::{self, Coupling, Drive, Recording};
+use crate::shots::Shots;
+use crate::transducers::{Coupling, Drive, Recording, Surroundings, holder};
 use crate::warnings;
 
 const MOST_STEPS: usize = 1 << 24;
@@ -27,7 +29,12 @@ pub struct Model {
     pub mesh: Mesh,
     pub medium: Medium,
     pub absorbers: Absorbers,
+    pub shots: Shots,
+    /// The shots that are loaded: at first, only shot 0.
+    pub batch: Batch,
+    /// Those of the batch's first shot.
     pub couplings: Vec<Coupling>,
+    /// This and the recording serve the whole batch.
     pub drive: Drive,
     pub recording: Recording,
     pub forecast: Forecast,
@@ -42,7 +49,11 @@ pub struct Model {
 impl Model {
     /// Builds it, and raises its warnings.
     pub fn new(file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
-        let mut case: Case = file.parse()?;
+        Self::of(file.parse()?, file, context)
+    }
+
+    /// The same for a case that has been parsed from the file, and perhaps changed.
+    pub fn of(mut case: Case, file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
         let duration = positive(case.duration.0, "duration")?;
         if *case.grid.order.get_or_insert(2) != 2 {
             return Err(
@@ -54,12 +65,25 @@ impl Model {
             case.geometry.image.as_mut().map(|image| LabelImage::read(image, file, &palette)).transpose()?;
         let image_extent = image.as_ref().map(LabelImage::extent).unwrap_or_default();
         let domain = Domain::new(&mut case.grid, image_extent, &mut case.boundaries)?;
-        let specimen = Specimen::new(&case.geometry, image, &domain, &palette)?;
-        let transducers = transducers::read(&mut case, &domain)?;
+        let mut specimen = Specimen::new(&case.geometry, image, &domain, &palette)?;
+        let shots =
+            Shots::read(&mut case, Surroundings { domain: &domain, specimen: &specimen, palette: &palette })?;
+        let first = shots.transducers(0);
+        let transducers =
+            [first.clone(), shots.transducers(shots.count / 2), shots.transducers(shots.count - 1)].concat();
 
-        let forecast = Forecast::new(&domain, &specimen, &palette, &transducers, duration)?;
+        specimen.fixtures = holder::fixtures(&domain, &first, 0.0);
+        let forecast = Forecast::new(
+            &holder::enlarged(&domain, &first, 0.0),
+            &specimen,
+            &palette,
+            &transducers,
+            duration,
+        )?;
         let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { AUTOMATIC };
         let spacing = forecast.spacing(&mut case.grid, &domain, &specimen)?;
+        let domain = holder::enlarged(&domain, &first, spacing);
+        specimen.fixtures = shots.fixtures(&first, spacing);
         let room = Room { context, axes: domain.axes, spacing, path: size_path, forecast: &forecast };
         room.admit_fields(Axis::ALL.map(|axis| (domain.size(axis) / spacing).round()))?;
         refuse_cells_wider_than(&domain, spacing)?;
@@ -67,13 +91,11 @@ impl Model {
         let frequencies = transducers.iter().filter_map(|sender| Some(sender.pulse?.wavelet.frequency));
         let lowest_frequency = frequencies.fold(f64::INFINITY, f64::min);
         let absorbers = Absorbers::design(&mesh, &mut case.boundaries, lowest_frequency, duration)?;
-        let mesh = mesh.with_margins(absorbers.margins());
+        let mut mesh = mesh.with_margins(absorbers.margins());
         room.admit_fields(mesh.grid.extents().map(|count| count as f64))
             .map_err(|error| absorbers.blame(error))?;
 
-        let couplings = transducers.into_iter().map(|transducer| Coupling::new(transducer, &mesh));
-        let couplings = couplings.collect::<Result<Vec<_>, _>>()?;
-        let census = Census::take(&mesh)?;
+        let (couplings, census) = shots.try_out(&mut mesh)?;
         let materials = census.materials();
         let matter =
             materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
@@ -82,12 +104,15 @@ impl Model {
         }
         let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh, matter)?;
         let steps = count_steps(duration, time_step)?;
-        let doubts = warnings::about_materials(&mesh, &materials, &couplings);
+        let doubts =
+            [shots.warnings.clone(), warnings::about_materials(&mesh, &materials, &couplings)].concat();
         let medium = Medium::new(&mesh, census, time_step);
         let drive = Drive::new(&mesh, &couplings, time_step, steps)?;
         let recording = Recording::new(&mesh, &couplings, drive.velocity_unit, time_step, steps)?;
         let model = Self {
             case,
+            shots,
+            batch: Batch::new(&mesh, &[0]),
             mesh,
             medium,
             absorbers,

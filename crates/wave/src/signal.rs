@@ -41,7 +41,16 @@ impl Wavelet {
                 Diagnostic::error("`delay` must not be negative").at(path, "the run starts at time 0")
             );
         }
-        Ok(Self { peak_time: self.peak_time + delay.0, ..self })
+        Ok(self.later(delay.0))
+    }
+
+    pub fn later(self, delay: f64) -> Self {
+        Self { peak_time: self.peak_time + delay, ..self }
+    }
+
+    /// After this time it is exactly zero.
+    pub fn end_time(&self) -> f64 {
+        self.peak_time + 4.0 * self.half_length()
     }
 
     /// How long before and after its peak it is worth noticing.

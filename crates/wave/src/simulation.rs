@@ -1,11 +1,13 @@
 //! A model on a device, and the loop that steps it.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use fieldsmith_device::{DeviceError, Machine, Prepared};
+use fieldsmith_device::{DeviceError, EngineOptions, Machine, Prepared};
 use fieldsmith_kernel::{Axis, Chain, Element, Program};
 use fieldsmith_study::units::Time;
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
+use rayon::prelude::*;
 
 use crate::equations::{self, Equations};
 use crate::medium::face_buoyancies;
@@ -25,16 +27,15 @@ const DIVERGED: f64 = 1e20;
 
 /// A model with its traced program, which fits the device.
 pub(crate) struct Plan {
-    pub model: Model,
+    pub model: Arc<Model>,
     program: Program,
     equations: Equations,
     pub memory_bytes: u64,
 }
 
 impl Plan {
-    pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
-        let model = Model::new(case, context)?;
-        let traced = Program::trace(model.mesh.grid, context.precision, |t| Equations::trace(t, &model));
+    pub fn new(model: Arc<Model>, context: &Context) -> Result<Self, Diagnostic> {
+        let traced = Program::trace(model.batch.grid(), context.precision, |t| Equations::trace(t, &model));
         let (program, equations) = traced
             .map_err(|cause| Diagnostic::error(format!("the case is too large: {cause}")).at("grid", ""))?;
         let memory_bytes = Machine::memory_needed(context.device, &program);
@@ -45,7 +46,7 @@ impl Plan {
 
 /// A case loaded on a device, at rest until it is advanced.
 pub struct Simulation {
-    pub(crate) model: Model,
+    pub(crate) model: Arc<Model>,
     pub(crate) equations: Equations,
     pub(crate) machine: Machine,
     recorder: Recorder,
@@ -56,12 +57,15 @@ pub struct Simulation {
     chunk: usize,
     /// Chunks are multiples of this, so that they end with a whole pass.
     round: usize,
+    /// For progress, how many batches come before this one, and how many there are.
+    pub(crate) batches: [usize; 2],
 }
 
 impl Simulation {
-    /// Validates a case and loads it on the context's device.
+    /// Validates a case and loads its first shot on the context's device.
     pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
-        Self::load(Plan::new(case, context).map_err(|error| error.in_case(case))?, context)
+        let plan = Model::new(case, context).and_then(|model| Plan::new(Arc::new(model), context));
+        Self::load(plan.map_err(|error| Error::from(error).in_case(case))?, context)
     }
 
     pub(crate) fn load(
@@ -69,26 +73,30 @@ impl Simulation {
         context: &Context,
     ) -> Result<Self, Error> {
         let mut machine = Machine::new(context.device, program, &context.engine)?;
-        let (Model { mesh, medium, absorbers, drive, .. }, storage) = (&model, &equations.storage);
+        let (Model { mesh, medium, absorbers, drive, batch, .. }, storage) = (&*model, &equations.storage);
         let field = storage.medium;
-        match medium.index_element() {
-            Element::U8 => {
-                machine.fill_field(field, |at, row| medium.index_row(mesh, at, row, |index| index as u8))
-            }
+        match batch.index_element(medium) {
+            Element::U8 => machine.fill_field(field, |at, row| model.index_row(at, row, |index| index as u8)),
             Element::U16 => {
-                machine.fill_field(field, |at, row| medium.index_row(mesh, at, row, |index| index as u16))
+                machine.fill_field(field, |at, row| model.index_row(at, row, |index| index as u16))
             }
-            _ => machine.fill_field(field, |at, row| medium.index_row(mesh, at, row, |index| index)),
+            _ => machine.fill_field(field, |at, row| model.index_row(at, row, |index| index)),
         }?;
         machine.write_table(storage.coefficients, &medium.table)?;
         for (&axis, &profile) in &storage.profiles {
-            machine.write_table(profile, &absorbers.profile(mesh, axis, model.time_step))?;
+            machine
+                .write_table(profile, &batch.profile(axis, absorbers.profile(mesh, axis, model.time_step)))?;
         }
         machine.write_table(storage.sizes, &equations::sizes(&model))?;
         machine.write_table(storage.channels, &drive.channel_of)?;
         machine.write_table(storage.weights, &drive.weights)?;
-        machine.write_table(storage.signals, &drive.signals(model.time_step, model.steps))?;
-        let recorder = Recorder::new(&model.recording);
+        machine.write_table(storage.signals, &drive.signals(model.time_step))?;
+        if let Some((weigher, weighing)) = storage.weigher.as_ref().zip(model.recording.weighing.as_ref()) {
+            machine.write_table(weigher.starts, &weighing.starts)?;
+            machine.write_table(weigher.cells, &weighing.cells)?;
+            machine.write_table(weigher.weights, &weighing.weights)?;
+        }
+        let recorder = Recorder::new(&model.recording, model.steps);
         Ok(Self {
             model,
             equations,
@@ -98,6 +106,7 @@ impl Simulation {
             last_watched: 0,
             chunk: ROUND_STEPS,
             round: ROUND_STEPS,
+            batches: [0, 1],
         })
     }
 
@@ -155,9 +164,22 @@ impl Simulation {
 
     /// Compiles and tunes for a run of about so many steps, so that [`advance`](Self::advance) only computes.
     pub fn prepare(&mut self, expected_steps: usize) -> Result<Prepared, DeviceError> {
-        let mut prepared = self.machine.prepare(self.equations.step, expected_steps)?;
+        self.prepare_with(expected_steps, None)
+    }
+
+    /// The same, perhaps under other options than the context's.
+    pub(crate) fn prepare_with(
+        &mut self,
+        steps: usize,
+        options: Option<&EngineOptions>,
+    ) -> Result<Prepared, DeviceError> {
+        let mut prepared = match options {
+            Some(options) => self.machine.prepare_with(self.equations.step, steps, options)?,
+            None => self.machine.prepare(self.equations.step, steps)?,
+        };
         let started = Instant::now();
         self.machine.run(self.equations.watch, 0)?;
+        self.equations.storage.weigher.iter().try_for_each(|weigher| self.machine.run(weigher.chain, 0))?;
         prepared.compile_seconds += started.elapsed().as_secs_f64();
         // On a large grid and a slow device, even a few passes delay progress and Ctrl-C by seconds.
         self.round = prepared.steps_per_pass.min(ROUND_STEPS);
@@ -180,7 +202,7 @@ impl Simulation {
             let (count, started) = (self.chunk.min(longest).min(end - self.steps_taken), Instant::now());
             self.machine.run(self.equations.step, count)?;
             let is_finite = self.recorder.drain(&self.model.recording, &ring, unweighed);
-            (ring, unweighed) = (self.machine.read_table(self.equations.storage.ring)?, count);
+            (ring, unweighed) = (self.read_ring()?, count);
             self.steps_taken += count;
             let affordable = count as f64 * CHUNK_SECONDS / started.elapsed().as_secs_f64();
             self.chunk = (affordable as usize / self.round).max(1) * self.round;
@@ -188,12 +210,20 @@ impl Simulation {
             if !is_finite || self.steps_taken >= self.last_watched + between_watches {
                 outcome = self.watch();
             }
-            let total = end.max(self.model.steps);
+            let [before, total] = self.batches.map(|batches| (batches * end.max(self.model.steps)) as u64);
             outcome =
-                outcome.and_then(|()| context.progress("stepping", self.steps_taken as u64, total as u64));
+                outcome.and_then(|()| context.progress("stepping", before + self.steps_taken as u64, total));
         }
         self.recorder.drain(&self.model.recording, &ring, unweighed);
         outcome
+    }
+
+    fn read_ring(&mut self) -> Result<Vec<f64>, DeviceError> {
+        let Some(weigher) = &self.equations.storage.weigher else {
+            return self.machine.read_table(self.equations.storage.ring);
+        };
+        self.machine.run(weigher.chain, 1)?;
+        self.machine.read_plane(weigher.sums, 0)
     }
 
     /// Fails if the fields have diverged.
@@ -203,7 +233,7 @@ impl Simulation {
             self.last_watched = self.steps_taken;
             return Ok(());
         }
-        let Model { mesh, time_step, stable_step, .. } = &self.model;
+        let Model { mesh, time_step, stable_step, .. } = &*self.model;
         let (step, cell) = (self.steps_taken, self.worst_cell()?);
         let place =
             mesh.domain.describe_point(Axis::ALL.map(|axis| mesh.to_metres(axis, cell[axis.index()])));
@@ -219,13 +249,14 @@ impl Simulation {
 
     /// The middle of the cells that have overflowed, or else the fastest cell.
     fn worst_cell(&self) -> Result<[f64; 3], DeviceError> {
-        let [width, _, depth] = self.model.mesh.grid.extents();
+        let [width, _, depth] = self.model.batch.grid().extents();
         let (mut fastest, mut overflowed, mut sum) = ((0.0, [0.0; 3]), 0.0, [0.0; 3]);
         for (z, &field) in
             (0..depth).flat_map(|z| self.equations.storage.velocity.values().map(move |v| (z, v)))
         {
             for (at, value) in self.machine.read_plane::<f64>(field, z)?.into_iter().enumerate() {
-                let centre = [at % width, at / width, z].map(|position| position as f64 + 0.5);
+                let centre = [at % width, at / width, self.model.batch.row_in_copy(z)]
+                    .map(|position| position as f64 + 0.5);
                 if !value.is_finite() {
                     overflowed += 1.0;
                     sum = [0, 1, 2].map(|axis| sum[axis] + centre[axis]);
@@ -239,7 +270,23 @@ impl Simulation {
 
     /// What has been recorded so far.
     pub fn traces(&self) -> Traces {
-        self.recorder.traces(&self.model.recording)
+        let mut traces = self.recorder.clone().into_traces(&self.model.recording);
+        self.model.shots.add_beam(0, &mut traces.columns, self.model.time_step);
+        traces
+    }
+
+    /// The same for each shot of a batch.
+    pub(crate) fn into_shots(self) -> Vec<Traces> {
+        let Model { batch, shots, recording, time_step, .. } = &*self.model;
+        let Traces { times, columns } = self.recorder.into_traces(recording);
+        let (count, mut columns) = (columns.len() / batch.shots.len(), columns.into_iter());
+        let shares: Vec<Vec<_>> =
+            batch.shots.iter().map(|_| columns.by_ref().take(count).collect()).collect();
+        let finish = |(mut columns, &shot)| {
+            shots.add_beam(shot, &mut columns, *time_step);
+            Traces { times: times.clone(), columns }
+        };
+        shares.into_par_iter().zip(&batch.shots).map(finish).collect()
     }
 
     /// Takes all the steps that remain of the case's duration.

@@ -32,6 +32,8 @@ enum Name {
     Wave,
     /// The same in 3-D
     Wave3d,
+    /// A full matrix capture by 64 elements, whose shots run in batches
+    Capture,
     /// 7- and 27-point stencils
     Stencil,
     /// V(2,2) multigrid cycles on vertices
@@ -132,6 +134,10 @@ pub fn bench(arguments: Arguments) -> Result<(), Error> {
     }
     let finest = precisions[precisions.len() - 1];
     for options in arguments.routine_options() {
+        if is_wanted(Name::Capture) {
+            let size = arguments.extents(if is_cpu { [400, 240] } else { [1000, 600] })?;
+            output.figure(wave::capture(&device, size, wave_precision, &options)?)?;
+        }
         if is_wanted(Name::Multigrid) {
             output.figure(poisson::cycles(&device, arguments.extents([257; 3])?, &options)?)?;
         }

@@ -4,6 +4,7 @@ mod folder;
 pub(crate) mod report;
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -90,6 +91,20 @@ impl Results {
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
         self.folder.write(file, contents)
+    }
+
+    /// Changes a file that [`write`](Self::write) made, in place. `change` must keep it readable at every moment.
+    pub fn amend(
+        &mut self,
+        file: &str,
+        change: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let path = self.folder.path().join(file);
+        if !self.folder.files().iter().any(|own| own == file) {
+            return Err(Error::failed(format!("this run has not written {}", path.display())));
+        }
+        let changed = File::options().write(true).open(&path).and_then(|mut file| change(&mut file));
+        changed.map_err(|cause| Error::failed(format!("cannot write {}: {cause}", path.display())))
     }
 
     /// Records the run's timings and rate.

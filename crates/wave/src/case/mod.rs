@@ -2,6 +2,7 @@
 
 mod geometry;
 mod grid;
+mod inspection;
 mod materials;
 mod transducers;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::geometry::*;
 pub use self::grid::*;
+pub use self::inspection::*;
 pub use self::materials::*;
 pub use self::transducers::*;
 
@@ -41,18 +43,24 @@ pub struct Case {
     /// Forces, explosions and pressures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
-    /// Contact probes, which push on a free surface and record its mean normal velocity.
+    /// Probes in contact, on wedges or in a fluid, which send and record.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<Probe>,
     /// Points and apertures that record a trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub receivers: Vec<Receiver>,
-    /// Snapshots of the wave field.
+    /// A row or a ring of elements.
+    pub array: Option<Array>,
+    /// Repeats the case with its transducers moved on each time.
+    pub scan: Option<Scan>,
+    /// The most shots to run at once. By default, as many as suit the device. The answer is the same.
+    pub shots_per_batch: Option<usize>,
+    /// Snapshots of the wave field, and the form of the traces.
     #[serde(default)]
     pub output: Output,
 }
 
-/// Snapshots of the wave field.
+/// Snapshots of the wave field, and the form of the traces.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveOutput")]
@@ -68,6 +76,8 @@ pub struct Output {
     pub slice: Option<Slice>,
     /// In 3-D, whether VTI files hold the volume, the default, or only the slice.
     pub volume: Option<bool>,
+    /// Of several shots, the one that snapshots and A-scans show, counted from 0. By default, the middle one.
+    pub shot: Option<usize>,
 }
 
 /// What a snapshot can show.

@@ -1,12 +1,12 @@
 //! The keys of what sends and receives waves.
 
-use fieldsmith_study::units::{Frequency, Length, Time};
+use fieldsmith_study::units::{Angle, Frequency, Length, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::AxisName;
+use super::{Apodisation, AxisName, DriveKind, WaveKind, Wedge};
 
-fn one() -> f64 {
+pub(super) fn one() -> f64 {
     1.0
 }
 
@@ -84,14 +84,13 @@ pub enum SourceKind {
     Pressure,
 }
 
-/// A contact probe. It pushes on a free surface with the signal, in Pa, and records the mean velocity of that
-/// surface into the specimen.
+/// A probe. It pushes with the signal, in Pa, and records the mean velocity of its face in that direction.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
     /// Its column in traces.csv.
     pub name: Option<String>,
-    /// Its centre.
+    /// Its centre; on a wedge, where its beam enters the specimen.
     pub position: Vec<Length>,
     /// Its size along the first axis of its surface.
     pub width: Option<Length>,
@@ -99,6 +98,25 @@ pub struct Probe {
     pub length: Option<Length>,
     /// In 3-D, the size of a circular probe.
     pub diameter: Option<Length>,
+    /// The wave wanted in the specimen. Default `longitudinal`, or on a wedge `shear`.
+    pub wave: Option<WaveKind>,
+    /// Which way a shear probe pushes, as a vector. By default, along its width.
+    pub polarisation: Option<Vec<f64>>,
+    /// How its strength falls towards its edges.
+    #[serde(default)]
+    pub apodisation: Apodisation,
+    /// What the signal stands for. Default `stress`.
+    pub drive: Option<DriveKind>,
+    /// The material of a block behind a probe in contact.
+    pub backing: Option<String>,
+    /// A wedge to stand on.
+    pub wedge: Option<Wedge>,
+    /// Which way it faces, as a vector. By default into its surface, or in a fluid along z.
+    pub direction: Option<Vec<f64>>,
+    /// The same as an angle from z towards x.
+    pub angle: Option<Angle>,
+    /// The radius of curvature of a focused probe in a fluid.
+    pub focal_length: Option<Length>,
     /// A factor on the signal; 0 for a probe that only listens.
     #[serde(default = "one")]
     pub amplitude: f64,

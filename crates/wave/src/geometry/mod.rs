@@ -13,7 +13,7 @@ use fieldsmith_study::Diagnostic;
 pub use self::image::LabelImage;
 pub use self::shape::Shape;
 use crate::case::Geometry;
-use crate::domain::{Domain, Point};
+use crate::domain::{Bounds, Domain, Point};
 use crate::material::{Label, Palette, VACUUM};
 
 /// Shapes are sorted into this many slabs of z, so that a row meets few of them.
@@ -24,6 +24,8 @@ pub struct Specimen {
     background: Option<Label>,
     pub image: Option<LabelImage>,
     pub shapes: Vec<(Shape, Label)>,
+    /// Boxes painted over all else: the wedges and backings of a shot, and the vacuum around them.
+    pub fixtures: Vec<(Bounds, Label)>,
     depths: [f64; 2],
     slabs: Vec<Vec<u32>>,
 }
@@ -62,7 +64,8 @@ impl Specimen {
             return Err(error.help("add, say, `background = \"steel\"`"));
         }
         let depths = domain.extent[Axis::Z.index()];
-        let mut specimen = Self { background, image, shapes: vec![], depths, slabs: vec![vec![]; SLABS] };
+        let mut specimen =
+            Self { background, image, shapes: vec![], fixtures: vec![], depths, slabs: vec![vec![]; SLABS] };
         for (number, given) in (0..).zip(&geometry.shapes) {
             let path = format!("geometry.shapes[{number}]");
             let shape = Shape::new(given, domain, &path)?;
@@ -89,6 +92,11 @@ impl Specimen {
             let (shape, label) = &self.shapes[number as usize];
             shape.cross(y, z, |interval| labels[line.within(interval, count)].fill(*label));
         }
+        for &([xs, ys, zs], label) in &self.fixtures {
+            if (ys[0]..ys[1]).contains(&y) && (zs[0]..zs[1]).contains(&z) {
+                labels[line.within(xs, count)].fill(label);
+            }
+        }
     }
 
     /// Each material that may appear in the extent, with the farthest that a wave can go straight through it.
@@ -96,9 +104,10 @@ impl Specimen {
         let whole = domain.diagonal_of(domain.extent).unwrap_or(0.0);
         let everywhere = self.background.iter().chain(self.image.iter().flat_map(|image| &image.materials));
         let mut reaches: BTreeMap<Label, f64> = everywhere.map(|&label| (label, whole)).collect();
-        for (shape, label) in &self.shapes {
-            if let Some(diagonal) = domain.diagonal_of(shape.bounds) {
-                let reach = reaches.entry(*label).or_default();
+        let shapes = self.shapes.iter().map(|(shape, label)| (shape.bounds, *label));
+        for (bounds, label) in shapes.chain(self.fixtures.iter().copied()) {
+            if let Some(diagonal) = domain.diagonal_of(bounds) {
+                let reach = reaches.entry(label).or_default();
                 *reach = whole.min(*reach + diagonal);
             }
         }

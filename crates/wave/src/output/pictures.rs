@@ -73,6 +73,15 @@ impl View {
         let [across, down] = axes.map(|axis| plot::Axis::si(&axis.to_string(), "m"));
         let mark = |map: FieldMap, Coupling { transducer, normal, .. }: &Coupling| {
             let (name, centre) = (transducer.role.noun(), axes.map(|axis| transducer.position[axis.index()]));
+            if let Some(sheet) = transducer.sheet {
+                let half = 0.5 * transducer.aperture.sizes()[0];
+                let point =
+                    |place: f64| sheet.at(transducer.position, transducer.aperture, [place * half, 0.0]).0;
+                let at = |eighth: i32| axes.map(|axis| point(f64::from(eighth) / 8.0)[axis.index()]);
+                let stride = if sheet.focal_length.is_some() { 1 } else { 16 };
+                let starts = (-8..8).step_by(stride as usize);
+                return starts.fold(map, |map, start| map.segment(name, at(start), at(start + stride)));
+            }
             let size_along = |axis: Axis| {
                 let mut sizes = mesh.axes_across(*normal).into_iter().zip(transducer.aperture.sizes());
                 sizes.find_map(|(along, size)| (along == axis).then_some(size)).unwrap_or(0.0)

@@ -23,6 +23,8 @@ const VOLUME_SAMPLES: usize = 96;
 /// When to look at what.
 pub struct SnapshotPlan {
     pub view: View,
+    /// The shot that snapshots and A-scans show.
+    pub shot: usize,
     steps: Vec<usize>,
     shown: Shown,
     /// What VTI files hold.
@@ -34,8 +36,9 @@ pub struct SnapshotPlan {
 impl SnapshotPlan {
     /// Reads `output`, and fills in its defaults.
     pub fn new(model: &mut Model) -> Result<Self, Diagnostic> {
-        let Model { case, mesh, couplings, .. } = model;
-        let Output { snapshots, field, stride, slice, volume } = &mut case.output;
+        let Model { case, mesh, couplings, shots, .. } = model;
+        let Output { snapshots, field, stride, slice, volume, shot, .. } = &mut case.output;
+        let shot = read_shot(shot, shots.count)?;
         let is_3d = mesh.axes().len() == 3;
         for (key, is_given) in [("slice", slice.is_some()), ("volume", volume.is_some())] {
             inapplicable(is_given && !is_3d, &format!("output.{key}"), NO_Y_AXIS)?;
@@ -73,6 +76,7 @@ impl SnapshotPlan {
         let thinned = |most: usize| Lattice::new(mesh, |cells| stride.unwrap_or(cells.div_ceil(most)));
         Ok(Self {
             view,
+            shot,
             steps: spread_over(model.steps, *snapshots),
             shown: field.unwrap_or_default(),
             saved: if *volume == Some(true) {
@@ -83,6 +87,18 @@ impl SnapshotPlan {
             animated: view.slice(Lattice::new(mesh, |cells| cells.div_ceil(PLANE_SAMPLES))),
         })
     }
+}
+
+fn read_shot(given: &mut Option<usize>, shots: usize) -> Result<usize, Diagnostic> {
+    if shots == 1 {
+        return inapplicable(given.is_some(), "output.shot", "the case has one shot").map(|()| 0);
+    }
+    let shot = *given.get_or_insert(shots / 2);
+    let refusal = || {
+        Diagnostic::error("there is no such shot")
+            .at("output.shot", format!("they count from 0 to {}", shots - 1))
+    };
+    (shot < shots).then_some(shot).ok_or_else(refusal)
 }
 
 /// Steps at nearly even intervals, ending with the last. They are as round as evenness allows, because the

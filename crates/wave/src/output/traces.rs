@@ -6,21 +6,25 @@ use fieldsmith_study::units::{Time, with_prefix};
 use fieldsmith_study::{Error, Results};
 
 use super::echoes::{self, Echo};
-use crate::transducers::{Coupling, Trace, Traces};
+use crate::model::Model;
+use crate::transducers::{Trace, Traces};
 
 /// More would make a plot, or the table of results, unreadable.
 const MOST_SHOWN: usize = 8;
 
-pub fn save_traces(traces: &Traces, couplings: &[Coupling], results: &mut Results) -> Result<(), Error> {
+pub fn save_traces(traces: &Traces, model: &Model, results: &mut Results) -> Result<(), Error> {
     let Traces { times, columns } = traces;
     if columns.is_empty() || times.is_empty() {
         return Ok(());
     }
     let table = columns.iter().map(|trace| (trace.name.as_str(), trace.values.as_slice()));
     let table: Vec<_> = [("time", times.as_slice())].into_iter().chain(table).collect();
-    results.write("traces.csv", |out| write_csv(out, &table))?;
+    if model.shots.count == 1 {
+        results.write("traces.csv", |out| write_csv(out, &table))?;
+    }
 
-    let listeners = couplings.iter().map(|coupling| &coupling.transducer).filter(|own| own.name.is_some());
+    let listeners =
+        model.couplings.iter().map(|coupling| &coupling.transducer).filter(|own| own.name.is_some());
     for (trace, listener) in columns.iter().zip(listeners).take(MOST_SHOWN) {
         let peak = times.iter().zip(&trace.values).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
         let peak =

@@ -248,7 +248,7 @@ fn refuse_overhang(transducer: &Transducer, mesh: &Mesh, normal: Axis) -> Result
 }
 
 fn off_surface(transducer: &Transducer, mesh: &Mesh) -> Diagnostic {
-    let noun = if transducer.role == Role::Probe { "probe" } else { "pressure source" };
+    let noun = if transducer.role == Role::Source { "pressure source" } else { transducer.role.noun() };
     let place = mesh.domain.describe_point(transducer.position);
     Diagnostic::error(format!("the {noun} is not on a free surface"))
         .at(format!("{}.position", transducer.path), format!("no material meets vacuum at {place}"))

@@ -10,6 +10,7 @@ use fieldsmith_study::Diagnostic;
 
 use super::Coupling;
 use super::coupling::Face;
+use crate::batch::Batch;
 use crate::medium::buoyancy;
 use crate::mesh::{Mesh, place_of, shifted};
 use crate::signal::Wavelet;
@@ -39,10 +40,12 @@ impl History {
 
 /// Each driven face follows one channel, times its weight. A face that sources with different histories share
 /// gets a channel that mixes them, so the kernel is the same for any number of sources.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Drive {
     pub cells: Vec<Cell>,
     pub channels: usize,
+    /// After so many steps every signal is zero, as are the rows that a table lacks.
+    pub signal_steps: usize,
     /// As `[cell, axis]`.
     pub channel_of: Vec<i32>,
     pub weights: Vec<f64>,
@@ -95,14 +98,49 @@ impl Drive {
             return Err(Diagnostic::error(format!("the sources need more than {MOST_SAMPLES} samples"))
                 .at("duration", format!("this is {steps} steps of {channels} different signals")));
         }
-        Ok(Self { cells, channels, channel_of, weights, velocity_unit, histories, mixtures })
+        let ends = histories.iter().map(|history| match history.is_integrated {
+            true => steps,
+            false => (history.wavelet.end_time() / time_step + 2.0) as usize,
+        });
+        let signal_steps = ends.max().unwrap_or(steps).min(steps);
+        Ok(Self { cells, channels, signal_steps, channel_of, weights, velocity_unit, histories, mixtures })
+    }
+
+    /// The drives of a batch's copies as one. Each keeps its own unit; that of the whole is the first's.
+    pub fn stacked(
+        drives: impl Iterator<Item = Self>,
+        batch: &Batch,
+        steps: usize,
+    ) -> Result<Self, Diagnostic> {
+        let mut all = Self::default();
+        for (copy, drive) in drives.enumerate() {
+            if copy == 0 {
+                all.velocity_unit = drive.velocity_unit;
+            }
+            let (channels, histories) = (all.channels as i32, all.histories.len());
+            all.cells.extend(drive.cells.into_iter().map(|cell| batch.cell(copy, cell)));
+            all.channel_of.extend(drive.channel_of.into_iter().map(|channel| channels + channel));
+            all.weights.extend(drive.weights);
+            all.histories.extend(drive.histories);
+            let renumbered =
+                |parts: Vec<(usize, f64)>| parts.iter().map(|part| (histories + part.0, part.1)).collect();
+            all.mixtures.extend(drive.mixtures.into_iter().map(renumbered));
+            all.channels += drive.channels;
+            all.signal_steps = all.signal_steps.max(drive.signal_steps);
+        }
+        if all.channels * steps > i32::MAX as usize || all.channels * all.signal_steps > 2 * MOST_SAMPLES {
+            return Err(Diagnostic::error("a batch needs too many different signals")
+                .at("duration", format!("this is {steps} steps of {} signals", all.channels))
+                .help("give a small `shots_per_batch`"));
+        }
+        Ok(all)
     }
 
     /// As `[step, channel]`.
-    pub fn signals(&self, time_step: f64, steps: usize) -> Vec<f64> {
+    pub fn signals(&self, time_step: f64) -> Vec<f64> {
         let mut histories: Vec<_> = self.histories.iter().map(|history| history.samples(time_step)).collect();
-        let mut signals = Vec::with_capacity(steps * self.channels);
-        for _ in 0..steps {
+        let mut signals = Vec::with_capacity(self.signal_steps * self.channels);
+        for _ in 0..self.signal_steps {
             let now: Vec<f64> = histories.iter_mut().filter_map(Iterator::next).collect();
             let mix = |parts: &Vec<(usize, f64)>| {
                 parts.iter().map(|&(history, part)| part * now[history]).sum::<f64>()

@@ -1,22 +1,34 @@
 //! Sources, probes and receivers. Each couples to the grid through one set of weights, whether it sends or
 //! listens, which is why reciprocity holds exactly.
 
+mod array;
 mod coupling;
 mod drive;
+pub mod holder;
 mod interpolation;
+mod law;
+mod mounting;
+mod reader;
 mod recording;
-
-use std::collections::HashSet;
+mod scan;
+mod sheet;
+mod surroundings;
+pub mod vector;
+mod weighing;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::{Length, Time};
 
+pub use self::array::{Array, BEAM};
 pub use self::coupling::Coupling;
 pub use self::drive::Drive;
+use self::reader::Reader;
+pub use self::reader::{Listed, read, refuse_outside};
 pub use self::recording::{Recorder, Recording, Trace, Traces};
-use crate::case::{Case, Probe, Quantity, Receiver, Signal, Source, SourceKind, inapplicable, positive};
-use crate::domain::{Domain, NO_Y_AXIS, Point};
+pub use self::scan::{Motion, Scan};
+pub use self::sheet::{Sheet, couple};
+pub use self::surroundings::Surroundings;
+pub use self::weighing::Weighing;
+use crate::domain::Point;
 use crate::signal::Wavelet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +36,7 @@ pub enum Role {
     Source,
     Probe,
     Receiver,
+    Element,
 }
 
 /// What a transducer measures. When it sends, it applies what does work on that.
@@ -68,208 +81,28 @@ pub struct Transducer {
     pub pulse: Option<Pulse>,
     /// The name of its trace, if it listens.
     pub name: Option<String>,
+    /// The face of any probe that is more than a uniform pressure on a free surface.
+    pub sheet: Option<Sheet>,
+    /// Its wedge or backing. That of an array goes with its first element.
+    pub holder: Option<holder::Holder>,
+}
+
+impl Transducer {
+    /// One that neither sends nor listens.
+    fn new(role: Role, path: String, position: Point, sense: Sense, aperture: Aperture) -> Self {
+        Self { role, path, position, sense, aperture, pulse: None, name: None, sheet: None, holder: None }
+    }
+}
+
+impl Pulse {
+    /// The same, later and weaker.
+    fn shaded(&self, delay: f64, weight: f64) -> Self {
+        Self { wavelet: self.wavelet.later(delay), amplitude: weight * self.amplitude }
+    }
 }
 
 impl Role {
     pub fn noun(self) -> &'static str {
-        ["source", "probe", "receiver"][self as usize]
-    }
-}
-
-/// Reads all that the case lists, and fills in their defaults.
-pub fn read(case: &mut Case, domain: &Domain) -> Result<Vec<Transducer>, Diagnostic> {
-    let shared = case.signal.as_mut().map(|signal| read_signal(signal, "signal")).transpose()?;
-    let mut reader = Reader { domain, shared, is_shared_used: false, names: HashSet::from(["time".into()]) };
-    let mut all = Vec::new();
-    for (number, source) in case.sources.iter_mut().enumerate() {
-        all.push(reader.source(source, format!("sources[{number}]"))?);
-    }
-    for (number, probe) in case.probes.iter_mut().enumerate() {
-        probe.name.get_or_insert_with(|| format!("probe{}", number + 1));
-        all.push(reader.probe(probe, format!("probes[{number}]"))?);
-    }
-    for (number, receiver) in case.receivers.iter_mut().enumerate() {
-        receiver.name.get_or_insert_with(|| format!("receiver{}", number + 1));
-        all.push(reader.receiver(receiver, format!("receivers[{number}]"))?);
-    }
-    if all.iter().all(|transducer| transducer.pulse.is_none()) {
-        let error = Diagnostic::error("nothing sends a wave");
-        return Err(error.at("", "add `[[sources]]` or `[[probes]]`, with an amplitude that is not zero"));
-    }
-    inapplicable(shared.is_some() && !reader.is_shared_used, "signal", "every source and probe has its own")?;
-    Ok(all)
-}
-
-fn read_signal(signal: &mut Signal, path: &str) -> Result<Pulse, Diagnostic> {
-    Ok(Pulse { wavelet: Wavelet::new(signal, path)?, amplitude: read_amplitude(signal.amplitude, path)? })
-}
-
-fn read_amplitude(amplitude: f64, table: &str) -> Result<f64, Diagnostic> {
-    if amplitude == 0.0 || (1e-30..=1e30).contains(&amplitude.abs()) {
-        return Ok(amplitude);
-    }
-    let error = Diagnostic::error("`amplitude` is out of range");
-    Err(error.at(format!("{table}.amplitude"), "its size must be 0, or between 1e-30 and 1e30"))
-}
-
-struct Reader<'a> {
-    domain: &'a Domain,
-    shared: Option<Pulse>,
-    is_shared_used: bool,
-    names: HashSet<String>,
-}
-
-impl Reader<'_> {
-    fn source(&mut self, source: &mut Source, path: String) -> Result<Transducer, Diagnostic> {
-        let sizes = [source.width, source.length, source.diameter];
-        let only_for = [
-            ("direction", source.direction.is_some(), SourceKind::Force, "force"),
-            ("normal", source.normal.is_some(), SourceKind::ExplosionPlane, "explosion_plane"),
-            ("width", sizes[0].is_some(), SourceKind::Pressure, "pressure"),
-            ("length", sizes[1].is_some(), SourceKind::Pressure, "pressure"),
-            ("diameter", sizes[2].is_some(), SourceKind::Pressure, "pressure"),
-        ];
-        for (key, is_given, kind, name) in only_for {
-            let reason = format!("only a source of kind `{name}` has it");
-            inapplicable(is_given && source.kind != kind, &format!("{path}.{key}"), &reason)?;
-        }
-        let (sense, aperture) = match source.kind {
-            SourceKind::Force => {
-                let needed =
-                    || Diagnostic::error("a force needs `direction`").at(&path, "a vector, such as along z");
-                let direction = source.direction.as_ref().ok_or_else(needed)?;
-                (
-                    Sense::Velocity(self.domain.direction(direction, &format!("{path}.direction"))?),
-                    Aperture::Point,
-                )
-            }
-            SourceKind::Explosion => (Sense::Pressure, Aperture::Point),
-            SourceKind::ExplosionPlane => {
-                let normal = Axis::from(*source.normal.get_or_insert(crate::case::AxisName::Z));
-                (Sense::Pressure, Aperture::Plane(self.existing(normal, &format!("{path}.normal"))?))
-            }
-            SourceKind::Pressure => (Sense::Surface, self.face(sizes, &path)?),
-        };
-        let position = self.position(&source.position, Role::Source, &path)?;
-        let pulse = self.pulse(source.signal.as_mut(), source.amplitude, source.delay, &path)?;
-        Ok(Transducer { role: Role::Source, path, position, sense, aperture, pulse, name: None })
-    }
-
-    fn probe(&mut self, probe: &mut Probe, path: String) -> Result<Transducer, Diagnostic> {
-        Ok(Transducer {
-            role: Role::Probe,
-            position: self.position(&probe.position, Role::Probe, &path)?,
-            sense: Sense::Surface,
-            aperture: self.face([probe.width, probe.length, probe.diameter], &path)?,
-            pulse: self.pulse(probe.signal.as_mut(), probe.amplitude, probe.delay, &path)?,
-            name: self.name(probe.name.as_deref(), &path)?,
-            path,
-        })
-    }
-
-    fn receiver(&mut self, receiver: &Receiver, path: String) -> Result<Transducer, Diagnostic> {
-        let along = |axis: Axis| {
-            let axis = self.existing(axis, &format!("{path}.field"));
-            axis.map(|axis| Sense::Velocity(Axis::ALL.map(|other| f64::from(other == axis))))
-        };
-        Ok(Transducer {
-            role: Role::Receiver,
-            position: self.position(&receiver.position, Role::Receiver, &path)?,
-            sense: match receiver.field {
-                Quantity::Vx => along(Axis::X)?,
-                Quantity::Vy => along(Axis::Y)?,
-                Quantity::Vz => along(Axis::Z)?,
-                Quantity::Pressure => Sense::Pressure,
-            },
-            aperture: self.aperture([receiver.width, receiver.length, receiver.diameter], &path)?,
-            pulse: None,
-            name: self.name(receiver.name.as_deref(), &path)?,
-            path,
-        })
-    }
-
-    fn existing(&self, axis: Axis, path: &str) -> Result<Axis, Diagnostic> {
-        let refusal = || Diagnostic::error("there is no y axis").at(path, NO_Y_AXIS);
-        self.domain.axes.contains(&axis).then_some(axis).ok_or_else(refusal)
-    }
-
-    fn position(&self, listed: &[Length], role: Role, table: &str) -> Result<Point, Diagnostic> {
-        let path = format!("{table}.position");
-        let position = self.domain.point(listed, &path)?;
-        match self.domain.axes.iter().find(|&&axis| !self.domain.spans(axis, position[axis.index()])) {
-            None => Ok(position),
-            Some(&axis) => Err(Diagnostic::error(format!("the {} lies outside the grid", role.noun()))
-                .at(path, format!("this is at {}", self.domain.describe_point(position)))
-                .note(self.domain.describe_extent(axis))),
-        }
-    }
-
-    /// From `width`, `length` and `diameter`.
-    fn aperture(&self, given: [Option<Length>; 3], table: &str) -> Result<Aperture, Diagnostic> {
-        let mut sizes = [0.0; 3];
-        for ((key, given), size) in ["width", "length", "diameter"].into_iter().zip(given).zip(&mut sizes) {
-            let Some(Length(length)) = given else { continue };
-            let path = format!("{table}.{key}");
-            inapplicable(
-                key != "width" && self.domain.dimensions() == 2,
-                &path,
-                "in 2-D, give only `width`",
-            )?;
-            *size = positive(length, &path)?;
-        }
-        let [width, length, diameter] = sizes;
-        let is_rectangle = width + length > 0.0;
-        let reason = "an aperture has either this or `width` and `length`";
-        inapplicable(is_rectangle && diameter > 0.0, &format!("{table}.diameter"), reason)?;
-        Ok(match is_rectangle {
-            true => Aperture::Rectangle([width, length]),
-            false if diameter > 0.0 => Aperture::Disc { diameter },
-            false => Aperture::Point,
-        })
-    }
-
-    /// An aperture that a pressure can act on.
-    fn face(&self, given: [Option<Length>; 3], table: &str) -> Result<Aperture, Diagnostic> {
-        match self.aperture(given, table)? {
-            Aperture::Point | Aperture::Rectangle([0.0, _]) => {
-                let keys = if self.domain.dimensions() == 2 { "`width`" } else { "`width` or `diameter`" };
-                Err(Diagnostic::error(format!("{keys} is needed here"))
-                    .at(table, "a pressure acts on an area"))
-            }
-            Aperture::Rectangle([width, 0.0]) => Ok(Aperture::Rectangle([width; 2])),
-            aperture => Ok(aperture),
-        }
-    }
-
-    fn pulse(
-        &mut self,
-        own: Option<&mut Signal>,
-        amplitude: f64,
-        delay: Time,
-        table: &str,
-    ) -> Result<Option<Pulse>, Diagnostic> {
-        self.is_shared_used |= own.is_none();
-        let own = own.map(|signal| read_signal(signal, &format!("{table}.signal"))).transpose()?;
-        let Some(pulse) = own.or(self.shared) else {
-            let error = Diagnostic::error("the case needs a `signal`").at(table, "nothing drives this");
-            let error = error.help("add, say, `signal = { shape = \"ricker\", frequency = \"2 MHz\" }`");
-            return if amplitude == 0.0 { Ok(None) } else { Err(error) };
-        };
-        let wavelet = pulse.wavelet.delayed(delay, &format!("{table}.delay"))?;
-        let amplitude = pulse.amplitude * read_amplitude(amplitude, table)?;
-        Ok((amplitude != 0.0).then_some(Pulse { wavelet, amplitude }))
-    }
-
-    fn name(&mut self, name: Option<&str>, table: &str) -> Result<Option<String>, Diagnostic> {
-        let name = name.unwrap_or_default();
-        let fault = if name.trim().is_empty() || name.chars().count() > 100 || name.contains(char::is_control)
-        {
-            "a name is one line of 1 to 100 characters"
-        } else if !self.names.insert(name.to_owned()) {
-            "another column of traces.csv has this name"
-        } else {
-            return Ok(Some(name.to_owned()));
-        };
-        Err(Diagnostic::error("this name cannot be used").at(format!("{table}.name"), fault))
+        ["source", "probe", "receiver", "array"][self as usize]
     }
 }

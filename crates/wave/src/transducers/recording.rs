@@ -7,19 +7,21 @@ use std::collections::BTreeMap;
 
 use fieldsmith_kernel::Cell;
 use fieldsmith_study::Diagnostic;
+use rayon::prelude::*;
 
 use super::coupling::Face;
 use super::drive::History;
-use super::{Coupling, Sense};
+use super::weighing::Terms;
+use super::{Coupling, Sense, Weighing};
+use crate::batch::Batch;
 use crate::mesh::{Mesh, place_of};
 
 /// 2 GB on the host.
 const MOST_SAMPLES: usize = 1 << 28;
 /// The whole ring is read after each chunk of steps, so it is kept to about this many numbers.
 const RING_ENTRIES: usize = 1 << 20;
-
-/// Factors on the entries of one step of the ring.
-type Terms = Vec<(usize, f64)>;
+/// The same for a batch, whose ring stays on the device.
+const BATCH_RING_ENTRIES: usize = 1 << 25;
 
 /// What is recorded, and how.
 #[derive(Debug)]
@@ -27,7 +29,10 @@ pub struct Recording {
     pub cells: Vec<Cell>,
     /// A power of two.
     pub ring_steps: usize,
-    entries_per_step: usize,
+    /// For a batch, the sums that the device forms. The terms of its sensors are then those sums.
+    pub weighing: Option<Weighing>,
+    /// How far apart neighbouring steps lie in what the host reads, and neighbouring entries.
+    strides: [usize; 2],
     time_step: f64,
     sensors: Vec<Sensor>,
 }
@@ -44,7 +49,7 @@ struct Sensor {
     explosions: Vec<(History, f64)>,
 }
 
-/// What one probe or receiver recorded.
+/// What one element, probe or receiver recorded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     /// Its name in the case.
@@ -55,7 +60,7 @@ pub struct Trace {
     pub values: Vec<f64>,
 }
 
-/// What the probes, and then the receivers, recorded.
+/// What the elements of an array, then the probes, and then the receivers recorded in one shot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Traces {
     /// The middle of each step, in seconds, which is when velocities are known.
@@ -91,6 +96,7 @@ impl Recording {
             };
             faces.iter().map(term).collect()
         };
+        let explosions = Vec::from_iter(couplings.iter().filter(|source| !source.centres.is_empty()));
         let bulk = |cell: Cell| mesh.material(place_of(cell)).bulk(axes.len());
         let sensors = listeners.map(|(name, coupling)| {
             let viscous = coupling.dilatation(mesh, |cell| -bulk(cell).1 / mesh.spacing);
@@ -100,7 +106,7 @@ impl Recording {
                 is_pressure: coupling.transducer.sense == Sense::Pressure,
                 instant: [terms(&coupling.faces), terms(&viscous)].concat(),
                 cumulative: terms(&elastic),
-                explosions: couplings
+                explosions: explosions
                     .iter()
                     .filter_map(|source| overlap(mesh, source, coupling, time_step))
                     .collect(),
@@ -109,7 +115,23 @@ impl Recording {
         let sensors = sensors.collect();
         let entries_per_step = cells.len() * axes.len();
         let ring_steps = 1 << (RING_ENTRIES / entries_per_step.max(1)).clamp(64, 1024).ilog2();
-        Ok(Self { cells, ring_steps, entries_per_step, time_step, sensors })
+        Ok(Self { cells, ring_steps, weighing: None, strides: [entries_per_step, 1], time_step, sensors })
+    }
+
+    /// The recordings of a batch's copies as one, whose traces follow each other shot by shot.
+    pub fn stacked(recordings: impl Iterator<Item = Self>, batch: &Batch, time_step: f64) -> Self {
+        let axes = batch.grid().axes().len();
+        let (mut cells, mut sensors, mut weighing) = (Vec::new(), Vec::new(), Weighing::new(axes));
+        for (copy, recording) in recordings.enumerate() {
+            for mut sensor in recording.sensors {
+                sensor.instant = weighing.add(&sensor.instant, cells.len());
+                sensor.cumulative = weighing.add(&sensor.cumulative, cells.len());
+                sensors.push(sensor);
+            }
+            cells.extend(recording.cells.into_iter().map(|cell| batch.cell(copy, cell)));
+        }
+        let ring_steps = 1 << (BATCH_RING_ENTRIES / (cells.len() * axes).max(1)).clamp(64, 256).ilog2();
+        Self { cells, ring_steps, weighing: Some(weighing), strides: [1, ring_steps], time_step, sensors }
     }
 }
 
@@ -123,7 +145,7 @@ fn overlap(mesh: &Mesh, source: &Coupling, receiver: &Coupling, time_step: f64) 
 }
 
 /// The samples of a run so far.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Recorder {
     steps: usize,
     /// For each sensor, the sum of its cumulative terms, and its value after each step.
@@ -131,31 +153,38 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(recording: &Recording) -> Self {
-        Self { steps: 0, samples: vec![(0.0, Vec::new()); recording.sensors.len()] }
+    pub fn new(recording: &Recording, steps: usize) -> Self {
+        Self {
+            steps: 0,
+            samples: recording.sensors.iter().map(|_| (0.0, Vec::with_capacity(steps))).collect(),
+        }
     }
 
-    /// Takes the next steps out of a copy of the ring. Returns whether they are all finite.
+    /// Takes the next steps out of a copy of the ring, or of its sums. Returns whether they are all finite.
     pub fn drain(&mut self, recording: &Recording, ring: &[f64], steps: usize) -> bool {
-        let (mut is_finite, width) = (true, recording.entries_per_step);
-        for (sensor, (total, values)) in recording.sensors.iter().zip(&mut self.samples) {
-            for step in self.steps..self.steps + steps {
-                let entries = &ring[step % recording.ring_steps * width..][..width];
-                let weigh =
-                    |terms: &Terms| terms.iter().map(|&(entry, weight)| weight * entries[entry]).sum::<f64>();
+        let (range, [step_stride, entry_stride]) = (self.steps..self.steps + steps, recording.strides);
+        let drain = |(sensor, (total, values)): (&Sensor, &mut (f64, Vec<f64>))| {
+            let mut is_finite = true;
+            values.extend(range.clone().map(|step| {
+                let entries = &ring[(step & (recording.ring_steps - 1)) * step_stride..];
+                let weigh = |terms: &Terms| {
+                    terms.iter().map(|&(entry, weight)| weight * entries[entry * entry_stride]).sum::<f64>()
+                };
                 *total += weigh(&sensor.cumulative);
                 let value = *total + weigh(&sensor.instant);
                 is_finite &= value.is_finite();
-                values.push(value);
-            }
-        }
+                value
+            }));
+            is_finite
+        };
+        let sensors = recording.sensors.par_iter().zip(&mut self.samples).with_min_len(64);
+        let is_finite = sensors.map(drain).reduce(|| true, |a, b| a && b);
         self.steps += steps;
         is_finite
     }
 
-    pub fn traces(&self, recording: &Recording) -> Traces {
-        let column = |(sensor, (_, values)): (&Sensor, &(f64, Vec<f64>))| {
-            let mut values = values.clone();
+    pub fn into_traces(self, recording: &Recording) -> Traces {
+        let column = |(sensor, (_, mut values)): (&Sensor, (f64, Vec<f64>))| {
             for (history, factor) in &sensor.explosions {
                 let moments = history.samples(recording.time_step).skip(1);
                 values.iter_mut().zip(moments).for_each(|(value, moment)| *value += factor * moment);
@@ -165,7 +194,7 @@ impl Recorder {
         };
         Traces {
             times: (0..self.steps).map(|step| (step as f64 + 0.5) * recording.time_step).collect(),
-            columns: recording.sensors.iter().zip(&self.samples).map(column).collect(),
+            columns: recording.sensors.iter().zip(self.samples).map(column).collect(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod images;
 mod laws;
 mod results;
 mod schedules;
+mod shots;
 mod transducers;
 
 use std::sync::OnceLock;

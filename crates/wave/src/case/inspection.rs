@@ -1,0 +1,161 @@
+//! The keys of arrays, wedges and scans, and of what is read from their traces.
+
+use fieldsmith_study::units::{Angle, Length, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The kinds of bulk wave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaveKind {
+    /// P waves, which move matter along their path.
+    #[default]
+    Longitudinal,
+    /// S waves, which move it across their path.
+    Shear,
+}
+
+/// How the strength of an aperture falls towards its edges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Apodisation {
+    /// It does not.
+    #[default]
+    None,
+    /// As a raised cosine, to zero.
+    Hann,
+    /// As a raised cosine, to 8 %.
+    Hamming,
+}
+
+/// What the signal of a probe stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DriveKind {
+    /// The stress of the wave that it sends, in Pa.
+    #[default]
+    Stress,
+    /// The particle velocity of that wave, in m/s.
+    Velocity,
+}
+
+/// A block on a free surface, in which the probe or array is tilted. The grid grows to hold it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wedge {
+    /// The beam's angle in the wedge, from the normal. Positive angles lean along the surface's first axis.
+    pub angle: Option<Angle>,
+    /// Or else its angle in the specimen.
+    pub refracted_angle: Option<Angle>,
+    /// What it is made of. Default `acrylic`.
+    pub material: Option<String>,
+    /// What fills its lowest layer of cells. Default `glycerine`, on which it slides.
+    pub couplant: Option<String>,
+    /// How far the middle of the probe is above the surface. By default its lower edge clears it by a wavelength.
+    pub height: Option<Length>,
+    /// How far the wedge reaches ahead of `position`. By default, well past the beam.
+    pub front: Option<Length>,
+}
+
+/// A row or a ring of equal elements, each of which records a trace.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveArray")]
+pub struct Array {
+    /// Its centre; on a wedge, where its axis enters the specimen.
+    pub position: Vec<Length>,
+    /// How many elements it has.
+    pub elements: usize,
+    /// The distance between the centres of neighbours in a row.
+    pub pitch: Option<Length>,
+    /// Or else the radius of a ring in the x-z plane, whose elements face its centre.
+    pub radius: Option<Length>,
+    /// The size of an element along the array. In a row, by default the pitch.
+    pub element_width: Option<Length>,
+    /// In 3-D, its size across the array.
+    pub element_length: Option<Length>,
+    /// How the elements fire. Default `phased`.
+    #[serde(default)]
+    pub capture: CaptureKind,
+    /// The beam's angle in the specimen, from the normal of its surface.
+    pub steering: Option<Angle>,
+    /// A shot for each of several such angles.
+    pub sector: Option<Sector>,
+    /// Focuses each beam this far along its path in the specimen.
+    pub focal_distance: Option<Length>,
+    /// A point to focus on.
+    pub focus: Option<Vec<Length>>,
+    /// A law of your own: how late each element fires.
+    pub delays: Option<Vec<Time>>,
+    /// The weights of the elements in a law. Default `none`.
+    pub apodisation: Option<Apodisation>,
+    /// The wave wanted in the specimen. Default `longitudinal`, or on a wedge `shear`.
+    pub wave: Option<WaveKind>,
+    /// What the signal stands for. Default `stress`.
+    pub drive: Option<DriveKind>,
+    /// The material of a block behind an array in contact.
+    pub backing: Option<String>,
+    /// A wedge to stand on.
+    pub wedge: Option<Wedge>,
+    /// Which way it faces, as a vector. By default into its surface, or in a fluid along z.
+    pub direction: Option<Vec<f64>>,
+    /// The same as an angle from z towards x.
+    pub angle: Option<Angle>,
+    /// A factor on the signal.
+    #[serde(default = "super::transducers::one")]
+    pub amplitude: f64,
+}
+
+/// The ways in which an array fires.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CaptureKind {
+    /// All elements in one shot, by a delay law.
+    #[default]
+    Phased,
+    /// Each element in a shot of its own.
+    FullMatrix,
+}
+
+/// Evenly spaced steering angles.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sector {
+    /// The first.
+    pub from: Angle,
+    /// The last.
+    pub to: Angle,
+    /// The angle between neighbours. Default 1 degree.
+    pub step: Option<Angle>,
+}
+
+/// Repeats the case with its transducers moved on each time.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "WaveScan")]
+pub struct Scan {
+    /// The path that they follow. Default `linear`.
+    #[serde(default)]
+    pub kind: ScanKind,
+    /// How many positions there are, counting the one that the case gives.
+    pub shots: usize,
+    /// For a linear scan, the vector from each position to the next.
+    pub step: Option<Vec<Length>>,
+    /// For a radial scan, the point that it turns about.
+    pub center: Option<Vec<Length>>,
+    /// The turn between its positions, from x towards z. By default they fill a circle.
+    pub angle: Option<Angle>,
+    /// What moves: names of probes and receivers, `array` and `sources`. By default, everything.
+    pub moves: Option<Vec<String>>,
+}
+
+/// The paths of scans.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ScanKind {
+    /// A straight line.
+    #[default]
+    Linear,
+    /// A circle in the x-z plane.
+    Radial,
+}

@@ -1,0 +1,146 @@
+//! The shots of a case: where its transducers are in each, and what they send.
+
+use fieldsmith_study::Diagnostic;
+
+use crate::case::Case;
+use crate::domain::{Bounds, Domain};
+use crate::material::Label;
+use crate::medium::Census;
+use crate::mesh::Mesh;
+use crate::transducers::{
+    self, Array, BEAM, Coupling, Scan, Surroundings, Trace, Transducer, couple, holder,
+};
+
+pub const MOST_SHOTS: usize = 10_000;
+
+#[derive(Debug)]
+pub struct Shots {
+    pub count: usize,
+    pub array: Option<Array>,
+    pub scan: Option<Scan>,
+    /// Where the case puts them. Elements are silent here.
+    transducers: Vec<Transducer>,
+    /// That of the specimen, without room for wedges and backings.
+    domain: Domain,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Shots {
+    /// Reads all that sends or listens, and fills in their defaults.
+    pub fn read(case: &mut Case, around: Surroundings) -> Result<Self, Diagnostic> {
+        let domain = around.domain;
+        let scan = case.scan.as_mut().map(|scan| Scan::read(scan, domain)).transpose()?;
+        let transducers::Listed { transducers, array, warnings } =
+            transducers::read(case, around, scan.as_ref())?;
+        let firings = array.as_ref().map_or(1, Array::shots);
+        if let Some(scan) = &scan {
+            scan.check(&transducers)?;
+            if firings > 1 {
+                return Err(Diagnostic::error("a scan takes one shot at each position")
+                    .at_key("scan", format!("the array needs {firings}"))
+                    .help("give the array a single law, or remove the scan"));
+            }
+            if transducers.iter().all(|transducer| transducer.name.is_none()) {
+                return Err(
+                    Diagnostic::error("nothing records the scan").at_key("scan", "add a probe or a receiver")
+                );
+            }
+        }
+        let count = scan.as_ref().map_or(firings, |scan| scan.shots);
+        let shots = Self { count, array, scan, transducers, domain: domain.clone(), warnings };
+        for shot in shots.positions() {
+            let transducers = shots.transducers(shot);
+            let placed = transducers
+                .iter()
+                .try_for_each(|transducer| refuse_outside(transducer, &transducers, domain));
+            placed
+                .and_then(|()| holder::check(&transducers, around))
+                .map_err(|error| in_scan(error, shot))?;
+        }
+        Ok(shots)
+    }
+
+    /// The shots in which something is in a new place.
+    fn positions(&self) -> std::ops::Range<usize> {
+        0..self.scan.as_ref().map_or(1, |scan| scan.shots)
+    }
+
+    pub fn transducers(&self, shot: usize) -> Vec<Transducer> {
+        let mut all = self.transducers.clone();
+        let pulses = self.array.iter().flat_map(|array| array.pulses(shot));
+        all.iter_mut().zip(pulses).for_each(|(element, pulse)| element.pulse = pulse);
+        if let Some(scan) = &self.scan {
+            all.iter_mut().for_each(|transducer| scan.carry(transducer, shot));
+        }
+        all
+    }
+
+    /// What to paint over the specimen for the transducers of a shot.
+    pub fn fixtures(&self, transducers: &[Transducer], spacing: f64) -> Vec<(Bounds, Label)> {
+        holder::fixtures(&self.domain, transducers, spacing)
+    }
+
+    /// Whether the materials differ from shot to shot.
+    pub fn moves_a_holder(&self) -> bool {
+        let is_moved =
+            |scan: &Scan| self.transducers.iter().any(|own| own.holder.is_some() && scan.moves(own));
+        self.scan.as_ref().is_some_and(is_moved)
+    }
+
+    /// Puts the holders of a shot on the mesh, and its transducers in `couplings`, which are empty or those of
+    /// another shot.
+    pub fn aim(&self, shot: usize, mesh: &mut Mesh, couplings: &mut Vec<Coupling>) -> Result<(), Diagnostic> {
+        let transducers = self.transducers(shot);
+        if self.scan.is_none() && !couplings.is_empty() {
+            couplings.iter_mut().zip(transducers).for_each(|(coupling, own)| coupling.transducer = own);
+            return Ok(());
+        }
+        mesh.specimen.fixtures = self.fixtures(&transducers, mesh.spacing);
+        let coupled = transducers.into_iter().map(|transducer| couple(transducer, mesh));
+        *couplings = coupled.collect::<Result<_, _>>().map_err(|error| in_scan(error, shot))?;
+        Ok(())
+    }
+
+    /// Tries every position on the mesh. Returns the couplings of the first shot, which it leaves aimed, and the
+    /// census of them all.
+    pub fn try_out(&self, mesh: &mut Mesh) -> Result<(Vec<Coupling>, Census), Diagnostic> {
+        self.array.iter().try_for_each(|array| array.refuse_cells_wider_than_elements(mesh.spacing))?;
+        let mut couplings = Vec::new();
+        self.aim(0, mesh, &mut couplings)?;
+        let mut census = Census::take(mesh)?;
+        for shot in self.positions().skip(1) {
+            self.aim(shot, mesh, &mut couplings)?;
+            if self.moves_a_holder() {
+                census.absorb(Census::take(mesh)?);
+            }
+        }
+        self.aim(0, mesh, &mut couplings)?;
+        Ok((couplings, census))
+    }
+
+    /// Puts the sum of an array's elements after them, if it fires by a law.
+    pub fn add_beam(&self, shot: usize, columns: &mut Vec<Trace>, time_step: f64) {
+        let Some(law) = self.array.as_ref().and_then(|array| array.law(shot)) else { return };
+        let elements: Vec<&[f64]> =
+            columns[..law.delays.len()].iter().map(|trace| &trace.values[..]).collect();
+        let beam = Trace { name: BEAM.to_owned(), is_pressure: false, values: law.sum(&elements, time_step) };
+        columns.insert(law.delays.len(), beam);
+    }
+}
+
+/// A wedge lifts its probe out of the extent, so for those it is the wedge's place that counts.
+fn refuse_outside(transducer: &Transducer, all: &[Transducer], domain: &Domain) -> Result<(), Diagnostic> {
+    let holder = all.iter().find(|own| own.path == transducer.path).and_then(|first| first.holder.as_ref());
+    let point = holder.map_or(transducer.position, |holder| holder.surface.point);
+    transducers::refuse_outside(point, transducer.role, &transducer.path, domain)
+}
+
+/// What is wrong in any shot but the first is the scan's doing.
+fn in_scan(error: Diagnostic, shot: usize) -> Diagnostic {
+    if shot == 0 {
+        return error;
+    }
+    Diagnostic::error("the scan leaves the specimen")
+        .at("scan.shots", format!("there is room for only {shot}"))
+        .note(format!("in the next, {error}"))
+}
