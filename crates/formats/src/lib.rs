@@ -7,6 +7,7 @@ pub mod capture;
 pub mod coils;
 mod columns;
 mod element;
+mod hdf5;
 pub mod mat;
 pub mod mesh;
 pub mod mgrid;

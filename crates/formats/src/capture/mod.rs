@@ -2,6 +2,16 @@
 //!
 //! Everything is in SI. Points are `[x, y, z]` in the case's coordinates, with z as depth and y = 0 in 2-D.
 
+mod exp_data;
+mod file;
+mod mfmc;
+
+pub use self::exp_data::write_mat;
+pub use self::file::{CaptureFile, Selection, read};
+pub use self::mfmc::write_mfmc;
+use crate::raster::Cause;
+use crate::space::{cross, dot, minus};
+
 /// The most elements that a capture may have.
 pub const MOST_ELEMENTS: usize = 4096;
 /// The most samples that its traces may hold together.
@@ -18,6 +28,14 @@ pub struct ArrayElement {
     pub width: f64,
     /// Its size along y. In 2-D, where it has none, its width.
     pub length: f64,
+}
+
+impl ArrayElement {
+    /// From its centre to the middle of an edge, across y.
+    fn half_width(&self) -> [f64; 3] {
+        let across = unit(cross([0.0, 1.0, 0.0], self.normal)).unwrap_or([1.0, 0.0, 0.0]);
+        across.map(|component| 0.5 * self.width * component)
+    }
 }
 
 /// A wedge or a water path: one medium between the elements and a flat face of the specimen.
@@ -70,7 +88,30 @@ fn is_finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
 }
 
+fn unit(vector: [f64; 3]) -> Option<[f64; 3]> {
+    known(dot(vector, vector).sqrt()).map(|length| vector.map(|component| component / length))
+}
+
+/// Files hold 0 or NaN for a speed or a frequency that their writer did not know.
+fn known(value: f64) -> Option<f64> {
+    (value > 0.0 && value.is_finite()).then_some(value)
+}
+
+/// The index that a file's `name` means by a number counted from 1.
+fn index_of(number: f64, name: &str) -> Result<usize, Cause> {
+    if (1.0..=f64::from(u32::MAX)).contains(&number) && number.fract() == 0.0 {
+        return Ok(number as usize - 1);
+    }
+    Err(format!("`{name}` holds {number:?}, where a whole number counted from 1 is needed").into())
+}
+
 impl Capture {
+    /// The mean of its elements' centres.
+    pub fn centre(&self) -> [f64; 3] {
+        let total = |axis: usize| self.elements.iter().map(|element| element.centre[axis]).sum::<f64>();
+        [0, 1, 2].map(|axis| total(axis) / self.elements.len() as f64)
+    }
+
     /// The length of each trace.
     pub fn samples_per_trace(&self) -> usize {
         self.samples.len() / self.pairs.len().max(1)

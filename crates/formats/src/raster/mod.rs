@@ -46,7 +46,7 @@ impl ReadError {
 #[error("it is not a PNG, BMP, TIFF or NPY file")]
 struct UnknownFormat;
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Pixel {

@@ -6,10 +6,9 @@ use std::path::Path;
 
 use super::{HEADER_BYTES, TEXT_BYTES, TRACE_HEADER_BYTES, field, trace_field};
 use crate::ReadError;
+use crate::raster::Cause;
 
 const MOST_VALUES: u64 = 1 << 30;
-
-type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// The traces of a file. In a model each is a column, from the top down.
 #[derive(Clone, Debug)]
