@@ -14,6 +14,7 @@ mod case;
 mod domain;
 mod equations;
 mod geometry;
+mod imaging;
 mod job;
 mod material;
 mod medium;
@@ -73,7 +74,7 @@ impl Solver for Wave {
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        case::Case::json_schema(generator)
+        imaging::admit_measured_cases(case::Case::json_schema(generator))
     }
 
     fn examples(&self) -> &'static [Example] {
@@ -85,6 +86,9 @@ impl Solver for Wave {
     }
 
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {
+        if imaging::is_measured(case) {
+            return Ok(Box::new(imaging::MeasuredJob::new(case, context)?));
+        }
         Ok(Box::new(job::WaveJob::new(case, context)?))
     }
 

@@ -2,11 +2,13 @@
 
 mod laws;
 mod reference;
+mod scatterer;
 
 use fieldsmith_study::{CaseFile, Context, Error, Verification};
 
 pub use self::laws::{Energy, echo_of_absorbers, energy, reciprocity_error};
 pub use self::reference::{REFERENCES, Reference};
+pub use self::scatterer::Scatterer;
 use crate::{Simulation, Traces};
 
 /// Loads the text of a case with some `KEY=VALUE` assignments.
@@ -54,5 +56,8 @@ pub(crate) fn all(context: &Context) -> Result<Vec<Verification>, Error> {
     check("a closed box holds the work done on it", imbalance, ROUNDING_LIMIT);
     check("a closed box keeps its energy", drift, ROUNDING_LIMIT);
     check("an absorbing side returns no echo", echo_of_absorbers("absorbing", 40.0, context)?, ECHO_LIMIT);
+    let [position, amplitude] = Scatterer::BEHIND_A_WEDGE.errors(context)?;
+    check("a half-skip image through a wedge finds a point, in metres", position, Scatterer::POSITION_LIMIT);
+    check("that image has the amplitude of the point's echo", amplitude, Scatterer::AMPLITUDE_LIMIT);
     Ok(checks)
 }

@@ -4,6 +4,7 @@ mod absorbers;
 mod bad_input;
 mod exact;
 mod images;
+mod imaging;
 mod laws;
 mod results;
 mod schedules;
