@@ -93,7 +93,7 @@ pub(crate) struct Row<'a> {
     pub(crate) line: usize,
     pub(crate) fields: Vec<&'a str>,
     /// Semicolons part the fields, so a comma within one is a decimal comma.
-    has_semicolons: bool,
+    pub(crate) has_semicolons: bool,
 }
 
 impl<'a> Row<'a> {

@@ -11,6 +11,8 @@
 //! some. They grow by about e^0.22 in each time that a P wave takes to cross the plate. So where a side cuts a
 //! plate, and the run lasts long enough for that to matter, a weak sponge leads up to the CPML and outweighs
 //! the gain. For a thin plate that sponge has to be so strong that it does the whole job alone.
+//!
+//! Some orthotropic materials, zinc among them, have such waves even in bulk. There the sponge is alone too.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
@@ -25,8 +27,10 @@ use crate::case::{Boundaries, Side, inapplicable, positive};
 use crate::domain::side_name;
 use crate::material::{Label, Material, WALL};
 use crate::mesh::{Mesh, Place, shifted};
+use crate::stencil::Order;
 
-/// Undamped cells next to the extent, which the interpolation of a source on its edge reaches into.
+/// Undamped cells next to the extent, which the interpolation of a source on its edge reaches into. At fourth order
+/// it reaches one further.
 const CLEARANCE: usize = 1;
 const DEFAULT_CELLS: usize = 12;
 /// Minus the logarithm of the echo at normal incidence, were the layer continuous. It is far stronger than
@@ -97,8 +101,8 @@ impl Absorbers {
                 continue;
             }
             let layer = &mut layers[axis.index()][end];
-            layer.clearance = CLEARANCE;
-            let Section { speed, crossing_time } = Section::at(mesh, axis, end);
+            layer.clearance = CLEARANCE + usize::from(mesh.domain.order == Order::Fourth);
+            let Section { speed, crossing_time, has_backward_waves } = Section::at(mesh, axis, end);
             if speed == 0.0 {
                 continue;
             }
@@ -110,6 +114,7 @@ impl Absorbers {
             let full_loss = peak(SPONGE_STRENGTH, sponge_cells);
             let needed_loss = match side {
                 Side::Sponge => full_loss,
+                _ if has_backward_waves => full_loss,
                 _ if duration > HARMLESS_CROSSINGS * crossing_time => PLATE_LOSS / crossing_time,
                 _ => 0.0,
             };
@@ -223,10 +228,12 @@ struct Section {
     speed: f64,
     /// The time for a P wave to cross the thinnest plate; infinite if there is none.
     crossing_time: f64,
+    /// Whether any material has waves whose phase comes back in while their energy leaves.
+    has_backward_waves: bool,
 }
 
 impl Section {
-    const EMPTY: Self = Self { speed: 0.0, crossing_time: f64::INFINITY };
+    const EMPTY: Self = Self { speed: 0.0, crossing_time: f64::INFINITY, has_backward_waves: false };
 
     fn at(mesh: &Mesh, normal: Axis, end: usize) -> Self {
         let mut corner = mesh.interior.clone().map(|cells| cells.start as i64);
@@ -235,16 +242,21 @@ impl Section {
             let across =
                 Axis::ALL.into_iter().find(|&axis| axis != normal && axis != along).unwrap_or(Axis::Y);
             let offsets = (0..mesh.interior[across.index()].len()).into_par_iter();
-            offsets.map(move |offset| Self::along(mesh, shifted(corner, across, offset as i64), along))
+            offsets
+                .map(move |offset| Self::along(mesh, shifted(corner, across, offset as i64), along, normal))
         });
         lines.reduce(
             || Self::EMPTY,
-            |a, b| Self { speed: a.speed.max(b.speed), crossing_time: a.crossing_time.min(b.crossing_time) },
+            |a, b| Self {
+                speed: a.speed.max(b.speed),
+                crossing_time: a.crossing_time.min(b.crossing_time),
+                has_backward_waves: a.has_backward_waves || b.has_backward_waves,
+            },
         )
     }
 
     /// Walks along one line of the side. A plate is a stretch of solid between two strong reflectors.
-    fn along(mesh: &Mesh, start: Place, axis: Axis) -> Self {
+    fn along(mesh: &Mesh, start: Place, axis: Axis, normal: Axis) -> Self {
         let count = mesh.interior[axis.index()].len() as i64;
         // Two laps find a plate that straddles a periodic side; one step past each end finds a free one.
         let positions = if mesh.grid.is_periodic(axis) { 0..=2 * count } else { -1..=count };
@@ -256,6 +268,7 @@ impl Section {
             let (material, previous) =
                 (&mesh.palette[label], &mesh.palette[labels[number.saturating_sub(1)]]);
             section.speed = section.speed.max(material.vp);
+            section.has_backward_waves |= material.has_backward_waves(normal);
             if traps_waves(previous, material) {
                 let crossed = since_reflector.filter(|_| previous.is_solid());
                 section.crossing_time = section.crossing_time.min(crossed.unwrap_or(f64::INFINITY));

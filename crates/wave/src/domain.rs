@@ -2,9 +2,10 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::Length;
+use fieldsmith_study::units::{Length, OrInfinite};
 
-use crate::case::{Boundaries, Grid, Side, inapplicable};
+use crate::case::{Boundaries, Grid, Interval, Side, inapplicable};
+use crate::stencil::Order;
 
 /// A position or vector as `[x, y, z]`, with y zero in 2-D.
 pub type Point = [f64; 3];
@@ -12,15 +13,18 @@ pub type Point = [f64; 3];
 /// The low and high end along each axis.
 pub type Bounds = [[f64; 2]; 3];
 
+pub const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+
 #[derive(Clone, Debug)]
 pub struct Domain {
     pub axes: &'static [Axis],
     pub extent: Bounds,
     pub sides: [[Side; 2]; 3],
+    pub order: Order,
 }
 
 impl Domain {
-    /// Reads the extent and the sides, and fills in their defaults. `fallback` is the extent of the image.
+    /// Reads the extent, the sides and the order, and fills in their defaults. `fallback` is the extent of the image.
     pub fn new(
         grid: &mut Grid,
         fallback: [Option<[f64; 2]>; 3],
@@ -28,7 +32,8 @@ impl Domain {
     ) -> Result<Self, Diagnostic> {
         let Boundaries { default, x_min, x_max, y_min, y_max, z_min, z_max, .. } = boundaries;
         let axes = axes_of(if grid.y.is_some() || fallback[1].is_some() { 3 } else { 2 });
-        let mut domain = Self { axes, extent: [[0.0; 2]; 3], sides: [[Side::Periodic; 2]; 3] };
+        let order = Order::read(grid)?;
+        let mut domain = Self { axes, order, extent: [[0.0; 2]; 3], sides: [[Side::Periodic; 2]; 3] };
         let extents = [&mut grid.x, &mut grid.y, &mut grid.z];
         let sides = [[x_min, x_max], [y_min, y_max], [z_min, z_max]];
         for ((axis, extent), sides) in Axis::ALL.into_iter().zip(extents).zip(sides) {
@@ -93,6 +98,12 @@ impl Domain {
     pub fn point(&self, listed: &[Length], path: &str) -> Result<Point, Diagnostic> {
         spread(self.axes, listed.iter().map(|length| length.0), path)
             .map_err(|error| error.note("a case is 3-D if it has `grid.y`, or an image with three axes"))
+    }
+
+    /// The interval that the case gives at `path`. One that is left out is unbounded.
+    pub fn interval(&self, axis: Axis, given: Option<Interval>, path: &str) -> Result<[f64; 2], Diagnostic> {
+        inapplicable(given.is_some() && !self.axes.contains(&axis), path, NO_Y_AXIS)?;
+        given.map_or(Ok(UNBOUNDED), |ends| rising(ends.map(|OrInfinite(Length(end))| end), path))
     }
 
     /// The unit vector along the one that the case lists at `path`.

@@ -54,6 +54,7 @@ impl Job for WaveJob {
         if let Some(absorbers) = model.absorbers.describe() {
             results.row("Absorbers", absorbers);
         }
+        mesh.specimen.describe(results);
         draw_setup(model, self.snapshots.view, results)
     }
 

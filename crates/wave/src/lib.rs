@@ -2,7 +2,7 @@
 //!
 //! 1. `case` holds the keys, and `model` turns them into a `mesh`, the coefficients of its `medium`, its
 //!    `absorber`s and the weights of its `transducers`, refusing bad input on the way.
-//! 2. `equations` is the scheme, written once in the kernel language.
+//! 2. `equations` is the scheme, written once in the kernel language; `stencil` extends it to fourth order.
 //! 3. A [`Simulation`] loads a model on a device and steps it. A [`Survey`] does so for each `batch` of its `shots`.
 //! 4. `job` is what `fieldsmith run` does with one, and `output` writes and draws what it finds.
 //!
@@ -25,6 +25,7 @@ mod resolution;
 mod shots;
 mod signal;
 mod simulation;
+mod stencil;
 mod survey;
 mod transducers;
 pub mod verify;
@@ -57,7 +58,8 @@ const EXAMPLES: &[Example] = examples! {
     "pulse_echo": "A contact probe finds a side-drilled hole in a steel block",
     "immersion": "A plane pulse rings in a steel plate under water",
     "plate_waves": "Lamb waves in a thin plate meet a notch",
-    "concrete": "Through-transmission in lossy mortar with stones, a bar and a crack",
+    "concrete": "Through-transmission in random concrete with a bar and a crack",
+    "composite": "A delamination in an orthotropic, lossy laminate, at fourth order",
     "flat_bottomed_hole": "In 3-D, a circular probe finds a flat-bottomed hole",
     "large_2d": "The 2-D speed case, of 8192 x 8192 cells",
     "large_3d": "The 3-D speed case, of 448 x 448 x 448 cells",

@@ -132,16 +132,22 @@ impl Mesh {
 
     /// The labels of a whole row, after that of the place just before it.
     pub fn row(&self, y: i64, z: i64) -> Vec<Label> {
-        let (width, inside) = (self.grid.extents()[0], self.interior[0].clone());
+        self.row_with_margin(y, z, 0)
+    }
+
+    /// The same, with some more places at each end.
+    pub fn row_with_margin(&self, y: i64, z: i64, margin: usize) -> Vec<Label> {
+        let (before, inside) = (margin + 1, self.interior[0].clone());
+        let length = before + self.grid.extents()[0] + margin;
         let (y, z) = match (self.source_of(Axis::Y, y), self.source_of(Axis::Z, z)) {
             (Ok(y), Ok(z)) => (y, z),
-            (Err(beyond), _) | (_, Err(beyond)) => return vec![beyond; width + 1],
+            (Err(beyond), _) | (_, Err(beyond)) => return vec![beyond; length],
         };
-        let mut labels = vec![VACUUM; width + 1];
-        self.specimen.paint(self.centres_from([inside.start, y, z]), &mut labels[1..][inside.clone()]);
-        for slot in (0..=inside.start).chain(inside.end + 1..=width) {
-            let source = self.source_of(Axis::X, slot as i64 - 1);
-            labels[slot] = source.map_or_else(|beyond| beyond, |x| labels[x + 1]);
+        let mut labels = vec![VACUUM; length];
+        self.specimen.paint(self.centres_from([inside.start, y, z]), &mut labels[before..][inside.clone()]);
+        for slot in (0..before + inside.start).chain(before + inside.end..length) {
+            let source = self.source_of(Axis::X, slot as i64 - before as i64);
+            labels[slot] = source.map_or_else(|beyond| beyond, |x| labels[before + x]);
         }
         labels
     }

@@ -1,18 +1,17 @@
 //! From a case to everything that its simulation needs, refusing bad input on the way.
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::units::{Length, Speed, Time, bytes, significant};
+use fieldsmith_study::units::{Length, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Diagnostic};
 
 use crate::absorber::Absorbers;
 use crate::batch::Batch;
-use crate::case::{self, Case, positive};
+use crate::case::{Case, positive};
 use crate::domain::Domain;
-use crate::geometry::{LabelImage, Specimen};
-use crate::material::{Material, Palette};
+use crate::geometry;
 use crate::medium::Medium;
 use crate::mesh::Mesh;
-use crate::resolution::{Forecast, STEP_FRACTION, only_vacuum};
+use crate::resolution::{Forecast, choose_time_step};
 use crate::shots::Shots;
 use crate::transducers::{Coupling, Drive, Recording, Surroundings, holder};
 use crate::warnings;
@@ -55,25 +54,18 @@ impl Model {
     /// The same for a case that has been parsed from the file, and perhaps changed.
     pub fn of(mut case: Case, file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
         let duration = positive(case.duration.0, "duration")?;
-        if *case.grid.order.get_or_insert(2) != 2 {
-            return Err(
-                Diagnostic::error("`order` must be 2").at("grid.order", "no other scheme is available")
-            );
-        }
-        let palette = Palette::new(&case.materials)?;
-        let image =
-            case.geometry.image.as_mut().map(|image| LabelImage::read(image, file, &palette)).transpose()?;
-        let image_extent = image.as_ref().map(LabelImage::extent).unwrap_or_default();
-        let domain = Domain::new(&mut case.grid, image_extent, &mut case.boundaries)?;
-        let mut specimen = Specimen::new(&case.geometry, image, &domain, &palette)?;
+        let (domain, mut specimen, mut palette) = geometry::read(&mut case, file)?;
         let shots =
             Shots::read(&mut case, Surroundings { domain: &domain, specimen: &specimen, palette: &palette })?;
         let first = shots.transducers(0);
         let transducers =
             [first.clone(), shots.transducers(shots.count / 2), shots.transducers(shots.count - 1)].concat();
+        let frequencies = transducers.iter().filter_map(|sender| Some(sender.pulse?.wavelet.frequency));
+        let frequencies: Vec<f64> = frequencies.collect();
+        palette.apply_losses(&mut case, &frequencies)?;
 
         specimen.fixtures = holder::fixtures(&domain, &first, 0.0);
-        let forecast = Forecast::new(
+        let mut forecast = Forecast::new(
             &holder::enlarged(&domain, &first, 0.0),
             &specimen,
             &palette,
@@ -88,8 +80,7 @@ impl Model {
         room.admit_fields(Axis::ALL.map(|axis| (domain.size(axis) / spacing).round()))?;
         refuse_cells_wider_than(&domain, spacing)?;
         let mesh = Mesh::new(domain, specimen, palette, spacing);
-        let frequencies = transducers.iter().filter_map(|sender| Some(sender.pulse?.wavelet.frequency));
-        let lowest_frequency = frequencies.fold(f64::INFINITY, f64::min);
+        let lowest_frequency = frequencies.into_iter().fold(f64::INFINITY, f64::min);
         let absorbers = Absorbers::design(&mesh, &mut case.boundaries, lowest_frequency, duration)?;
         let mut mesh = mesh.with_margins(absorbers.margins());
         room.admit_fields(mesh.grid.extents().map(|count| count as f64))
@@ -99,10 +90,8 @@ impl Model {
         let materials = census.materials();
         let matter =
             materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
-        for material in matter.clone() {
-            case.materials.insert(material.name.clone(), material.into());
-        }
-        let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh, matter)?;
+        mesh.palette.fill_in(&mut case, &materials);
+        let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh.domain, spacing, matter)?;
         let steps = count_steps(duration, time_step)?;
         let doubts =
             [shots.warnings.clone(), warnings::about_materials(&mesh, &materials, &couplings)].concat();
@@ -193,37 +182,6 @@ fn refuse_cells_wider_than(domain: &Domain, spacing: f64) -> Result<(), Diagnost
     Err(Diagnostic::error(format!("one cell is wider than the grid along {axis}"))
         .at("grid.spacing", format!("this is {}", Length(spacing)))
         .note(domain.describe_extent(axis)))
-}
-
-/// The time step, and the longest stable one.
-fn choose_time_step<'a>(
-    grid: &mut case::Grid,
-    mesh: &Mesh,
-    materials: impl Iterator<Item = &'a Material>,
-) -> Result<(f64, f64), Diagnostic> {
-    let limits = materials.map(|material| (material.stable_step(mesh.spacing, mesh.axes().len()), material));
-    let (limit, material) = limits.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(only_vacuum)?;
-    let Some(Time(step)) = grid.step else {
-        case::inapplicable(
-            grid.check_stability.is_some(),
-            "grid.check_stability",
-            "the case gives no `step`",
-        )?;
-        grid.step = Some(Time(STEP_FRACTION * limit));
-        return Ok((STEP_FRACTION * limit, limit));
-    };
-    if positive(step, "grid.step")? > limit && *grid.check_stability.get_or_insert(true) {
-        let viscosity = if material.is_lossy() { ", and by its viscosity" } else { "" };
-        return Err(Diagnostic::error("the time step is too long to be stable")
-            .at("grid.step", format!("the limit on this grid is {}", Time(limit)))
-            .note(format!(
-                "set by {}, where P waves travel at {}{viscosity}",
-                material.name,
-                Speed(material.vp)
-            ))
-            .help("remove `step` to have a stable one chosen"));
-    }
-    Ok((step, limit))
 }
 
 /// Enough for the last sample, half a step before the end, to reach the duration.

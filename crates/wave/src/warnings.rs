@@ -6,7 +6,7 @@ use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::{Density, Length, Speed, Time, significant};
 use fieldsmith_study::{Diagnostic, quote_key};
 
-use crate::geometry::Shape;
+use crate::geometry::{Population, Shape};
 use crate::material::{Label, Material};
 use crate::mesh::{Mesh, place_of, shifted};
 use crate::model::Model;
@@ -15,6 +15,10 @@ use crate::transducers::{Aperture, Coupling};
 
 /// Staircases converge at first order, so a flaw of fewer cells is wrong by tens of per cent.
 const FEWEST_CELLS_ACROSS_A_SHAPE: f64 = 6.0;
+/// Of many grains only the mean effect matters, and their staircases average out.
+const FEWEST_CELLS_ACROSS_A_GRAIN: f64 = 3.0;
+/// A map that is rounded more than this has lost detail that could matter.
+const DOUBTFUL_ROUNDING: f64 = 0.02;
 /// Across a larger ratio of impedances, over 99.9 % of a wave's amplitude is reflected.
 const OPAQUE_CONTRAST: f64 = 2000.0;
 
@@ -25,7 +29,14 @@ pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
     let mut warnings = Vec::from_iter(model.forecast.warning(mesh.spacing, size_path));
     warnings.extend(mesh.axes().iter().filter_map(|&axis| rounded_size(mesh, axis, size_path)));
     warnings.extend(thinned_image(mesh, size_path));
-    warnings.extend(first_few(shapes.filter_map(|(number, (shape, _))| lost_shape(mesh, shape, number))));
+    warnings.extend(first_few(mesh.palette.doubts.iter().cloned()));
+    warnings.extend(rounded_map(mesh));
+    for grains in mesh.specimen.concrete.iter().flat_map(|concrete| &concrete.populations) {
+        warnings.extend(jammed_grains(grains).into_iter().chain(lost_grains(mesh, grains)));
+    }
+    warnings.extend(first_few(shapes.filter_map(|(number, (shape, label))| {
+        lost_shape(mesh, shape, number).or_else(|| widened_crack(mesh, shape, *label, number))
+    })));
     warnings.extend(first_few(couplings.iter().filter_map(partial_contact)));
     warnings
         .extend(first_few(couplings.iter().filter_map(|coupling| clipped_pulse(coupling, case.duration.0))));
@@ -45,7 +56,10 @@ pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
 /// `present` are those that fill a cell.
 pub fn about_materials(mesh: &Mesh, present: &BTreeSet<Label>, couplings: &[Coupling]) -> Vec<Diagnostic> {
     let matter = present.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
-    let mut warnings = first_few(matter.clone().filter_map(slipped_unit));
+    let (levels, named): (Vec<Label>, Vec<Label>) =
+        present.iter().partition(|&&label| mesh.palette.is_level(label));
+    let slipped = |label: &Label| slipped_unit(&mesh.palette[*label], mesh.palette.is_level(*label));
+    let mut warnings = first_few(named.iter().filter_map(slipped).chain(levels.iter().find_map(slipped)));
     let faces = couplings.iter().flat_map(|coupling| coupling.faces.keys());
     let beside_faces =
         faces.flat_map(|&(cell, axis)| [-1, 0].map(|side| shifted(place_of(cell), axis, side)));
@@ -66,8 +80,13 @@ pub fn about_materials(mesh: &Mesh, present: &BTreeSet<Label>, couplings: &[Coup
 }
 
 /// Only gases and foams are this light, and sound is slower in them.
-fn slipped_unit(material: &Material) -> Option<Diagnostic> {
+fn slipped_unit(material: &Material, is_level: bool) -> Option<Diagnostic> {
     (material.density < 25.0 && material.vp > 1400.0).then(|| {
+        if is_level {
+            return Diagnostic::warning("the map is too light for its speed of sound")
+                .at("geometry.map.density", format!("it goes down to {}", Density(material.density)))
+                .help("if the file is not in kg/m³, add, say, `unit = \"g/cm^3\"`");
+        }
         let path = format!("materials.{}.density", quote_key(&material.name));
         Diagnostic::warning(format!("{} is too light for its speed of sound", material.name))
             .at(path, format!("this is {}", Density(material.density)))
@@ -103,6 +122,48 @@ fn thinned_image(mesh: &Mesh, path: &str) -> Option<Diagnostic> {
     })
 }
 
+fn rounded_map(mesh: &Mesh) -> Option<Diagnostic> {
+    let rounding = mesh.specimen.map_rounding.filter(|&rounding| rounding > DOUBTFUL_ROUNDING)?;
+    let change =
+        format!("single values change by up to {} %, and their mean stays", significant(100.0 * rounding, 2));
+    Some(
+        Diagnostic::warning("the map's properties vary too independently to be kept exactly")
+            .at_key("geometry.map", change),
+    )
+}
+
+fn jammed_grains(grains: &Population) -> Option<Diagnostic> {
+    (grains.fraction < 0.98 * grains.wanted).then(|| {
+        Diagnostic::warning(format!("not all the {} fit", grains.kind.title.to_lowercase()))
+            .at(
+                format!("{}.fraction", grains.kind.table),
+                format!("they reach {}", significant(grains.fraction, 3)),
+            )
+            .help("a wider range of sizes, or a smaller `gap`, packs more densely")
+    })
+}
+
+fn lost_grains(mesh: &Mesh, grains: &Population) -> Option<Diagnostic> {
+    let (cells, noun) = (grains.narrowest / mesh.spacing, grains.kind.title.to_lowercase());
+    (cells < FEWEST_CELLS_ACROSS_A_GRAIN).then(|| {
+        let fate = if cells < 1.0 { "vanish between cells" } else { "span few cells" };
+        let finer = Length(grains.narrowest / FEWEST_CELLS_ACROSS_A_GRAIN);
+        Diagnostic::warning(format!("the smallest {noun} {fate}"))
+            .at_key(grains.kind.table, format!("they are {} cells across", significant(cells, 2)))
+            .help(format!("a spacing of {finer} or less would resolve them"))
+    })
+}
+
+/// An empty crack echoes alike at any opening. What a filled one lets through depends on it.
+fn widened_crack(mesh: &Mesh, shape: &Shape, label: Label, number: usize) -> Option<Diagnostic> {
+    let opening = shape.opening().filter(|_| mesh.palette[label].is_matter())?;
+    (opening < mesh.spacing * (1.0 - 1e-6)).then(|| {
+        let widths = format!("its opening of {} becomes {}", Length(opening), Length(mesh.spacing));
+        Diagnostic::warning("a filled crack is drawn one cell wide")
+            .at(format!("geometry.shapes[{number}]"), widths)
+    })
+}
+
 fn lost_shape(mesh: &Mesh, shape: &Shape, number: usize) -> Option<Diagnostic> {
     let (path, cells) = (format!("geometry.shapes[{number}]"), shape.thickness / mesh.spacing);
     if mesh.domain.diagonal_of(shape.bounds).is_none() {
@@ -111,8 +172,11 @@ fn lost_shape(mesh: &Mesh, shape: &Shape, number: usize) -> Option<Diagnostic> {
     if cells >= FEWEST_CELLS_ACROSS_A_SHAPE || shape.is_box() && cells > 0.5 && is_whole(cells) {
         return None;
     }
-    let message =
-        if holds_a_cell(mesh, shape) { "a shape spans few cells" } else { "a shape vanishes between cells" };
+    let message = if shape.opening().is_some() || holds_a_cell(mesh, shape) {
+        "a shape spans few cells"
+    } else {
+        "a shape vanishes between cells"
+    };
     let finer = Length(shape.thickness / FEWEST_CELLS_ACROSS_A_SHAPE);
     let warning =
         Diagnostic::warning(message).at(path, format!("it is {} cells across", significant(cells, 2)));
@@ -129,7 +193,7 @@ fn holds_a_cell(mesh: &Mesh, shape: &Shape) -> bool {
         ys.clone().any(|y| {
             let (line, mut is_held) = (mesh.centres_from([mesh.interior[0].start, y, z]), false);
             let visit = |interval| is_held |= !line.within(interval, mesh.interior[0].len()).is_empty();
-            shape.cross(line.start[1], line.start[2], visit);
+            shape.cross(line, visit);
             is_held
         })
     })

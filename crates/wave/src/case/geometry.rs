@@ -3,24 +3,28 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use fieldsmith_study::FileRef;
 use fieldsmith_study::units::{Angle, Length, OrInfinite};
+use fieldsmith_study::{FileRef, OneOrMany};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::AxisName;
+use super::{AxisName, Concrete, Map};
 
 /// From low to high along one axis; either end may be infinite.
 pub type Interval = [OrInfinite<Length>; 2];
 
-/// Which material lies where: the background, then the image, then each shape in turn.
+/// Which material lies where: the background, then the image or map, then the concrete, then each shape in turn.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Geometry {
-    /// The material wherever there is nothing else. An image that covers the extent needs none.
+    /// The material wherever there is nothing else. An image or map that covers the extent needs none.
     pub background: Option<String>,
     /// A picture or voxel volume whose values stand for materials.
     pub image: Option<FileRef<Image>>,
+    /// Arrays of speeds and density, in place of an image.
+    pub map: Option<Map>,
+    /// Stones and pores, placed at random.
+    pub concrete: Option<Concrete>,
     /// Later shapes cover earlier ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shapes: Vec<Shape>,
@@ -35,6 +39,8 @@ pub struct Image {
     pub file: PathBuf,
     /// The side of a pixel.
     pub spacing: Option<Length>,
+    /// For a photograph, a grey level or several that rise. A pixel's label is how many of them it reaches.
+    pub threshold: Option<OneOrMany<f64>>,
     /// The material for each value, such as 60, or colour, such as "#ff0000".
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
@@ -60,7 +66,8 @@ pub struct Crop {
     pub z: Option<[usize; 2]>,
 }
 
-/// A body of one material. A cell belongs to it if the cell's centre does.
+/// A body of one material. A cell belongs to it if the cell's centre does. Cracks and notches are at least one
+/// cell wide.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "shape", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Shape {
@@ -82,6 +89,46 @@ pub enum Shape {
     Sphere { center: Vec<Length>, radius: Length, material: String },
     /// A cylinder along the vector `axis`, in 3-D. Without `length` it has no ends.
     Cylinder { center: Vec<Length>, axis: Vec<f64>, radius: Length, length: Option<Length>, material: String },
+    /// A crack along a line of [x, z] vertices. In 3-D it is drawn out along `y`, by default without end.
+    Crack {
+        vertices: Vec<[Length; 2]>,
+        y: Option<Interval>,
+        #[serde(default)]
+        opening: Length,
+        #[serde(default = "vacuum")]
+        material: String,
+    },
+    /// A crack across a convex polygon of [x, y, z] vertices, in 3-D.
+    PlanarCrack {
+        vertices: Vec<Vec<Length>>,
+        #[serde(default)]
+        opening: Length,
+        #[serde(default = "vacuum")]
+        material: String,
+    },
+    /// A circular crack, in 3-D.
+    PennyCrack {
+        center: Vec<Length>,
+        normal: Vec<f64>,
+        radius: Length,
+        #[serde(default)]
+        opening: Length,
+        #[serde(default = "vacuum")]
+        material: String,
+    },
+    /// A slot from its `mouth` on a surface to its `tip`, both [x, z]. In 3-D it is drawn out along `y`.
+    Notch {
+        mouth: [Length; 2],
+        tip: [Length; 2],
+        width: Length,
+        y: Option<Interval>,
+        #[serde(default = "vacuum")]
+        material: String,
+    },
+}
+
+pub(super) fn vacuum() -> String {
+    "vacuum".to_owned()
 }
 
 impl Shape {
@@ -92,7 +139,11 @@ impl Shape {
             | Self::Ellipse { material, .. }
             | Self::Polygon { material, .. }
             | Self::Sphere { material, .. }
-            | Self::Cylinder { material, .. } => material,
+            | Self::Cylinder { material, .. }
+            | Self::Crack { material, .. }
+            | Self::PlanarCrack { material, .. }
+            | Self::PennyCrack { material, .. }
+            | Self::Notch { material, .. } => material,
         }
     }
 }

@@ -19,11 +19,11 @@ pub struct Grid {
     pub spacing: Option<Length>,
     /// The misfit that automatic spacing aims for, as a fraction. Default 0.05.
     pub tolerance: Option<f64>,
-    /// The time step. By default, 0.9 of the longest stable one.
+    /// The time step. By default, 0.9 of the longest stable one, or half of it at fourth order.
     pub step: Option<Time>,
     /// False lets `step` exceed the stability limit, to watch the run diverge. Default true.
     pub check_stability: Option<bool>,
-    /// The order of accuracy in space, which must be 2.
+    /// The order of accuracy in space: 2, the default, or 4.
     pub order: Option<u32>,
 }
 

@@ -1,25 +1,115 @@
 //! The keys of materials.
 
-use fieldsmith_study::units::{Density, Speed, Viscosity};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::f64::consts::LN_10;
 
-/// An isotropic Kelvin-Voigt material.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+use fieldsmith_study::units::{Density, Frequency, Length, Pressure, Speed, Viscosity};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::StrDeserializer;
+use serde::de::{self, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A material: isotropic with `vp` and `vs`, or orthotropic with stiffness constants, where 1, 2 and 3 are x, y
+/// and z.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveMaterial")]
 pub struct Material {
     /// Mass per volume.
     pub density: Density,
     /// The speed of P waves without loss.
-    pub vp: Speed,
+    pub vp: Option<Speed>,
     /// The speed of S waves without loss; 0, the default, for a fluid.
-    #[serde(default)]
-    pub vs: Speed,
+    pub vs: Option<Speed>,
+    /// Stiffness along x.
+    pub c11: Option<Pressure>,
+    /// Stiffness along y, needed in 3-D.
+    pub c22: Option<Pressure>,
+    /// Stiffness along z.
+    pub c33: Option<Pressure>,
+    /// The coupling of x and y, needed in 3-D.
+    pub c12: Option<Pressure>,
+    /// The coupling of x and z.
+    pub c13: Option<Pressure>,
+    /// The coupling of y and z, needed in 3-D.
+    pub c23: Option<Pressure>,
+    /// Shear stiffness in the plane of y and z, needed in 3-D.
+    pub c44: Option<Pressure>,
+    /// Shear stiffness in the plane of x and z.
+    pub c55: Option<Pressure>,
+    /// Shear stiffness in the plane of x and y, needed in 3-D.
+    pub c66: Option<Pressure>,
+    /// The same constants as a 6 × 6 matrix, in Voigt's order: xx, yy, zz, yz, xz, xy.
+    pub stiffness: Option<Box<[[Pressure; 6]; 6]>>,
     /// The viscosity that goes with Lamé's lambda. Bulk viscosity is eta_lambda + 2 eta_mu / 3.
-    #[serde(default)]
-    pub eta_lambda: Viscosity,
+    pub eta_lambda: Option<Viscosity>,
     /// Shear viscosity.
-    #[serde(default)]
-    pub eta_mu: Viscosity,
+    pub eta_mu: Option<Viscosity>,
+    /// The quality factor of P waves at `loss_frequency`. By default, that of S waves.
+    pub qp: Option<f64>,
+    /// The quality factor of S waves at `loss_frequency`. By default, that of P waves.
+    pub qs: Option<f64>,
+    /// The attenuation of P waves at `loss_frequency`, in place of `qp`.
+    pub attenuation_p: Option<Attenuation>,
+    /// The attenuation of S waves at `loss_frequency`, in place of `qs`.
+    pub attenuation_s: Option<Attenuation>,
+    /// The frequency at which the quality factors or attenuations hold. By default, that of the signal.
+    pub loss_frequency: Option<Frequency>,
+}
+
+/// Holds the decay of a wave's amplitude along its path, in Np/m.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attenuation(pub f64);
+
+impl Attenuation {
+    /// In nepers.
+    pub const DECIBEL: f64 = LN_10 / 20.0;
+
+    fn parse(text: &str) -> Option<Self> {
+        let (level, length) = text.split_once('/')?;
+        let mut units = [("dB", Self::DECIBEL), ("Np", 1.0)].into_iter();
+        let (number, nepers) =
+            units.find_map(|(unit, nepers)| Some((level.trim_end().strip_suffix(unit)?, nepers)))?;
+        let length = format!("1 {length}");
+        let Length(length) = Length::deserialize(StrDeserializer::<de::value::Error>::new(&length)).ok()?;
+        let value = number.trim().parse::<f64>().ok()? * nepers / length;
+        value.is_finite().then_some(Self(value))
+    }
+}
+
+impl<'de> Deserialize<'de> for Attenuation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Reader;
+        impl Visitor<'_> for Reader {
+            type Value = Attenuation;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("an attenuation with its unit, such as \"0.05 dB/mm\" or \"6 Np/m\"")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Attenuation, E> {
+                Attenuation::parse(text).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+            }
+        }
+        deserializer.deserialize_any(Reader)
+    }
+}
+
+impl Serialize for Attenuation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("{:?} Np/m", self.0))
+    }
+}
+
+impl JsonSchema for Attenuation {
+    fn schema_name() -> Cow<'static, str> {
+        "Attenuation".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "Takes decibels or nepers over a length, such as \"0.05 dB/mm\" or \"6 Np/m\".",
+            "type": "string",
+        })
+    }
 }

@@ -1,8 +1,10 @@
 //! The keys of a wave case. Their descriptions become the JSON Schema that editors show.
 
+mod concrete;
 mod geometry;
 mod grid;
 mod inspection;
+mod map;
 mod materials;
 mod transducers;
 
@@ -14,9 +16,11 @@ use fieldsmith_study::units::{Length, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::concrete::*;
 pub use self::geometry::*;
 pub use self::grid::*;
 pub use self::inspection::*;
+pub use self::map::*;
 pub use self::materials::*;
 pub use self::transducers::*;
 
@@ -33,6 +37,8 @@ pub struct Case {
     /// Materials by name. They hide built-in ones of the same name.
     #[serde(default)]
     pub materials: BTreeMap<String, Material>,
+    /// A CSV file of further materials, with the columns name, density, vp and vs.
+    pub material_table: Option<fieldsmith_study::FileRef>,
     /// Which material lies where.
     pub geometry: Geometry,
     /// What happens at each side of the extent.

@@ -10,6 +10,8 @@
 //!
 //! This is the usual velocity-stress scheme with the stress left unstored. The time step and the spacing are
 //! folded into the coefficients, and u is stored divided by dt, so neither appears below.
+//!
+//! At fourth order, D and div each gain a third difference; see `stencil`.
 
 mod storage;
 
@@ -20,7 +22,7 @@ use fieldsmith_kernel::{
 };
 
 use crate::absorber::Profile;
-use crate::medium::Coefficient::{self, Buoyancy, Lambda, Mu, TwoMu};
+use crate::medium::Coefficient::{self, Buoyancy, Correction, Lambda, Mu, Normal, TwoMu};
 use crate::medium::Response::{self, Elastic, Viscous};
 use crate::medium::axis_pairs;
 use crate::model::Model;
@@ -47,6 +49,14 @@ pub struct Equations {
 struct Gradient {
     strain: Value,
     rate: Value,
+}
+
+/// One component of stress, as one derivative sees it.
+#[derive(Clone, Copy)]
+struct Stress {
+    plain: Stage,
+    /// At fourth order, the same times that derivative's correction.
+    corrected: Option<Stage>,
 }
 
 impl Gradient {
@@ -79,6 +89,15 @@ fn difference(quantity: impl Sample, axis: Axis, result: Site) -> Value {
     }
 }
 
+/// 2 d - d- - d+, where d is that difference and d- and d+ are its neighbours.
+fn third_difference(quantity: impl Sample + Copy, axis: Axis, result: Site) -> Value {
+    let across_three = match result {
+        Site::Centre => quantity.along(axis, 2) - quantity.along(axis, -1),
+        Site::LowFace => quantity.along(axis, 1) - quantity.along(axis, -2),
+    };
+    difference(quantity, axis, result) * 3.0 - across_three
+}
+
 impl Scheme<'_> {
     fn step(&self, c: &mut ChainTracer) {
         let stress = self.stress(c);
@@ -98,12 +117,24 @@ impl Scheme<'_> {
     /// s_aa = lambda div u + 2 mu D_a u_a + eta_lambda div v + 2 eta_mu D_a v_a
     /// s_ab = mu (D_b u_a + D_a u_b) + eta_mu (D_b v_a + D_a v_b)
     /// ```
-    fn stress(&self, c: &mut ChainTracer) -> BTreeMap<(Axis, Axis), Stage> {
+    ///
+    /// With orthotropic materials, s_aa is the sum over b of c_ab D_b u_b + eta_ab D_b v_b.
+    fn stress(&self, c: &mut ChainTracer) -> BTreeMap<(Axis, Axis), Stress> {
         let mut stress = BTreeMap::new();
         let stretches: Vec<Gradient> = self.axes.iter().map(|&a| self.gradient(c, a, a)).collect();
-        let isotropic = self.add_response(None, Lambda, Gradient::sum(&stretches));
-        for (&a, stretch) in self.axes.iter().zip(stretches) {
-            let normal = self.add_response(Some(isotropic), TwoMu, stretch);
+        let isotropic = self
+            .columns
+            .contains(&Lambda(Elastic))
+            .then(|| self.add_response(None, Lambda, Gradient::sum(&stretches)));
+        for (&a, &stretch) in self.axes.iter().zip(&stretches) {
+            let normal = match isotropic {
+                Some(_) => self.add_response(isotropic, TwoMu, stretch),
+                None => (self.axes.iter().zip(&stretches))
+                    .map(|(&b, &stretch)| {
+                        self.add_response(None, |kind| Normal(kind, a.min(b), a.max(b)), stretch)
+                    })
+                    .sum(),
+            };
             stress.insert((a, a), c.stage(&format!("s{a}{a}"), normal));
         }
         for (a, b) in axis_pairs(self.axes) {
@@ -111,7 +142,16 @@ impl Scheme<'_> {
             let shear = c.stage(&format!("s{a}{b}"), self.add_response(None, |kind| Mu(kind, a, b), shear));
             stress.extend([((a, b), shear), ((b, a), shear)]);
         }
-        stress
+        let with_correction = |((a, b), plain): ((Axis, Axis), Stage)| {
+            let corrected = self.correction(a, b).map(|k| c.stage(&format!("ks{a}{b}"), k * plain.here()));
+            ((a, b), Stress { plain, corrected })
+        };
+        stress.into_iter().map(with_correction).collect()
+    }
+
+    /// At fourth order, the factor on the third difference in D_b u_a.
+    fn correction(&self, a: Axis, b: Axis) -> Option<Value> {
+        self.columns.contains(&Correction(a, b)).then(|| self.coefficient(Correction(a, b)))
     }
 
     /// stress + modulus strain + viscosity rate. The last term is left out if no material has loss.
@@ -130,8 +170,10 @@ impl Scheme<'_> {
     /// of its memory of D u, and needs no field of its own.
     fn gradient(&self, c: &mut ChainTracer, a: Axis, b: Axis) -> Gradient {
         let site = if a == b { Site::Centre } else { Site::LowFace };
-        let strain = difference(self.storage.displacement[&a], b, site);
-        let rate = difference(self.storage.velocity[&a], b, site);
+        let [strain, rate] = [self.storage.displacement[&a], self.storage.velocity[&a]].map(|field| {
+            let plain = difference(field, b, site);
+            self.correction(a, b).map_or(plain, |k| plain + k * third_difference(field, b, site))
+        });
         let Some(layers) = self.matched.get(&b) else { return Gradient { strain, rate } };
         let memory = layers.strain_memory[&a];
         let (before, after) = (memory.here(), self.remember(c, memory, strain, b, site));
@@ -141,16 +183,18 @@ impl Scheme<'_> {
         }
     }
 
-    /// D_b s_ab, on the face normal to a.
+    /// D_b s_ab, on the face normal to a: minus the transpose of D_b u_a.
     fn stress_gradient(
         &self,
         c: &mut ChainTracer,
-        stress: &BTreeMap<(Axis, Axis), Stage>,
+        stress: &BTreeMap<(Axis, Axis), Stress>,
         a: Axis,
         b: Axis,
     ) -> Value {
         let site = if a == b { Site::LowFace } else { Site::Centre };
-        let plain = difference(stress[&(a, b)], b, site);
+        let Stress { plain, corrected } = stress[&(a, b)];
+        let plain = difference(plain, b, site);
+        let plain = corrected.map_or(plain, |corrected| plain + third_difference(corrected, b, site));
         self.matched.get(&b).map_or(plain, |layers| {
             layers.region.select(plain + self.remember(c, layers.stress_memory[&a], plain, b, site), plain)
         })

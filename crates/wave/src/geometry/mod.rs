@@ -1,18 +1,26 @@
 //! The specimen: which material lies at any point. It is painted one row at a time, whenever a row is
 //! needed, so that the host never holds a grid.
 
+mod concrete;
+mod crack;
+mod grading;
+mod grain;
 mod image;
+mod map;
+mod segmentation;
 mod shape;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
+use fieldsmith_study::units::significant;
+use fieldsmith_study::{CaseFile, Diagnostic, Results};
 
+pub use self::concrete::{Concrete, Population};
 pub use self::image::LabelImage;
 pub use self::shape::Shape;
-use crate::case::Geometry;
+use crate::case::{Case, Geometry, inapplicable};
 use crate::domain::{Bounds, Domain, Point};
 use crate::material::{Label, Palette, VACUUM};
 
@@ -23,6 +31,9 @@ const SLABS: usize = 128;
 pub struct Specimen {
     background: Option<Label>,
     pub image: Option<LabelImage>,
+    /// The largest relative change that sorting a map into levels made to any of its values.
+    pub map_rounding: Option<f64>,
+    pub concrete: Option<Concrete>,
     pub shapes: Vec<(Shape, Label)>,
     /// Boxes painted over all else: the wedges and backings of a shot, and the vacuum around them.
     pub fixtures: Vec<(Bounds, Label)>,
@@ -46,8 +57,30 @@ impl Line {
     }
 }
 
+/// Reads what a case is made of, and fills in the defaults of those keys.
+pub fn read(case: &mut Case, file: &CaseFile) -> Result<(Domain, Specimen, Palette), Diagnostic> {
+    let mut palette = Palette::new(case, file)?;
+    let Geometry { image, map, .. } = &mut case.geometry;
+    inapplicable(
+        image.is_some() && map.is_some(),
+        "geometry.map",
+        "a case has either an `image` or a `map`",
+    )?;
+    let image = image.as_mut().map(|given| segmentation::read(given, file, &palette)).transpose()?;
+    let (levels, map_rounding) =
+        map.as_mut().map(|given| map::read(given, file, &mut palette)).transpose()?.unzip();
+    let image = image.or(levels);
+    let image_extent = image.as_ref().map(LabelImage::extent).unwrap_or_default();
+    let domain = Domain::new(&mut case.grid, image_extent, &mut case.boundaries)?;
+    palette.confine(domain.axes)?;
+    let specimen = Specimen::new(&case.geometry, image, &domain, &palette)?;
+    let concrete =
+        case.geometry.concrete.as_mut().map(|given| Concrete::mix(given, &domain, &palette)).transpose()?;
+    Ok((domain, Specimen { map_rounding, concrete, ..specimen }, palette))
+}
+
 impl Specimen {
-    pub fn new(
+    fn new(
         geometry: &Geometry,
         image: Option<LabelImage>,
         domain: &Domain,
@@ -64,12 +97,22 @@ impl Specimen {
             return Err(error.help("add, say, `background = \"steel\"`"));
         }
         let depths = domain.extent[Axis::Z.index()];
-        let mut specimen =
-            Self { background, image, shapes: vec![], fixtures: vec![], depths, slabs: vec![vec![]; SLABS] };
+        let mut specimen = Self {
+            background,
+            image,
+            map_rounding: None,
+            concrete: None,
+            shapes: vec![],
+            fixtures: vec![],
+            depths,
+            slabs: vec![vec![]; SLABS],
+        };
         for (number, given) in (0..).zip(&geometry.shapes) {
             let path = format!("geometry.shapes[{number}]");
             let shape = Shape::new(given, domain, &path)?;
-            let [top, bottom] = shape.bounds[Axis::Z.index()].map(|z| specimen.slab_at(z));
+            // A crack reaches as far past its bounds as the cells are large.
+            let depths = if shape.opening().is_some() { depths } else { shape.bounds[Axis::Z.index()] };
+            let [top, bottom] = depths.map(|z| specimen.slab_at(z));
             specimen.slabs[top..=bottom].iter_mut().for_each(|slab| slab.push(number));
             specimen.shapes.push((shape, palette.find(given.material(), &format!("{path}.material"))?));
         }
@@ -87,10 +130,13 @@ impl Specimen {
         if let Some(image) = &self.image {
             image.paint(line, labels, self.background.is_none());
         }
+        if let Some(concrete) = &self.concrete {
+            concrete.paint(line, labels);
+        }
         let ([_, y, z], count) = (line.start, labels.len());
         for &number in &self.slabs[self.slab_at(z)] {
             let (shape, label) = &self.shapes[number as usize];
-            shape.cross(y, z, |interval| labels[line.within(interval, count)].fill(*label));
+            shape.cross(line, |interval| labels[line.within(interval, count)].fill(*label));
         }
         for &([xs, ys, zs], label) in &self.fixtures {
             if (ys[0]..ys[1]).contains(&y) && (zs[0]..zs[1]).contains(&z) {
@@ -102,15 +148,38 @@ impl Specimen {
     /// Each material that may appear in the extent, with the farthest that a wave can go straight through it.
     pub fn reaches(&self, domain: &Domain) -> BTreeMap<Label, f64> {
         let whole = domain.diagonal_of(domain.extent).unwrap_or(0.0);
-        let everywhere = self.background.iter().chain(self.image.iter().flat_map(|image| &image.materials));
-        let mut reaches: BTreeMap<Label, f64> = everywhere.map(|&label| (label, whole)).collect();
-        let shapes = self.shapes.iter().map(|(shape, label)| (shape.bounds, *label));
-        for (bounds, label) in shapes.chain(self.fixtures.iter().copied()) {
+        let everywhere = self.background.map(|label| (label, domain.extent, 1.0));
+        let pixels = self
+            .image
+            .iter()
+            .flat_map(|image| &image.materials)
+            .map(|(&label, &bounds)| (label, bounds, 1.0));
+        let shapes = self.shapes.iter().map(|(shape, label)| (*label, shape.bounds, 1.0));
+        let shapes = shapes.chain(self.fixtures.iter().map(|&(bounds, label)| (label, bounds, 1.0)));
+        let mut reaches = BTreeMap::new();
+        let concrete = self.concrete.iter().flat_map(Concrete::shares);
+        for (label, bounds, share) in everywhere.into_iter().chain(pixels).chain(concrete).chain(shapes) {
             if let Some(diagonal) = domain.diagonal_of(bounds) {
-                let reach = reaches.entry(label).or_default();
-                *reach = whole.min(*reach + diagonal);
+                let reach: &mut f64 = reaches.entry(label).or_default();
+                *reach = whole.min(*reach + share * diagonal);
             }
         }
         reaches
+    }
+
+    /// Reports what was made of a map or of concrete.
+    pub fn describe(&self, results: &mut Results) {
+        if let (Some(rounding), Some(image)) = (self.map_rounding, &self.image) {
+            let change = match rounding {
+                0.0 => String::new(),
+                _ => format!(", which change no value by more than {} %", significant(100.0 * rounding, 2)),
+            };
+            results.row("Map", format!("{} levels{change}", image.materials.len()));
+        }
+        for Population { kind, count, fraction, .. } in self.concrete.iter().flat_map(|own| &own.populations)
+        {
+            results.row(kind.title, format!("{count}, filling {} %", significant(100.0 * fraction, 3)));
+            results.set(kind.result, *fraction);
+        }
     }
 }

@@ -2,12 +2,12 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::{Length, OrInfinite};
+use fieldsmith_study::units::Length;
 
-use crate::case::{self, inapplicable, positive};
-use crate::domain::{Bounds, Domain, NO_Y_AXIS, Point, rising};
-
-pub const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+use super::Line;
+use super::crack::Crack;
+use crate::case::{self, positive};
+use crate::domain::{Bounds, Domain, Point, UNBOUNDED};
 
 /// Every row of the grid visits every edge.
 const MOST_VERTICES: usize = 100_000;
@@ -15,7 +15,7 @@ const MOST_VERTICES: usize = 100_000;
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub bounds: Bounds,
-    /// Its narrowest dimension.
+    /// Its narrowest dimension; for a crack, the narrowest along it.
     pub thickness: f64,
     form: Form,
 }
@@ -31,25 +31,29 @@ enum Form {
     },
     /// Vertices as `[x, z]`, filled by the even-odd rule.
     Polygon(Vec<[f64; 2]>),
+    Crack(Crack),
 }
 
 impl Shape {
     pub fn new(given: &case::Shape, domain: &Domain, path: &str) -> Result<Self, Diagnostic> {
         let key = |key: &str| format!("{path}.{key}");
-        let interval = |axis: Axis, given: &Option<[OrInfinite<Length>; 2]>| {
-            let path = key(&axis.to_string());
-            inapplicable(given.is_some() && !domain.axes.contains(&axis), &path, NO_Y_AXIS)?;
-            given.map_or(Ok(UNBOUNDED), |ends| rising(ends.map(|end| end.0.0), &path))
-        };
-        let center_in = |dimensions: usize, center: &[Length]| {
+        let interval = |axis: Axis, given: &Option<_>| domain.interval(axis, *given, &key(&axis.to_string()));
+        let only_in = |dimensions: usize, instead: &str| {
             if dimensions == domain.dimensions() {
-                return domain.point(center, &key("center"));
+                return Ok(());
             }
-            let instead = if dimensions == 2 { "`sphere` or `cylinder`" } else { "`circle` or `ellipse`" };
             Err(Diagnostic::error(format!("this shape is for {dimensions}-D cases"))
                 .at(key("shape"), format!("the case is {}-D", domain.dimensions()))
                 .help(format!("use {instead}")))
         };
+        let center_in = |dimensions: usize, center: &[Length]| {
+            only_in(
+                dimensions,
+                if dimensions == 2 { "`sphere` or `cylinder`" } else { "`circle` or `ellipse`" },
+            )?;
+            domain.point(center, &key("center"))
+        };
+        let flat = |[x, z]: &[Length; 2]| [x.0, z.0];
         let size = |length: &Length, name: &str| positive(length.0, &key(name));
         Ok(match given {
             case::Shape::Box { x, y, z, .. } => {
@@ -77,9 +81,34 @@ impl Shape {
                     let error = Diagnostic::error(format!("a polygon has 3 to {MOST_VERTICES} vertices"));
                     return Err(error.at(key("vertices"), format!("this one has {}", vertices.len())));
                 }
-                Self::polygon(vertices.iter().map(|[x, z]| [x.0, z.0]).collect(), interval(Axis::Y, y)?)
+                Self::polygon(vertices.iter().map(flat).collect(), interval(Axis::Y, y)?)
+            }
+            case::Shape::Crack { vertices, y, opening, .. } => {
+                let vertices: Vec<_> = vertices.iter().map(flat).collect();
+                Self::crack(Crack::line(&vertices, interval(Axis::Y, y)?, opening.0, path)?)
+            }
+            case::Shape::PlanarCrack { vertices, opening, .. } => {
+                only_in(3, "`crack`")?;
+                let point = |(number, vertex): (usize, &Vec<_>)| {
+                    domain.point(vertex, &key(&format!("vertices[{number}]")))
+                };
+                let vertices = vertices.iter().enumerate().map(point).collect::<Result<Vec<_>, _>>()?;
+                Self::crack(Crack::planar(&vertices, opening.0, path)?)
+            }
+            case::Shape::PennyCrack { center, normal, radius, opening, .. } => {
+                only_in(3, "`crack`")?;
+                let (center, normal) = (center_in(3, center)?, domain.direction(normal, &key("normal"))?);
+                Self::crack(Crack::penny(center, normal, size(radius, "radius")?, opening.0, path)?)
+            }
+            case::Shape::Notch { mouth, tip, width, y, .. } => {
+                let ends = [mouth, tip].map(flat);
+                Self::crack(Crack::notch(ends, interval(Axis::Y, y)?, size(width, "width")?, path)?)
             }
         })
+    }
+
+    fn crack(crack: Crack) -> Self {
+        Self { bounds: crack.bounds(), thickness: crack.size, form: Form::Crack(crack) }
     }
 
     fn ellipse(center: Point, [a, b]: [f64; 2], angle: f64) -> Self {
@@ -126,14 +155,23 @@ impl Shape {
         matches!(self.form, Form::Box)
     }
 
-    /// Visits each interval of x in which the line through (y, z) is inside the shape.
-    pub fn cross(&self, y: f64, z: f64, mut visit: impl FnMut([f64; 2])) {
-        let [x_bounds, [y_low, y_high], [z_low, z_high]] = self.bounds;
+    /// How wide it is, if it is a crack or a notch.
+    pub fn opening(&self) -> Option<f64> {
+        if let Form::Crack(crack) = &self.form { Some(crack.opening) } else { None }
+    }
+
+    /// Visits each interval of x in which a line of cells belongs to the shape.
+    pub fn cross(&self, line: Line, mut visit: impl FnMut([f64; 2])) {
+        let ([_, y, z], [x_bounds, ..]) = (line.start, self.bounds);
+        let margin = if self.opening().is_some() { line.spacing } else { 0.0 };
+        let [_, [y_low, y_high], [z_low, z_high]] =
+            self.bounds.map(|[low, high]| [low - margin, high + margin]);
         if !((y_low..y_high).contains(&y) && (z_low..z_high).contains(&z)) {
             return;
         }
         match &self.form {
             Form::Box => visit(x_bounds),
+            Form::Crack(crack) => crack.cross(line, visit),
             Form::Round { center, metric, cap } => {
                 let offset = |row: &Point| row[1] * (y - center[1]) + row[2] * (z - center[2]);
                 let body = within_unit_length(metric.map(|row| row[0]), metric.each_ref().map(offset));
@@ -158,9 +196,12 @@ fn edges(vertices: &[[f64; 2]]) -> impl Iterator<Item = (&[f64; 2], &[f64; 2])> 
     vertices.iter().zip(vertices.iter().cycle().skip(1))
 }
 
+pub fn dot(a: Point, b: Point) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
 /// The interval of s in which |slope s + offset| <= 1.
-fn within_unit_length(slope: Point, offset: Point) -> Option<[f64; 2]> {
-    let dot = |a: Point, b: Point| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+pub fn within_unit_length(slope: Point, offset: Point) -> Option<[f64; 2]> {
     let (a, b, c) = (dot(slope, slope), dot(slope, offset), dot(offset, offset) - 1.0);
     if a == 0.0 {
         return (c <= 0.0).then_some(UNBOUNDED);
@@ -181,7 +222,9 @@ mod tests {
         let mut total = 0.0;
         for &y in if is_flat { &[0.0][..] } else { &samples } {
             for &z in &samples {
-                shape.cross(y, z, |[low, high]| total += (high - low).max(0.0));
+                shape.cross(Line { start: [0.0, y, z], spacing: 0.01 }, |[low, high]| {
+                    total += (high - low).max(0.0)
+                });
             }
         }
         total * if is_flat { 0.01 } else { 1e-4 }
@@ -208,7 +251,7 @@ mod tests {
     fn an_ellipse_turns_from_x_towards_z() {
         let mut middle = 0.0;
         Shape::ellipse([0.0; 3], [2.0, 0.1], PI / 4.0)
-            .cross(0.0, 1.0, |[low, high]| middle = (low + high) / 2.0);
+            .cross(Line { start: [0.0, 0.0, 1.0], spacing: 0.01 }, |[low, high]| middle = (low + high) / 2.0);
         assert!((middle - 1.0).abs() < 0.01);
     }
 }

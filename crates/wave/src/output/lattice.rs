@@ -48,7 +48,7 @@ impl Lattice {
     pub fn labels(&self, mesh: &Mesh) -> Vec<Label> {
         let rows = self.positions(Axis::Z).flat_map(|z| self.positions(Axis::Y).map(move |y| (y, z)));
         let rows = rows.map(|(y, z)| mesh.row(y as i64, z as i64));
-        rows.flat_map(|row| self.positions(Axis::X).map(move |x| row[x + 1])).collect()
+        rows.flat_map(|row| self.positions(Axis::X).map(move |x| mesh.palette.shown_as(row[x + 1]))).collect()
     }
 
     /// A quantity at the centres of its cells at one z, as `[y, x]` in SI units. Vacuum reads zero.
@@ -73,21 +73,18 @@ impl Lattice {
                     .iter()
                     .map(|faces| faces.around(mesh, x, y))
                     .map(|[low, high]| 0.5 * (low + high));
-                let divergence = |vector: &[Faces]| {
-                    vector
-                        .iter()
-                        .map(|faces| faces.around(mesh, x, y))
-                        .map(|[low, high]| high - low)
-                        .sum::<f64>()
-                };
                 let value = match shown {
                     _ if !material.is_matter() => 0.0,
                     Shown::Speed => means.map(|mean| mean * mean).sum::<f64>().sqrt(),
                     Shown::Vx | Shown::Vy | Shown::Vz => means.sum(),
                     Shown::Pressure => {
-                        let (modulus, viscosity) = material.bulk(mesh.axes().len());
-                        let elastic = modulus * model.time_step * divergence(&displacement);
-                        -(elastic + viscosity * divergence(&velocity)) / mesh.spacing
+                        let stresses = displacement.iter().zip(&velocity).map(|(u, v)| {
+                            let (modulus, viscosity) = material.bulk(mesh.axes(), u.axis);
+                            let [strain, rate] =
+                                [u, v].map(|faces| faces.around(mesh, x, y)).map(|[low, high]| high - low);
+                            modulus * model.time_step * strain + viscosity * rate
+                        });
+                        -stresses.sum::<f64>() / mesh.spacing
                     }
                 };
                 (value * model.drive.velocity_unit) as f32

@@ -12,7 +12,8 @@ use super::{Aperture, Role, Sense, Transducer};
 use crate::case::Side;
 use crate::domain::Point;
 use crate::material::VACUUM;
-use crate::mesh::{Mesh, shifted};
+use crate::mesh::{Mesh, place_of, shifted};
+use crate::stencil::{Order, stretch_weights};
 
 /// The low face of a cell along an axis.
 pub type Face = (Cell, Axis);
@@ -57,15 +58,15 @@ impl Coupling {
             Some(surface) => surface.spot(mesh, point),
             None => Spot::locate(mesh, point, loose, transducer.sense != Sense::Pressure),
         };
-        let spots: Vec<(Spot, f64)> =
-            patches.iter().filter_map(|&(point, size)| Some((locate(point)?, size))).collect();
-        let touching: f64 = spots.iter().map(|(_, size)| size).sum();
+        let spots: Vec<(Spot, &Patch)> =
+            patches.iter().filter_map(|patch| Some((locate(patch.point)?, patch))).collect();
+        let touching: f64 = spots.iter().map(|(_, patch)| patch.share).sum();
         if spots.is_empty() {
             return Err(Diagnostic::error(format!("the {} lies in vacuum", transducer.role.noun()))
                 .at(format!("{}.position", transducer.path), "there is no material here")
                 .note(format!("it is at {}", mesh.domain.describe_point(transducer.position))));
         }
-        let contact = touching / patches.iter().map(|(_, size)| size).sum::<f64>();
+        let contact = touching / patches.iter().map(|patch| patch.share).sum::<f64>();
 
         let direction = match (transducer.sense, surface) {
             (Sense::Velocity(direction), _) => Some(direction),
@@ -75,16 +76,16 @@ impl Coupling {
         };
         let (faces, centres) = (BTreeMap::new(), BTreeMap::new());
         let mut coupling = Self { transducer, faces, centres, area: area * contact, normal, contact };
-        for (spot, size) in spots {
-            coupling.add(mesh, spot, direction, size / touching);
+        for (spot, patch) in spots {
+            coupling.add(mesh, spot, patch.sizes, direction, patch.share / touching);
         }
         Ok(coupling)
     }
 
     /// Adds a share of the velocity along a direction at one spot, or else of the pressure.
-    fn add(&mut self, mesh: &Mesh, spot: Spot, direction: Option<Point>, share: f64) {
+    fn add(&mut self, mesh: &Mesh, spot: Spot, sizes: Point, direction: Option<Point>, share: f64) {
         let weights = |lattice| {
-            let weights = spot.weights(mesh, lattice).into_iter();
+            let weights = spot.weights(mesh, lattice, sizes).into_iter();
             weights.filter_map(move |(place, weight)| Some((mesh.resolve(place)?, share * weight)))
         };
         let Some(direction) = direction else {
@@ -98,15 +99,17 @@ impl Coupling {
         }
     }
 
-    /// The weights on faces that give the weighted sum of h div v over its centres, each times a factor.
-    pub fn dilatation(&self, mesh: &Mesh, factor: impl Fn(Cell) -> f64) -> BTreeMap<Face, f64> {
+    /// The weights on faces that give the weighted sum of h div v over its centres, with a factor on the stretch of
+    /// each cell along each axis.
+    pub fn dilatation(&self, mesh: &Mesh, factor: impl Fn(Cell, Axis) -> f64) -> BTreeMap<Face, f64> {
         let mut faces = BTreeMap::new();
         for (&cell, weight) in &self.centres {
-            let weight = weight * factor(cell);
             for &axis in mesh.axes() {
-                *faces.entry((cell, axis)).or_default() -= weight;
-                if let Some(next) = mesh.resolve(shifted(crate::mesh::place_of(cell), axis, 1)) {
-                    *faces.entry((next, axis)).or_default() += weight;
+                let weight = weight * factor(cell, axis);
+                for (offset, part) in stretch_weights(mesh, place_of(cell), axis) {
+                    if let Some(owner) = mesh.resolve(shifted(place_of(cell), axis, offset)) {
+                        *faces.entry((owner, axis)).or_default() += part * weight;
+                    }
                 }
             }
         }
@@ -179,37 +182,52 @@ impl Surface {
     }
 }
 
-/// Cuts an aperture along the cells. Returns each piece's position and relative size, and the whole area.
+/// The piece of an aperture in one cell.
+#[derive(Clone, Copy)]
+struct Patch {
+    point: Point,
+    /// In cells.
+    sizes: Point,
+    /// Its area, relative to the others'.
+    share: f64,
+}
+
+/// Cuts an aperture along the cells. Returns the pieces and the whole area.
 ///
-/// An aperture narrower than a cell is widened to one, which is linear interpolation.
-fn patches(mesh: &Mesh, aperture: Aperture, centre: Point, normal: Axis) -> (Vec<(Point, f64)>, f64) {
+/// At second order each piece moves to the middle of its cell, and an aperture narrower than a cell is widened to
+/// one, which is linear interpolation. So it is with a disc at any order.
+fn patches(mesh: &Mesh, aperture: Aperture, centre: Point, normal: Axis) -> (Vec<Patch>, f64) {
     let across = mesh.axes_across(normal);
-    let mut patches = vec![(centre, 1.0)];
+    let is_exact = mesh.domain.order == Order::Fourth && !matches!(aperture, Aperture::Disc { .. });
+    let narrowest = if is_exact { 1e-3 } else { 1.0 };
+    let mut patches = vec![Patch { point: centre, sizes: [0.0; 3], share: 1.0 }];
     let mut area = 1.0;
     for (axis, size) in
         across.iter().map(|axis| axis.index()).zip(aperture.sizes()).filter(|&(_, size)| size > 0.0)
     {
-        let (count, reach) = (mesh.grid.extents()[axis] as f64, 0.5 * (size / mesh.spacing).max(1.0));
+        let (count, reach) = (mesh.grid.extents()[axis] as f64, 0.5 * (size / mesh.spacing).max(narrowest));
         let [low, high] =
             if size.is_finite() { [centre[axis] - reach, centre[axis] + reach] } else { [0.0, count] };
         area *= if size.is_finite() { size } else { count * mesh.spacing };
-        let cut = |(mut point, size): (Point, f64)| {
+        let cut = |mut patch: Patch| {
             (low.floor() as i64..high.ceil() as i64).map(move |cell| {
-                point[axis] = cell as f64 + 0.5;
-                (point, size * (high.min(cell as f64 + 1.0) - low.max(cell as f64)))
+                let (from, to) = (low.max(cell as f64), high.min(cell as f64 + 1.0));
+                (patch.point[axis], patch.sizes[axis]) =
+                    if is_exact { (0.5 * (from + to), to - from) } else { (cell as f64 + 0.5, 0.0) };
+                Patch { share: patch.share * (to - from), ..patch }
             })
         };
         patches = patches.into_iter().flat_map(cut).collect();
     }
     if let Aperture::Disc { diameter } = aperture {
         let radius = 0.5 * (diameter / mesh.spacing).max(1.0);
-        for (point, size) in &mut patches {
-            *size =
+        for Patch { point, share, .. } in &mut patches {
+            *share =
                 disc_cover([0, 1].map(|at| point[across[at].index()] - centre[across[at].index()]), radius);
         }
         area *= PI / 4.0;
     }
-    patches.retain(|&(_, size)| size > 1e-9);
+    patches.retain(|patch| patch.share > 1e-9);
     (patches, area)
 }
 

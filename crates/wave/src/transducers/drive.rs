@@ -12,7 +12,7 @@ use super::Coupling;
 use super::coupling::Face;
 use crate::batch::Batch;
 use crate::medium::buoyancy;
-use crate::mesh::{Mesh, place_of, shifted};
+use crate::mesh::{Mesh, place_of};
 use crate::signal::Wavelet;
 
 /// 2 GB on the host.
@@ -167,10 +167,9 @@ fn kicks(
             histories.len() - 1
         });
         let strength = pulse.amplitude * coupling.area / mesh.cell_volume();
-        let outward = coupling.dilatation(mesh, |_| time_step / mesh.spacing);
+        let outward = coupling.dilatation(mesh, |_, _| time_step / mesh.spacing);
         for (&(cell, axis), weight) in coupling.faces.iter().chain(&outward) {
-            let [low, high] = [-1, 0].map(|side| mesh.material(shifted(place_of(cell), axis, side)));
-            let kick = time_step * buoyancy(low, high) * strength * weight;
+            let kick = time_step * buoyancy(mesh, place_of(cell), axis) * strength * weight;
             *kicks.entry((cell, axis)).or_default().entry(number).or_default() += kick;
         }
     }

@@ -1,10 +1,13 @@
 //! Values between the points of the staggered lattices.
 
+use std::ops::RangeInclusive;
+
 use fieldsmith_kernel::Axis;
 
 use crate::domain::Point;
 use crate::material::Label;
 use crate::mesh::{Mesh, Place, shifted};
+use crate::stencil::{Order, is_sharp};
 
 /// A point this close to a face, in cells, lies on it.
 const ON_FACE: f64 = 1e-6;
@@ -52,9 +55,50 @@ impl Spot {
         })
     }
 
-    /// Linear weights on a lattice. A quantity that jumps at an interface, as tangential velocity does at a
+    /// The weights on a lattice, of the order of the scheme, that give the mean over a small box around the point.
+    pub fn weights(&self, mesh: &Mesh, lattice: Lattice, sizes: Point) -> Vec<(Place, f64)> {
+        let cubic = (mesh.domain.order == Order::Fourth).then(|| self.cubic_weights(mesh, lattice, sizes));
+        cubic.flatten().unwrap_or_else(|| self.linear_weights(mesh, lattice))
+    }
+
+    /// Beside a sharp interface they are one-sided and quadratic. In a corner of a staircase there are none.
+    fn cubic_weights(&self, mesh: &Mesh, lattice: Lattice, sizes: Point) -> Option<Vec<(Place, f64)>> {
+        let home = mesh.label(self.home);
+        let is_smooth = |place: Place| {
+            let other = mesh.label(place);
+            is_continuous(mesh, lattice, home, other) && !is_sharp(&mesh.palette[home], &mesh.palette[other])
+        };
+        // Each with the cell whose material it sees.
+        let mut weights = vec![(self.home, self.home, 1.0)];
+        for &axis in mesh.axes() {
+            let is_on_faces = lattice == Lattice::Faces(axis);
+            let [first_cell, last_cell] = [-1, 1].map(|way| {
+                way * (1..=2).take_while(|step| is_smooth(shifted(self.home, axis, way * step))).count()
+                    as i64
+            });
+            let at = self.point[axis.index()]
+                - self.home[axis.index()] as f64
+                - if is_on_faces { 0.0 } else { 0.5 };
+            let (below, last_node) =
+                (if is_on_faces { 0 } else { at.floor() as i64 }, last_cell + i64::from(is_on_faces));
+            let (first, last) = ((below - 1).max(first_cell), (below + 2).min(last_node));
+            let nodes = first.min(last - 2).max(first_cell)..=last.max(first + 2).min(last_node);
+            let factors =
+                nodes.clone().map(|node| (node, mean_of_basis(node, &nodes, at, sizes[axis.index()])));
+            let factors: Vec<(i64, f64)> = factors.filter(|(_, factor)| factor.abs() > 1e-10).collect();
+            let spread = |(place, cell, weight): (Place, Place, f64)| {
+                factors.iter().map(move |&(node, factor)| {
+                    (shifted(place, axis, node), shifted(cell, axis, node.min(last_cell)), weight * factor)
+                })
+            };
+            weights = weights.into_iter().flat_map(spread).collect();
+        }
+        weights.into_iter().map(|(place, cell, weight)| is_smooth(cell).then_some((place, weight))).collect()
+    }
+
+    /// A quantity that jumps at an interface, as tangential velocity does at a
     /// free surface, is extrapolated from the home side.
-    pub fn weights(&self, mesh: &Mesh, lattice: Lattice) -> Vec<(Place, f64)> {
+    fn linear_weights(&self, mesh: &Mesh, lattice: Lattice) -> Vec<(Place, f64)> {
         let home = mesh.label(self.home);
         let is_continuous = |place: Place| is_continuous(mesh, lattice, home, mesh.label(place));
         let mut weights = vec![(self.home, 1.0)];
@@ -77,6 +121,16 @@ impl Spot {
     }
 }
 
+/// The mean of Lagrange's polynomial for one node over an interval. Two Gauss points make it exact for a cubic.
+fn mean_of_basis(node: i64, nodes: &RangeInclusive<i64>, middle: f64, length: f64) -> f64 {
+    let basis = |at: f64| {
+        let others = nodes.clone().filter(|&other| other != node);
+        others.map(|other| (at - other as f64) / (node - other) as f64).product::<f64>()
+    };
+    let reach = length / 12_f64.sqrt();
+    0.5 * (basis(middle - reach) + basis(middle + reach))
+}
+
 /// Gives a fraction of each weight to a neighbour.
 fn share(weights: Vec<(Place, f64)>, axis: Axis, side: i64, fraction: f64) -> Vec<(Place, f64)> {
     let split = |(place, weight): (Place, f64)| {
@@ -87,9 +141,10 @@ fn share(weights: Vec<(Place, f64)>, axis: Axis, side: i64, fraction: f64) -> Ve
 }
 
 /// Whether a quantity can be interpolated between cells of two materials. Solids are welded to each other
-/// but slide on fluids; only fluids share their pressure.
+/// but slide on fluids; only fluids, and the gradual levels of a map, share their pressure.
 fn is_continuous(mesh: &Mesh, lattice: Lattice, home: Label, other: Label) -> bool {
     let (a, b) = (&mesh.palette[home], &mesh.palette[other]);
     let same_phase = b.is_matter() && a.is_solid() == b.is_solid();
-    home == other || same_phase && (lattice != Lattice::Centres || !a.is_solid())
+    let is_gradual = mesh.palette.is_level(home) && mesh.palette.is_level(other) && !is_sharp(a, b);
+    home == other || same_phase && (lattice != Lattice::Centres || !a.is_solid() || is_gradual)
 }

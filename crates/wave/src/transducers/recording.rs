@@ -97,10 +97,11 @@ impl Recording {
             faces.iter().map(term).collect()
         };
         let explosions = Vec::from_iter(couplings.iter().filter(|source| !source.centres.is_empty()));
-        let bulk = |cell: Cell| mesh.material(place_of(cell)).bulk(axes.len());
+        let bulk = |cell: Cell, axis| mesh.material(place_of(cell)).bulk(axes, axis);
         let sensors = listeners.map(|(name, coupling)| {
-            let viscous = coupling.dilatation(mesh, |cell| -bulk(cell).1 / mesh.spacing);
-            let elastic = coupling.dilatation(mesh, |cell| -bulk(cell).0 * time_step / mesh.spacing);
+            let viscous = coupling.dilatation(mesh, |cell, axis| -bulk(cell, axis).1 / mesh.spacing);
+            let elastic =
+                coupling.dilatation(mesh, |cell, axis| -bulk(cell, axis).0 * time_step / mesh.spacing);
             Sensor {
                 name,
                 is_pressure: coupling.transducer.sense == Sense::Pressure,

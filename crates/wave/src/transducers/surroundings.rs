@@ -41,7 +41,7 @@ impl Surroundings<'_> {
             point[axis] = point[axis].clamp(low + inset, high - inset);
         }
         let mut label = [VACUUM];
-        self.specimen.paint(Line { start: point, spacing: self.diagonal() }, &mut label);
+        self.specimen.paint(Line { start: point, spacing: self.hairs()[0] }, &mut label);
         label[0]
     }
 

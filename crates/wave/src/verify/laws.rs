@@ -29,13 +29,18 @@ fn position(dimensions: usize, [x, y, z]: [f64; 3]) -> String {
     if dimensions == 3 { format!("[{x:e}, {y:e}, {z:e}]") } else { format!("[{x:e}, {z:e}]") }
 }
 
-fn mixture(dimensions: usize, assignments: &[&str], context: &Context) -> Result<Simulation, Error> {
+fn mixture(
+    dimensions: usize,
+    order: u32,
+    assignments: &[&str],
+    context: &Context,
+) -> Result<Simulation, Error> {
     let depth: &[&str] = if dimensions == 3 { &["grid.y=[0, 2e-3]"] } else { &[] };
-    load(MIXTURE, &[assignments, depth].concat(), context)
+    load(MIXTURE, &[assignments, depth, &[&format!("grid.order={order}")]].concat(), context)
 }
 
 /// How much a trace changes when a force and a receiver, off the grid, change places in a lossy mixture.
-pub fn reciprocity_error(dimensions: usize, context: &Context) -> Result<f64, Error> {
+pub fn reciprocity_error(dimensions: usize, order: u32, context: &Context) -> Result<f64, Error> {
     let on_surface = (position(dimensions, [0.93e-3, 0.52e-3, 0.0]), "vx", [1.0, 0.0, 0.0]);
     let buried = (position(dimensions, [4.41e-3, 1.37e-3, 4.28e-3]), "vz", [0.0, 0.0, 1.0]);
     let mut traces = Vec::new();
@@ -47,7 +52,7 @@ pub fn reciprocity_error(dimensions: usize, context: &Context) -> Result<f64, Er
             &format!("sources=[{{ kind = 'force', position = {from}, direction = {direction} }}]"),
             &format!("receivers=[{{ field = '{field}', position = {to} }}]"),
         ];
-        traces.extend(mixture(dimensions, &assignments, context)?.finish(context)?.columns);
+        traces.extend(mixture(dimensions, order, &assignments, context)?.finish(context)?.columns);
     }
     Ok(misfit(&traces[0].values, &traces[1].values))
 }
@@ -62,7 +67,7 @@ pub struct Energy {
 }
 
 /// Measures [`Energy`].
-pub fn energy(dimensions: usize, context: &Context) -> Result<Energy, Error> {
+pub fn energy(dimensions: usize, order: u32, context: &Context) -> Result<Energy, Error> {
     let (place, down) =
         (position(dimensions, [2.53e-3, 0.8e-3, 0.71e-3]), position(dimensions, [0.0, 0.0, 1.0]));
     let assignments = [
@@ -71,7 +76,7 @@ pub fn energy(dimensions: usize, context: &Context) -> Result<Energy, Error> {
         &format!("sources=[{{ kind = 'force', position = {place}, direction = {down} }}]"),
         &format!("receivers=[{{ field = 'vz', position = {place} }}]"),
     ];
-    let mut simulation = mixture(dimensions, &assignments, context)?;
+    let mut simulation = mixture(dimensions, order, &assignments, context)?;
     let (traces, time_step) = (simulation.finish(context)?, simulation.time_step());
     // The force at a whole step works on the mean of the velocities half a step before and after.
     let force = |step: usize| {

@@ -16,7 +16,7 @@ pub struct Reference {
     /// The largest misfit that passes at h.
     pub limit: f64,
     /// The worst misfit of a separate solver of the same scheme at 2h, whose edges were too far away to echo.
-    coarse_misfit: f64,
+    pub coarse_misfit: f64,
     /// The case file, which gives no spacing.
     pub case: &'static str,
     exact: &'static str,

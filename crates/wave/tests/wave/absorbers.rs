@@ -74,6 +74,30 @@ fn absorbers_stay_quiet_for_100_000_steps_in_a_half_space_and_a_plate() {
     assert_stays_quiet("plate", &[PLATE]);
 }
 
+/// Its stable limit is 9.6 ns.
+const FOURTH: [&str; 2] = ["grid.order=4", "grid.step=9e-9"];
+
+#[test]
+#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+fn absorbers_stay_quiet_for_100_000_steps_at_fourth_order() {
+    assert_stays_quiet("half-space", &[FOURTH[0], FOURTH[1], "boundaries.z_min=free"]);
+    assert_stays_quiet("plate", &[FOURTH[0], FOURTH[1], PLATE]);
+}
+
+#[test]
+#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+fn absorbers_stay_quiet_for_100_000_steps_in_orthotropic_materials() {
+    // A CPML grows in the first two along both axes, and in the last along neither.
+    for (name, constants) in [
+        ("zinc", "density = 7100, c11 = 165e9, c33 = 62e9, c13 = 50e9, c55 = 39.6e9"),
+        ("weld metal", "density = 7900, c11 = 263e9, c33 = 216e9, c13 = 145e9, c55 = 129e9"),
+        ("laminate", "density = 1580, c11 = 70e9, c33 = 14e9, c13 = 6.5e9, c55 = 5e9"),
+    ] {
+        let material = format!("materials.aluminium={{ {constants} }}");
+        assert_stays_quiet(name, &[&material, "boundaries.sponge_thickness=2e-3"]);
+    }
+}
+
 #[test]
 #[ignore = "takes two minutes; .ci/run includes it"]
 fn absorbers_stay_quiet_for_100_000_steps_in_other_specimens() {

@@ -46,7 +46,7 @@ fn bad_values_are_refused() {
         ("sources[0].amplitude=1e40", "sources[0].amplitude", "out of range"),
         ("grid.spacing=-1e-4", "grid.spacing", "negative"),
         ("grid.spacing=0.05", "grid.spacing", "wider than the grid"),
-        ("grid.order=4", "grid.order", "must be 2"),
+        ("grid.order=3", "grid.order", "must be 2 or 4"),
         ("grid.z=[0.01, 0]", "grid.z", "empty"),
         ("grid={ x = [0, 1] }", "grid", "extent along z"),
         ("boundaries.x_max=periodic", "boundaries.x_max", "only one end"),

@@ -12,7 +12,7 @@ const PRECISIONS: [(Precision, f64); 2] = [(Precision::F32, ROUNDING_LIMIT), (Pr
 #[test]
 fn source_and_receiver_can_change_places() {
     for (dimensions, (precision, limit)) in [(2, PRECISIONS[0]), (2, PRECISIONS[1]), (3, PRECISIONS[0])] {
-        let error = verify::reciprocity_error(dimensions, &context(precision)).unwrap();
+        let error = verify::reciprocity_error(dimensions, 2, &context(precision)).unwrap();
         assert_within(&format!("reciprocity, {dimensions}-D, {precision}"), error, limit);
     }
 }
@@ -20,7 +20,7 @@ fn source_and_receiver_can_change_places() {
 #[test]
 fn a_lossless_closed_box_keeps_the_work_done_on_it() {
     for (dimensions, (precision, limit)) in [(2, PRECISIONS[0]), (2, PRECISIONS[1]), (3, PRECISIONS[0])] {
-        let energy = verify::energy(dimensions, &context(precision)).unwrap();
+        let energy = verify::energy(dimensions, 2, &context(precision)).unwrap();
         assert_within(&format!("energy against work, {dimensions}-D, {precision}"), energy.imbalance, limit);
         assert_within(&format!("energy drift, {dimensions}-D, {precision}"), energy.drift, limit);
     }

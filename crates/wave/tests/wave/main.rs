@@ -2,10 +2,15 @@
 
 mod absorbers;
 mod bad_input;
+mod concrete;
+mod cracks;
 mod exact;
+mod fourth_order;
 mod images;
 mod imaging;
 mod laws;
+mod maps;
+mod materials;
 mod results;
 mod schedules;
 mod shots;
