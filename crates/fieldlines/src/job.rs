@@ -90,7 +90,9 @@ impl Findings {
         for (index, keys) in problem.case.islands.iter().enumerate() {
             let orbit = island(session, index, keys)?.map_err(|failure| self.failures.push(failure)).ok();
             let apart = orbit.zip(self.axis.as_ref()).map(|(orbit, axis)| gap(orbit.place, axis.orbit.place));
-            if apart.is_some_and(|apart| apart < 1e-4 * problem.magnet.size()) {
+            // `island` has warned already where the axis closes sooner than the line that was asked for.
+            let is_one_period = keys.periods == session.symmetry.nominal / session.symmetry.verified;
+            if is_one_period && apart.is_some_and(|apart| apart < 1e-4 * problem.magnet.size()) {
                 let warning = Diagnostic::warning("this guess leads to the magnetic axis, not to an island");
                 context.warn(warning.at(format!("islands[{index}].guess"), ""));
             }

@@ -37,7 +37,7 @@ impl<'a> Session<'a> {
             _ => direct_sum(engine, problem, problem.nodes())?,
         };
         let (symmetry, strength) = Symmetry::measure(engine, &field, &problem.magnet)?;
-        if let Some(warning) = symmetry.warning(engine.is_single()) {
+        if let Some(warning) = symmetry.warning(engine.is_single()).filter(|_| problem.magnet.is_periodic) {
             engine.context.warn(warning);
         }
         let field = match (&field, problem.interpolant) {

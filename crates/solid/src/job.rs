@@ -13,8 +13,8 @@ use crate::output::pictures;
 use crate::solve::{Path, System};
 use crate::vector::{bounds, describe, largest};
 
-/// The table for people lists no more materials.
-const MOST_MATERIALS: usize = 12;
+/// The table for people lists no more materials, and no more loads.
+const MOST_ROWS: usize = 12;
 
 impl Job for Model {
     fn filled_case(&self) -> Result<FilledCase, Error> {
@@ -30,7 +30,7 @@ impl Job for Model {
         results.row("Extent", format!("{low} to {high}"));
         let prescribed = self.constraints.fixed.iter().flatten().filter(|&&is_fixed| is_fixed).count();
         results.row("Unknowns", format!("{}, of which {prescribed} are prescribed", self.unknowns()));
-        for (name, material) in self.case.materials.keys().zip(&self.materials.list).take(MOST_MATERIALS) {
+        for (name, material) in self.case.materials.keys().zip(&self.materials.list).take(MOST_ROWS) {
             let [shear, bulk] =
                 [material.shear_modulus, material.bulk_modulus].map(|value| significant(value, 4));
             let law = material.kind.law.name();
@@ -38,6 +38,11 @@ impl Job for Model {
                 format!("Material {name}"),
                 format!("{law}; at rest, shear modulus {shear} and bulk modulus {bulk}"),
             );
+        }
+        for (number, (mark, extent)) in
+            self.loads.marks.iter().zip(&self.loads.extents).enumerate().take(MOST_ROWS)
+        {
+            results.row(format!("Load {number}"), format!("{} {extent}", mark.name));
         }
         results.row("Memory", format!("about {}, and more for a factorisation", bytes(memory_needed(mesh))));
         pictures::draw_setup(self, results)

@@ -20,6 +20,8 @@ const LONGEST_FIT: usize = 600;
 /// Cutting the series off spoils the lower l by about three times the second.
 const LARGEST_SCATTER: f64 = 1e-3;
 const LARGEST_SHARE_OF_L_MAX: f64 = 3e-5;
+/// Without spin it spoils only the total, by about a third of that share.
+const LARGEST_SHARE_WITHOUT_SPIN: f64 = 1e-2;
 
 /// Rounding leaves a field at null infinity of a few last digits of the peak. It is smooth, and can pass for a tail.
 const ROUNDING_FLOOR: f64 = 30.0;
@@ -140,13 +142,24 @@ impl Findings {
                 warnings.push(Diagnostic::warning("the mean flux has not settled").at("duration", label));
             }
             let share = self.energy_where(|multipole| multipole.l == member.l_max) / flux.energy;
-            if share > LARGEST_SHARE_OF_L_MAX && member.hole.spin > 0.0 {
+            if share
+                > if member.hole.spin > 0.0 { LARGEST_SHARE_OF_L_MAX } else { LARGEST_SHARE_WITHOUT_SPIN }
+            {
                 warnings.push(
                     Diagnostic::warning("the highest harmonic still matters")
                         .at("grid.l_max", format!("l = {} holds {share:.1e} of the flux", member.l_max))
                         .help("raise `l_max` to 6 above the highest l that is wanted"),
                 );
             }
+        }
+        if let Some(Ringing { l, .. }) =
+            self.ringdown.first().filter(|first| member.hole.spin > 0.0 && member.l_max < first.l + 3)
+        {
+            warnings.push(
+                Diagnostic::warning("the frequencies lack their coupling to higher harmonics")
+                    .at("grid.l_max", format!("the strongest mode has l = {l}"))
+                    .help(format!("raise `l_max` to {}", l + 6)),
+            );
         }
         if batch.case.ringdown.is_some() && self.ringdown.is_empty() {
             warnings

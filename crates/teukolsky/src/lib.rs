@@ -27,11 +27,6 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 pub use self::evolution::{Evolution, Signal, instructions_per_update};
 pub use self::setup::Batch;
 
-/// How fast one multiprocessor of a GPU evolves a mode, relative to one core of a CPU. A mode has one of either to
-/// itself, so the CPU wins until each of its threads would take more than the reciprocal of this in modes.
-const GPU_PROCESSOR_SPEED_F64: f64 = 0.7;
-const GPU_PROCESSOR_SPEED_DD: f64 = 1.5;
-
 const EXAMPLES: &[Example] = &[
     Example {
         name: "teukolsky_orbit",
@@ -77,8 +72,7 @@ impl Solver for Teukolsky {
     }
 
     fn is_faster_on_cpu(&self, case: &CaseFile, precision: Precision, threads: usize) -> bool {
-        let speed = if precision == Precision::Dd { GPU_PROCESSOR_SPEED_DD } else { GPU_PROCESSOR_SPEED_F64 };
-        setup::rough_mode_count(case).is_some_and(|modes| modes as f64 * speed <= threads.min(modes) as f64)
+        setup::is_faster_on_cpu(case, precision, threads)
     }
 
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {

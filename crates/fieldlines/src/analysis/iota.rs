@@ -42,10 +42,10 @@ impl Rotation {
         (self.angle, self.taken) = (angle, self.taken + 1);
     }
 
-    /// The mean advance in a period, and its change over the last third, if the line got to its end.
+    /// The mean advance in a period, and its change over the last third, if the line got to its end and has thirds.
     pub fn advance(&self) -> Option<[f64; 2]> {
         let [all, most] = self.averages.map(|average| average.total / average.weight);
-        (self.taken == self.averages[0].periods).then_some([all, (all - most).abs()])
+        (self.taken == self.averages[0].periods && self.taken >= 3).then_some([all, (all - most).abs()])
     }
 }
 

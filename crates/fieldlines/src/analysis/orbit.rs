@@ -146,6 +146,27 @@ pub fn island(session: &Session, index: usize, keys: &Island) -> Result<Result<O
     }
     let map = ReturnMap::new(session, "finding a closed line", keys.periods, nominal);
     let found = map.fixed_points(&[keys.guess.map(|part| part.0)], 40)?.remove(0);
+    if let Ok(orbit) = &found
+        && keys.periods > nominal / verified
+        && closes_after_one_period(session, orbit)?
+    {
+        let message =
+            format!("this line closes after fewer than {} periods, as the magnetic axis does", keys.periods);
+        session.engine.context.warn(
+            Diagnostic::warning(message)
+                .at(format!("islands[{index}].guess"), "it may not lead to an island"),
+        );
+    }
     let help = "take a guess from a Poincaré section, and check `periods`";
     Ok(found.map_err(|cause| failure.at(format!("islands[{index}].guess"), cause).help(help)))
+}
+
+fn closes_after_one_period(session: &Session, &Orbit { place: [r, z], .. }: &Orbit) -> Result<bool, Error> {
+    let map = ReturnMap::new(session, "checking a closed line", 1, session.symmetry.verified);
+    let (planes, crossings) = map.planes();
+    let (_, records) =
+        session.tracer().collect(&map.plan(&planes, crossings, true), &[[r, 0.0, z]])?.remove(0);
+    Ok(records
+        .get(crossings - 1)
+        .is_some_and(|last| gap(r_and_z(last.point), [r, z]) < 1e-6 * session.problem.magnet.size()))
 }

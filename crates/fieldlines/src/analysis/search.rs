@@ -3,15 +3,21 @@
 //! Seeds cover the part of the plane φ = 0 that has a toroidal field. Those whose crossings stay closest
 //! together circle a closed line, which Newton's method then finds. Of several, the axis is the most central.
 
+use std::f64::consts::TAU;
+
 use fieldsmith_study::Error;
 
-use super::orbit::ReturnMap;
+use super::orbit::{Orbit, ReturnMap};
 use crate::field::Extras;
 use crate::session::Session;
 use crate::space::{gap, norm, r_and_z};
 
 const SURVEY_CELLS: usize = 48;
 const PERIODS_TRACED: usize = 4;
+/// So many of the section's own starts join the seeds.
+const MOST_STARTS: usize = 32;
+/// A closed line that is so much longer than its circle winds round a coil. A heliac's axis has about 1.5.
+const LONGEST_AXIS: f64 = 2.5;
 
 /// Roughly the centres of the surfaces, the likeliest first. `seeds` lines are traced, and `whole` periods are
 /// taken to make a turn.
@@ -20,14 +26,21 @@ pub fn candidates(session: &Session, seeds: usize, whole: usize) -> Result<Vec<[
         tolerance: 1e-6,
         ..ReturnMap::new(session, "searching for the axis", PERIODS_TRACED, whole)
     };
-    let starts: Vec<_> = sow(session, seeds)?.into_iter().map(|[r, z]| [r, 0.0, z]).collect();
+    let given = session.problem.section.as_ref().map_or(&[][..], |lines| &lines.starts);
+    let given = given.iter().copied().step_by(given.len() / MOST_STARTS + 1);
+    let starts: Vec<_> = sow(session, seeds)?.into_iter().map(|[r, z]| [r, 0.0, z]).chain(given).collect();
+    let size = session.problem.magnet.size();
+    let is_direct = |length: f64, periods: usize, [r, _]: [f64; 2]| {
+        length * whole as f64 / periods as f64 <= LONGEST_AXIS * TAU * r.max(size)
+    };
     let (planes, crossings) = map.planes();
     let lines = session.tracer().collect(&map.plan(&planes, crossings, false), &starts)?;
 
     let mut survivors: Vec<([f64; 2], f64)> = Vec::new();
-    for (&start, (_, records)) in
-        starts.iter().zip(lines).filter(|(_, (_, records))| records.len() == crossings)
-    {
+    for (&start, (ending, records)) in starts.iter().zip(lines) {
+        if records.len() < crossings || !is_direct(ending.length, PERIODS_TRACED, r_and_z(start)) {
+            continue;
+        }
         let returns = records.chunks(crossings / PERIODS_TRACED).map(|period| period[period.len() - 1].point);
         let places: Vec<[f64; 2]> = returns.chain([start]).map(r_and_z).collect();
         let centre = mean(&places);
@@ -39,12 +52,13 @@ pub fn candidates(session: &Session, seeds: usize, whole: usize) -> Result<Vec<[
     survivors.sort_by(|a, b| a.1.total_cmp(&b.1));
     let centres: Vec<[f64; 2]> = survivors.into_iter().map(|(centre, _)| centre).collect();
     let middle = mean(&centres);
-    let guesses: Vec<_> = centres.into_iter().take(2 + seeds / 100).chain([middle]).collect();
+    let guesses: Vec<_> = centres.into_iter().take(4 + seeds / 100).chain([middle]).collect();
 
     let found = ReturnMap { parts: 1, ..map }.fixed_points(&guesses, 15)?.into_iter().flatten();
-    let mut places: Vec<_> = found.filter(|orbit| orbit.residue() > 0.0).map(|orbit| orbit.place).collect();
+    let is_like_an_axis = |orbit: &Orbit| orbit.residue() > 0.0 && is_direct(orbit.length, 1, orbit.place);
+    let mut places: Vec<_> = found.filter(is_like_an_axis).map(|orbit| orbit.place).collect();
     places.sort_by(|a, b| gap(*a, middle).total_cmp(&gap(*b, middle)));
-    places.dedup_by(|a, b| gap(*a, *b) < 1e-3 * session.problem.magnet.size());
+    places.dedup_by(|a, b| gap(*a, *b) < 1e-3 * size);
     Ok(places)
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use fieldsmith_study::Error;
+use fieldsmith_study::{Diagnostic, Error};
 
 use super::MagneticAxis;
 use super::iota::Rotation;
@@ -87,6 +87,21 @@ impl Section {
             })
         };
         self.iotas = lines.starts.iter().zip(&rotations).map(iota).collect();
+        if let Some(warning) = axis.and_then(|axis| self.strays(axis, keys.transits)) {
+            session.engine.context.warn(warning);
+        }
         Ok(())
+    }
+
+    /// Of lines that did not get half-way round the axis while its neighbours circled it several times.
+    fn strays(&self, axis: &MagneticAxis, transits: usize) -> Option<Diagnostic> {
+        let turns = |iota: f64| iota.abs() * transits as f64;
+        let is_stray = |line: &usize| self.iotas[*line].is_some_and(|[iota, _]| turns(iota) < 0.5);
+        let first = (0..self.iotas.len()).find(is_stray).filter(|_| turns(axis.iota) > 5.0)?;
+        let count = (0..self.iotas.len()).filter(is_stray).count();
+        let warning =
+            Diagnostic::warning(format!("{count} lines do not circle the axis, so their iota is about zero"));
+        let help = "if the section shows them around another centre, give it as `axis.guess`";
+        Some(warning.at("poincare.starts_rz", format!("the first is line {first}")).help(help))
     }
 }

@@ -29,11 +29,22 @@ pub struct Symmetry {
 impl Symmetry {
     /// Also gives a typical |B|.
     pub fn measure(engine: &Engine, field: &Field, magnet: &Magnet) -> Result<(Self, f64), Error> {
-        let candidates: Vec<usize> = match magnet.periods {
+        let (symmetry, strength) = Self::against(magnet.periods, engine, field, &magnet.bore)?;
+        Ok((Self { verified: if magnet.is_periodic { symmetry.verified } else { 1 }, ..symmetry }, strength))
+    }
+
+    /// The same for any field, and the periods that are claimed for it.
+    pub fn against(
+        claimed: Option<usize>,
+        engine: &Engine,
+        field: &Field,
+        bore: &Ring,
+    ) -> Result<(Self, f64), Error> {
+        let candidates: Vec<usize> = match claimed {
             Some(claimed) => (1..=claimed).filter(|periods| claimed % periods == 0).collect(),
             None => (1..=MOST_GUESSED_PERIODS).collect(),
         };
-        let probes = probes(&magnet.bore);
+        let probes = probes(bore);
         let shifted = |&periods: &usize| probes.iter().map(move |&probe| turned(probe, TAU / periods as f64));
         let points: Vec<Point> = candidates.iter().flat_map(shifted).collect();
         let readings = field.read::<f64>(engine, &points, Extras::default())?;
@@ -51,8 +62,7 @@ impl Symmetry {
         let mismatches: Vec<(usize, f64)> = mismatches.collect();
         let holds = |&&(_, mismatch): &&(usize, f64)| mismatch < ROUNDING || matches!(field, Field::Table(_));
         let found = mismatches.iter().rfind(holds).copied().unwrap_or((1, 0.0));
-        let (nominal, mismatch) =
-            if magnet.periods.is_some() { mismatches[mismatches.len() - 1] } else { found };
+        let (nominal, mismatch) = if claimed.is_some() { mismatches[mismatches.len() - 1] } else { found };
         Ok((Self { nominal, verified: found.0, mismatch }, strength))
     }
 
@@ -67,7 +77,7 @@ impl Symmetry {
             Diagnostic::warning(format!(
                 "the field's {nominal} periods differ slightly, which is taken for rounding"
             ))
-            .help("if it is an error field, set `coils.periods = 1`")
+            .help("if it is an error field, set `coils.periodic = false`")
         } else {
             return None;
         };

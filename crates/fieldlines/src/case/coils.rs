@@ -22,6 +22,8 @@ pub struct Coils {
     pub current: Option<Current>,
     /// The number of field periods. The coils of a Fourier table are repeated this often.
     pub periods: Option<usize>,
+    /// False makes no use of the periods, so that even a faint error field counts. Default true.
+    pub periodic: Option<bool>,
     /// Whether each coil of a Fourier table has a mirror image. Default true.
     pub stellarator_symmetric: Option<bool>,
     /// Quadrature nodes on each smooth coil. By default the file's own, or else enough for the tolerance.

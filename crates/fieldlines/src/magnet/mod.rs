@@ -23,6 +23,8 @@ pub struct Magnet {
     pub origin: String,
     /// What the case or the file claims.
     pub periods: Option<usize>,
+    /// Whether one period may stand for all, where they agree.
+    pub is_periodic: bool,
     /// Where a plasma could be.
     pub bore: Ring,
 }
@@ -70,7 +72,8 @@ impl Magnet {
         let active: Vec<Coil> = scaled.filter(|coil| coil.current != 0.0).collect();
         ensure_sound(&active)?;
         let origin = format.map_or("case", Format::name).to_owned();
-        Ok(Self { origin, periods, bore: bore(&active), source: Source::Coils { set, active } })
+        let is_periodic = keys.periodic.unwrap_or(true);
+        Ok(Self { origin, periods, is_periodic, bore: bore(&active), source: Source::Coils { set, active } })
     }
 
     /// About the major radius.
@@ -115,6 +118,7 @@ fn refuse_unused_keys(keys: &Coils, format: Option<Format>) -> Result<(), Diagno
             keys.nodes.is_some() && !is_smooth,
             "only Fourier tables and SIMSOPT JSON hold smooth coils",
         ),
+        ("periodic", keys.periodic.is_some() && is_table, "an mgrid file holds one period"),
         ("torsatron", keys.torsatron.is_some() && is_table, beside_table),
         ("circles", !keys.circles.is_empty() && is_table, beside_table),
         ("polylines", !keys.polylines.is_empty() && is_table, beside_table),

@@ -56,6 +56,12 @@ impl Tabulated {
         let bore = Ring { r: r_range, z: z_range };
         let lattice = Lattice { ring: bore, points: [r_nodes, planes, z_nodes], periods };
         let source = Source::Table(Self { lattice, components, groups: groups.len() });
-        Ok(Magnet { source, origin: Format::Mgrid.name().to_owned(), periods: Some(periods), bore })
+        Ok(Magnet {
+            is_periodic: true,
+            source,
+            origin: Format::Mgrid.name().to_owned(),
+            periods: Some(periods),
+            bore,
+        })
     }
 }

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use fieldsmith_formats::coils::Coil;
 use fieldsmith_formats::mgrid::{GroupTable, Mgrid, Mode};
 use fieldsmith_kernel::{DoubleDouble, Number, Precision};
-use fieldsmith_study::units::with_prefix;
+use fieldsmith_study::units::{significant, with_prefix};
 use fieldsmith_study::{Diagnostic, Error, Results};
 
 use super::pictures;
+use crate::analysis::Symmetry;
 use crate::engine::Engine;
 use crate::field::{DirectSum, Extras, Field, Lattice, Reading};
 use crate::magnet::{Nodes, Source, wires};
@@ -103,7 +104,7 @@ pub fn mgrid(session: &Session, results: &mut Results) -> Result<(), Error> {
     let (Some(keys), Source::Coils { set, .. }) = (&problem.case.export_mgrid, &problem.magnet.source) else {
         return Ok(());
     };
-    let grid = keys.grid(session.symmetry.nominal);
+    let grid = keys.grid(if problem.magnet.is_periodic { session.symmetry.nominal } else { 1 });
     let ring = Ring { r: grid.r_range, z: grid.z_range };
     let lattice = Lattice { ring, points: [grid.r_nodes, grid.planes, grid.z_nodes], periods: grid.periods };
     let (mut groups, mut unsound) = (Vec::new(), 0);
@@ -115,6 +116,21 @@ pub fn mgrid(session: &Session, results: &mut Results) -> Result<(), Error> {
             carrying.map(|coil| Coil { current: coil.current / divisor, ..coil.clone() }).collect();
         let wires = wires(&coils, Nodes { tolerance: POINT_TOLERANCE, ..problem.nodes() });
         let field = Field::Direct(DirectSum::new(engine, &wires, problem.wire_radius)?);
+        let (symmetry, _) = Symmetry::against(Some(grid.periods), engine, &field, &problem.magnet.bore)?;
+        if symmetry.verified < grid.periods {
+            let message = format!(
+                "the group `{name}` does not have {} periods, but the mgrid file repeats its first",
+                grid.periods
+            );
+            let note = format!(
+                "from one period to the next its field changes by {} of itself",
+                significant(symmetry.mismatch, 2)
+            );
+            let help = "to export the whole turn, set `coils.periodic = false` and give more `planes`";
+            engine
+                .context
+                .warn(Diagnostic::warning(message).at_key("export_mgrid", "").note(note).help(help));
+        }
         let (components, near) = lattice.sample(engine, &field, keys.potential)?;
         let mut components = components.into_iter();
         let mut next_three = || Some([components.next()?, components.next()?, components.next()?]);

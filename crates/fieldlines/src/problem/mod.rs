@@ -4,6 +4,8 @@ pub mod check;
 mod grids;
 mod lines;
 
+use std::f64::consts::TAU;
+
 use fieldsmith_formats::coils::{MOST_POINTS, read_starts};
 use fieldsmith_formats::wall::Wall;
 use fieldsmith_kernel::Precision;
@@ -42,6 +44,9 @@ impl Problem {
         let wire_radius = *case.coils.wire_radius.get_or_insert(Length(magnet.size() / 2000.0));
         let wire_radius = check::positive("coils.wire_radius", wire_radius)?;
         let wall = read_wall(&case, file)?;
+        if let Some(warning) = wall.as_ref().and_then(|wall| partial_wall(wall, magnet.periods)) {
+            context.warn(warning);
+        }
         let interpolant = Interpolant::new(&mut case, &magnet, wall.as_ref())?;
         let tolerance = tolerance(&mut case, interpolant.is_some(), context)?;
         grids::check_export(&case, &magnet)?;
@@ -144,6 +149,23 @@ fn read_wall(case: &Case, file: &CaseFile) -> Result<Option<Wall>, Diagnostic> {
     check::that("wall.file", !wall.triangles.is_empty(), "a mesh with triangles")?;
     check::within_reach("wall.file", &wall.vertices)?;
     wall.repeated(keys.copies).map(Some).map_err(|cause| Diagnostic::error(cause).at("wall.copies", ""))
+}
+
+/// Of a wall that spans one field period, or any whole part of a turn if the periods are not known.
+fn partial_wall(wall: &Wall, periods: Option<usize>) -> Option<Diagnostic> {
+    let mut angles: Vec<f64> = wall.vertices.iter().map(|&[x, y, _]| y.atan2(x)).collect();
+    angles.sort_by(f64::total_cmp);
+    angles.push(angles.first()? + TAU);
+    let span = TAU - angles.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
+    let copies = periods.map_or((TAU / span).round().min(20.0), |periods| periods as f64);
+    (copies > 1.0 && (span * copies / TAU - 1.0).abs() < 0.05).then(|| {
+        Diagnostic::warning(format!(
+            "the wall spans only {:.0} degrees, and lines pass freely elsewhere",
+            span.to_degrees()
+        ))
+        .at("wall.file", "")
+        .help(format!("if it is one period, set `wall.copies = {copies}`"))
+    })
 }
 
 fn read_points(key: &str, points: &Points, file: &CaseFile) -> Result<Vec<Point>, Diagnostic> {

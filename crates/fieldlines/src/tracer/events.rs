@@ -11,6 +11,9 @@ use super::layout::{Real, Setting, Whole};
 use super::plan::{End, Recording};
 use crate::field::vector;
 
+/// A step is searched at so many points for its way out of the torus.
+const TORUS_SAMPLES: i32 = 32;
+
 impl Line<'_> {
     /// Adaptive lines share one kernel whatever they record. Fixed steps that record nothing get a leaner one.
     fn may_record(&self) -> bool {
@@ -59,7 +62,12 @@ impl Line<'_> {
             return step.gt(0.0);
         }
         let is_across = self.plane_count().gt(0) & self.next_plane().0.dot(end).ge(0.0);
-        is_across | is_within(self.next_point(), step) | self.beyond_torus(end).gt(0.0)
+        is_across | is_within(self.next_point(), step) | self.may_have_left(end, step)
+    }
+
+    /// An adaptive step is long enough to leave the torus and come back.
+    fn may_have_left(&self, end: Vector3, step: Value) -> Value {
+        self.beyond_torus(end).gt(if self.is_adaptive() { -step } else { constant(0.0) })
     }
 
     /// Deals with the events of a good step in order. Returns the state where the step stops, and the share
@@ -82,11 +90,17 @@ impl Line<'_> {
                     when(face.ge(0), || cut(t, End::Wall));
                 }
                 if self.is_adaptive() {
-                    when(self.beyond_torus(vector(&values(&state))).gt(0.0), || {
-                        cut(
-                            curve.meet(|point| self.beyond_torus(point), constant(0.0), stop.get()),
-                            End::Outside,
-                        );
+                    when(self.may_have_left(vector(&values(&state)), trial.step), || {
+                        let part = stop.get() / f64::from(TORUS_SAMPLES);
+                        repeat(0, TORUS_SAMPLES, |sample| {
+                            let [from, to] =
+                                [sample, sample + 1].map(|at| at.convert(self.layout.reals.ty()) * part);
+                            let is_outside = self.beyond_torus(curve.point(to)).gt(0.0);
+                            when(is_outside, || {
+                                cut(curve.meet(|point| self.beyond_torus(point), from, to), End::Outside)
+                            });
+                            leave(is_outside);
+                        });
                     });
                 }
                 if self.may_record() {

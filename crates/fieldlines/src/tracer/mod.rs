@@ -98,7 +98,7 @@ impl Bundle<'_> {
     pub fn finish(&mut self, mut take: impl FnMut(Record)) -> Result<(), Error> {
         let (whole_way, mut done) = (WHOLE_WAY as u64 * self.counts.len() as u64, 0);
         while !self.waiting.is_empty() {
-            self.engine.context.progress(self.task, done, whole_way)?;
+            self.engine.context.progress(self.task, done * 1000 / whole_way, 1000)?;
             let room = self.waiting.len().min(self.layout.items);
             let lines: Vec<usize> = self.waiting.drain(..self.width.min(room)).collect();
             let (statuses, seconds) = self.launch(&lines)?;

@@ -128,3 +128,22 @@ fn a_line_does_not_depend_on_its_company() {
     assert_eq!(alone.len(), 4);
     assert_eq!(alone, crossings("{ from = [1.05, 0], to = [1.3, 0], count = 60 }"));
 }
+
+#[test]
+fn an_adaptive_line_cannot_step_over_a_short_way_outside_its_torus() {
+    // Round a wire at x = 0.01, R² = 1.0001 + 0.02 cos t, which is below 0.99001² for 0.09 rad.
+    let wire = "coils.polylines[0].points=[[0.01, 0, -0.5], [0.01, 0, 0.5]]";
+    let trace = "trace={ starts = [[0.01, 1, 0]], limit = 20, stop_outside = { major_radius = 1, minor_radius = 0.00999 } }";
+    let run = Folder::new().run(WIRE, &[wire, trace, "coils.circles[0].radius=3"]);
+    let exact = ((0.99001f64.powi(2) - 1.0001) / 0.02).acos() - PI / 2.0;
+    // The line leaves at a slope of 4e-4, which magnifies its error of 1e-9.
+    assert_within("length", number(&run.results()["lines"][0]["length"]) - exact, 1e-5);
+}
+
+#[test]
+fn a_wall_of_one_period_asks_for_its_copies() {
+    let folder = Folder::new().with("wall.dat", "a\nb\n3 1\n2 0 -1\n2 0 1\n0 2 0\n1 2 3\n");
+    let trace = "trace={ starts = [[1, 0, 0]], limit = 1 }";
+    assert!(folder.run(WIRE, &[trace, "wall='wall.dat'"]).warnings().contains("wall.copies = 4"));
+    assert_eq!(folder.run(WIRE, &[trace, "wall={ file = 'wall.dat', copies = 4 }"]).warnings(), "[]");
+}

@@ -188,3 +188,30 @@ fn ncsx_is_close_enough_in_the_default_table() {
         1e-4,
     );
 }
+
+#[test]
+#[ignore = "searches a real machine three times"]
+fn the_search_finds_the_axis_that_a_good_guess_does() {
+    let Some(shared) = Shared::find() else { return };
+    // In the first, other closed lines wind round the coils; in the last, seeds must survive whole turns.
+    for (keys, guess) in [
+        ("factors = [4700, 2500]", 0.6),
+        ("factors = [4700, 1000]\nperiodic = false", 0.7),
+        ("factors = [4700, 1000]\nperiods = 1", 0.7),
+    ] {
+        let [searched, guessed] = ["axis={}".to_owned(), format!("axis.guess=[{guess}, 0]")].map(|axis| {
+            number(&Folder::new().run(&shared.coils("coils.cth_like", keys), &[&axis]).results()["axis"]["r"])
+        });
+        // Both end with the same Newton iteration, to the tolerance.
+        assert_within(keys, searched - guessed, 1e-8);
+    }
+}
+
+#[test]
+#[ignore = "follows a real machine"]
+fn the_axis_is_not_passed_off_as_an_island() {
+    let Some(shared) = Shared::find() else { return };
+    let case = shared.coils("coils.cth_like", "factors = [4700, 1000]");
+    let run = Folder::new().run(&case, &["islands=[{ guess = [0.72, 0], periods = 5 }]"]);
+    assert!(run.warnings().contains("closes after fewer than 5 periods"), "{}", run.warnings());
+}

@@ -25,13 +25,13 @@ fn iota_is_rational_in_an_island_and_ignores_the_directions_of_field_and_line() 
         "tolerance=1e-7",
         "axis.guess=[0.96, 0]",
         "poincare.transits=30",
-        "poincare.starts_rz=[[1.043, 0], [1.0, 0]]",
+        "poincare.starts_rz=[[1.04285, 0], [1.0, 0]]",
     ];
     let chain = "islands=[{ guess = [1.0425, 0], periods = 11 }, { guess = [0.878, 0], periods = 11 }]";
     let run = folder.run(text, &[&common[..], &[chain]].concat());
     let (islands, lines) = (&run.results()["islands"], &run.results()["lines"]);
     assert!(number(&islands[0]["residue"]) > 0.0 && number(&islands[1]["residue"]) < 0.0);
-    // The line goes round its island about once.
+    // The line goes round its island only once, so it starts within 0.01 mm of the O-point.
     assert_within("iota in the island", number(&lines[0]["iota"]) - 10.0 / 11.0, 1e-4);
     for file in [
         "crossings.csv",
@@ -142,4 +142,16 @@ fn the_examples_run_and_find_their_islands() {
         assert!(number(&run.results()["islands"][0]["residue"]) > 0.0, "{}", example.name);
         assert!(!run.warnings().contains("magnetic axis"), "{}", run.warnings());
     }
+}
+
+#[test]
+fn a_group_without_the_periods_is_not_exported_in_silence() {
+    let export = "export_mgrid={ r = [0.4, 0.6], z = [-0.1, 0.1], points = [5, 5], planes = 2 }";
+    let lopsided = [export, "coils.periods=3", "coils.polylines[0].points=[[0.1, 0, -0.5], [0.1, 0, 0.5]]"];
+    let folder = Folder::new();
+    assert!(folder.run(crate::WIRE, &lopsided).warnings().contains("the mgrid file repeats its first"));
+    assert_eq!(
+        folder.run(crate::WIRE, &[&lopsided[..], &["coils.periodic=false"]].concat()).warnings(),
+        "[]"
+    );
 }

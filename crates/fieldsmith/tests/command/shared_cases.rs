@@ -84,7 +84,7 @@ fn the_solid_cases_pass_the_schema_and_the_bracket_bends_as_stated() {
 }
 
 #[test]
-fn the_teukolsky_cases_pass_check_and_the_schema_and_one_rings_as_stated() {
+fn the_teukolsky_cases_pass_check_and_the_schema_and_give_what_they_state() {
     let Some(folder) = cases_folder() else { return };
     let (workspace, is_valid) = (Workspace::new(), validator());
     let paths = ["digits", "orbit", "ringdown"].map(|name| folder.join(format!("teukolsky_{name}.toml")));
@@ -95,4 +95,14 @@ fn the_teukolsky_cases_pass_check_and_the_schema_and_one_rings_as_stated() {
     let table =
         workspace.fieldsmith(&["run", paths[2].to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
     assert!(table.contains("m = 2: 0.67161427"), "{table}");
+    let stated = [
+        (0, "digits", "psi.csv", "1.67746786281265418486720636"),
+        (1, "orbit", "fluxes.csv", "0,2,2,0.000230564"),
+    ];
+    for (case, folder, file, digits) in stated {
+        workspace
+            .fieldsmith(&["run", paths[case].to_str().unwrap(), "--device", "cpu", "--out", folder])
+            .succeeds();
+        assert!(workspace.text(&format!("{folder}/{file}")).contains(digits), "{folder}");
+    }
 }

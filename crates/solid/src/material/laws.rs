@@ -30,6 +30,10 @@ pub enum Law {
     Typed(Box<TypedEnergy>),
 }
 
+/// Typed energies see Ī₁ and Ī₂ this much above their true values. Roots of Ī₁ − 3, as in Van der Waals's model, then
+/// have finite derivatives at rest.
+pub(super) const CLEARANCE: f64 = 1e-13;
+
 /// An energy from a case.
 #[derive(Clone, Debug)]
 pub struct TypedEnergy {
@@ -144,8 +148,8 @@ fn invariants(stretch: Symmetric) -> [Value; 6] {
         3.0 + stretch.trace(),
         3.0 + (2.0 * stretch.trace() + stretch.second_invariant()),
         1.0 + squared_volume_change(stretch),
-        3.0 + isochoric.first(),
-        3.0 + isochoric.second(),
+        (3.0 + CLEARANCE) + isochoric.first(),
+        (3.0 + CLEARANCE) + isochoric.second(),
         1.0 + volume_change(stretch),
     ]
 }

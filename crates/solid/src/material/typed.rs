@@ -4,7 +4,7 @@ use fieldsmith_study::field::{Definitions, Expression, Formulas};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Diagnostic, quote_key};
 
-use super::laws::{INVARIANTS, TypedEnergy};
+use super::laws::{CLEARANCE, INVARIANTS, TypedEnergy};
 use super::{Kind, Law, Material};
 use crate::case::MaterialCase;
 use crate::formulas::Constants;
@@ -110,5 +110,12 @@ fn parse(
 fn invariants(logarithms: [f64; 3]) -> [f64; 6] {
     let [a, b, c] = logarithms.map(|logarithm| (2.0 * logarithm).exp());
     let (first, second, third) = (a + b + c, a * b + b * c + c * a, a * b * c);
-    [first, second, third, first / third.cbrt(), second / third.cbrt().powi(2), third.sqrt()]
+    [
+        first,
+        second,
+        third,
+        first / third.cbrt() + CLEARANCE,
+        second / third.cbrt().powi(2) + CLEARANCE,
+        third.sqrt(),
+    ]
 }

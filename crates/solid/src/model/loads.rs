@@ -2,6 +2,7 @@
 
 use fieldsmith_formats::mesh::{Face, Group, Mesh, Shape};
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::units::significant;
 
 use super::pressure::{self, Pressure};
 use super::selection::Selection;
@@ -21,6 +22,8 @@ pub struct Loads {
     pub is_symmetric: bool,
     /// A label for each load, with the faces or nodes that it acts on, for pictures.
     pub marks: Vec<Group>,
+    /// The same in words.
+    pub extents: Vec<String>,
 }
 
 enum Domain {
@@ -44,7 +47,8 @@ impl Loads {
         constants: &mut Constants,
     ) -> Result<Self, Diagnostic> {
         let mut ramped = vec![[0.0; 3]; mesh.points.len()];
-        let (mut varying, mut pressures, mut marks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut varying, mut pressures, mut marks, mut extents) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (number, load) in case.loads.iter().enumerate() {
             let path = format!("loads[{number}]");
             let (key, domain) = domain(load, mesh, &path, constants)?;
@@ -56,6 +60,7 @@ impl Loads {
                 Domain::Cells(_) => {}
             }
             marks.push(mark);
+            extents.push(domain.describe(mesh)?);
             if let (Some(value), Domain::Faces(faces)) = (&load.pressure, &domain) {
                 pressures.extend(Pressure::on(faces, constants.function(value, &path)?, mesh)?);
                 continue;
@@ -75,7 +80,7 @@ impl Loads {
             }
         }
         let is_symmetric = pressure::is_symmetric(&pressures, mesh, fixed)?;
-        let loads = Self { ramped, varying, pressures, is_symmetric, marks };
+        let loads = Self { ramped, varying, pressures, is_symmetric, marks, extents };
         loads.dead(mesh, 1.0).map(|_| loads)
     }
 
@@ -122,7 +127,10 @@ fn domain(
     let faces = || Some(selection.faces()).filter(|faces| !faces.is_empty()).map(Domain::Faces);
     let cells = || Some(selection.cells()).filter(|cells| !cells.is_empty()).map(Domain::Cells);
     let (domain, needed) = match key {
-        "force" => (cells().or_else(faces).or_else(|| Some(Domain::Nodes(selection.nodes.clone()))), "nodes"),
+        "force" => {
+            let spread = cells().filter(|_| !selection.is_skin()).or_else(faces);
+            (spread.or_else(|| Some(Domain::Nodes(selection.nodes.clone()))), "nodes")
+        }
         "body_force" => (cells(), "cells"),
         _ => (faces(), "faces"),
     };
@@ -141,12 +149,7 @@ impl Dead {
                 .at(&component.path, "")
                 .help("use `traction` or `body_force`"));
         }
-        let mut total = 0.0;
-        self.domain.integrate(mesh, |_, measure, _, _| {
-            total += measure;
-            Ok(())
-        })?;
-        self.scale = total.recip();
+        self.scale = self.domain.measure(mesh)?.recip();
         Ok(())
     }
 
@@ -163,6 +166,25 @@ impl Dead {
 }
 
 impl Domain {
+    /// Its area, its volume or the number of its nodes.
+    fn measure(&self, mesh: &Mesh) -> Result<f64, Diagnostic> {
+        let mut total = 0.0;
+        self.integrate(mesh, |_, measure, _, _| {
+            total += measure;
+            Ok(())
+        })?;
+        Ok(total)
+    }
+
+    fn describe(&self, mesh: &Mesh) -> Result<String, Diagnostic> {
+        let measure = significant(self.measure(mesh)?, 6);
+        Ok(match self {
+            Self::Faces(faces) => format!("on {} faces, with an area of {measure}", faces.len()),
+            Self::Cells(cells) => format!("on {} cells, with a volume of {measure}", cells.len()),
+            Self::Nodes(nodes) => format!("on {} nodes", nodes.len()),
+        })
+    }
+
     /// Visits each quadrature point with its place, its area or volume, its nodes and their functions.
     fn integrate(
         &self,

@@ -1,5 +1,7 @@
 //! Reads or builds the mesh, and checks that its cells are the right way out.
 
+use std::collections::HashSet;
+
 use fieldsmith_formats::mesh::{Cell, Mesh, Shape};
 use fieldsmith_study::units::bytes;
 use fieldsmith_study::{CaseFile, Context, Diagnostic};
@@ -32,7 +34,36 @@ pub fn read(case: &mut MeshCase, file: &CaseFile, context: &Context) -> Result<M
     let mesh = mesh.map_err(|cause| Diagnostic::error(cause.to_string()).at("mesh", ""))?;
     refuse_if_too_large(memory_needed(&mesh), context)?;
     mesh.notices.iter().for_each(|notice| context.warn(Diagnostic::warning(notice).at("mesh", "")));
+    if let Some(cell) = first_beside_a_loose_node(&mesh) {
+        let warning =
+            Diagnostic::warning("linear and quadratic elements meet, and are joined only at their corners")
+                .at("mesh", format!("the first is {}", describe_cell(&mesh, cell)));
+        context.warn(
+            warning
+                .note("the nodes between those hang free, so the part is too soft there")
+                .help("use elements of one order"),
+        );
+    }
     check_jacobians(&mesh, context).map(|()| mesh)
+}
+
+/// A linear cell that has both ends of a quadratic cell's edge.
+fn first_beside_a_loose_node(mesh: &Mesh) -> Option<Cell<'_>> {
+    let is_linear = |shape: Shape| shape.linear() == shape;
+    if !mesh.blocks.iter().any(|block| is_linear(block.shape)) {
+        return None;
+    }
+    let mut edges = HashSet::new();
+    for Cell { shape, nodes, .. } in mesh.cells() {
+        for node in shape.corners()..shape.nodes() {
+            if let &[from, to] = shape.parents(node) {
+                edges.insert([nodes[from].min(nodes[to]), nodes[from].max(nodes[to])]);
+            }
+        }
+    }
+    let has_edge =
+        |nodes: &[u32]| nodes.iter().any(|&from| nodes.iter().any(|&to| edges.contains(&[from, to])));
+    mesh.cells().take_while(|_| !edges.is_empty()).find(|cell| is_linear(cell.shape) && has_edge(cell.nodes))
 }
 
 /// Roughly, with multigrid. A factorisation is chosen only where there is room for it.

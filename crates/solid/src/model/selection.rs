@@ -65,7 +65,13 @@ impl<'a> Selection<'a> {
                 return Err(Diagnostic::error("a condition cannot use the load factor t").at(path, ""));
             }
             let holds = function.at(1.0);
-            let kept = |node: u32| Ok((holds(mesh.points[node as usize])? != 0.0).then_some(node));
+            let kept = |node: u32| match holds(mesh.points[node as usize])? {
+                0.0 => Ok(None),
+                1.0 => Ok(Some(node)),
+                _ => {
+                    Err(Diagnostic::error("`where` must be a condition").at(&path, "compare with <, > or =="))
+                }
+            };
             nodes = nodes
                 .into_iter()
                 .flat_map(|node| kept(node).transpose())
@@ -88,10 +94,18 @@ impl<'a> Selection<'a> {
         self.group.cells.iter().copied().filter(is_kept).collect()
     }
 
+    /// Whether the group's nodes are only a part of those of its cells. Abaqus/CAE writes a picked face, edge or
+    /// vertex so, with the cells that touch it.
+    pub fn is_skin(&self) -> bool {
+        let Group { cells, nodes, .. } = &*self.group;
+        let is_left_out = |node: &u32| nodes.binary_search(node).is_err();
+        !nodes.is_empty() && cells.iter().any(|&cell| self.mesh.cell(cell).nodes.iter().any(is_left_out))
+    }
+
     /// A group of cells has faces only under a condition, which then picks among those of the boundary.
     pub fn faces(&self) -> Vec<Face> {
         let Group { cells, faces, .. } = &*self.group;
-        let mut faces = match (cells.is_empty() || !faces.is_empty(), self.is_narrowed) {
+        let mut faces = match (cells.is_empty() || !faces.is_empty() || self.is_skin(), self.is_narrowed) {
             (true, _) => self.mesh.group_faces(&self.group),
             (false, true) => self.mesh.boundary_faces(),
             (false, false) => Vec::new(),

@@ -59,14 +59,22 @@ pub fn draw_history(records: &[Record], model: &Model, results: &mut Results) ->
     let caption = format!("Lengths of displacements, joined by straight lines from step to step.{hint}");
     results.figure("load_displacement.png", caption, plot.png())?;
 
-    let (across, up) = axes("Largest displacement", "Reaction force");
-    let mut plot = LinePlot::new("Reactions", across, up);
-    for (number, support) in model.constraints.supports.iter().enumerate().take(MOST_CURVES) {
-        let component = |axis: usize| series(&|record| record.reactions[number][0][axis]);
-        let peak = |axis: &usize| largest(component(*axis));
-        let axis = (0..3).max_by(|a, b| peak(a).total_cmp(&peak(b))).unwrap_or(0);
-        plot =
-            plot.line(&format!("{}, along {}", support.name, AXIS_NAMES[axis]), &motions, &component(axis));
+    for (part, (name, relation, file)) in
+        [("force", "along", "reactions.png"), ("moment", "about", "moments.png")].into_iter().enumerate()
+    {
+        let (across, up) = axes("Largest displacement", ["Reaction force", "Moment about the origin"][part]);
+        let mut plot = LinePlot::new("Reactions", across, up);
+        for (number, support) in model.constraints.supports.iter().enumerate().take(MOST_CURVES) {
+            let component = |axis: usize| series(&|record| record.reactions[number][part][axis]);
+            let peak = |axis: &usize| largest(component(*axis));
+            let axis = (0..3).max_by(|a, b| peak(a).total_cmp(&peak(b))).unwrap_or(0);
+            plot = plot.line(
+                &format!("{}, {relation} {}", support.name, AXIS_NAMES[axis]),
+                &motions,
+                &component(axis),
+            );
+        }
+        results.figure(file, format!("The largest component of each reaction's {name}."), plot.png())?;
     }
-    results.figure("reactions.png", "The largest component of each reaction.", plot.png())
+    Ok(())
 }

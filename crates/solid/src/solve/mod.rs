@@ -3,6 +3,7 @@
 //! `system` holds the discrete equations on the device, in the `numbering` that suits it. `newton` finds one
 //! equilibrium, and [`Path`] chooses the steps between them.
 
+mod collapse;
 mod newton;
 mod numbering;
 mod system;
@@ -94,11 +95,18 @@ impl<'a> Path<'a> {
                     "the equilibrium becomes unstable between t = {from} and {to}"
                 ))
                 .note("the tangent stiffness is indefinite there, so a real part would buckle or snap")
-                .help("to follow the buckled shape, add a small load or imperfection across the part"),
+                .help("to follow the buckled shape, add a small load or imperfection across the part; a coarse mesh can also \
+                     be unstable where a finer one is not"),
             };
             self.newton.context.warn(warning);
             self.unstable_from.get_or_insert(next.factor);
             self.step = next.factor / 2.0;
+        }
+        if next.is_doubtful && !self.state.is_doubtful {
+            let warning = Diagnostic::warning(format!("the part may have buckled by t = {}", significant(next.factor, 4)))
+                .note("the symmetric part of the tangent is indefinite; a pressure with a free edge leaves the matter open")
+                .help("add a small load or imperfection across the part, and see whether it grows");
+            self.newton.context.warn(warning);
         }
         (self.state, self.steps_taken) = (next, self.steps_taken + 1);
     }

@@ -6,6 +6,7 @@
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Error};
 
+use super::collapse::first_collapsed;
 use super::system::{Response, System};
 use crate::material::Law;
 use crate::model::Model;
@@ -39,6 +40,8 @@ pub struct State {
     pub iterations: usize,
     /// Whether the tangent was not found to be indefinite.
     pub is_stable: bool,
+    /// Whether an unsymmetric tangent has an indefinite symmetric part, which suggests instability but does not prove it.
+    pub is_doubtful: bool,
     /// Whether the step passed through unstable states, and ended far from where the tangent pointed.
     pub has_leapt: bool,
     residual: f64,
@@ -62,6 +65,7 @@ impl State {
             least_volume: (1.0, 0),
             iterations: 0,
             is_stable: true,
+            is_doubtful: false,
             has_leapt: false,
             residual: 0.0,
             force_scale: 0.0,
@@ -170,7 +174,13 @@ impl<'a> Newton<'a> {
                 let has_leapt = met_indefinite
                     && distance(&next.displacement, &predicted)
                         > distance(&start.displacement, &predicted) + FLOOR * next.motion_scale;
-                return self.confirm(start, State { iterations: iteration, is_stable, has_leapt, ..next });
+                if let Some(cell) = first_collapsed(&self.model.mesh, &start.displacement, &next.displacement)
+                {
+                    return Ok(Err(Failure::Inverted(cell)));
+                }
+                self.has_tangent = true;
+                let is_doubtful = correction.is_indefinite && is_stable;
+                return Ok(Ok(State { iterations: iteration, is_stable, is_doubtful, has_leapt, ..next }));
             }
             idle = if next.residual < 0.9 * least_residual || next.merit < best.merit { 0 } else { idle + 1 };
             least_residual = least_residual.min(next.residual);
@@ -254,16 +264,6 @@ impl<'a> Newton<'a> {
             || has_stalled && is_within(FLOOR)
     }
 
-    /// A cell that is pushed through itself along two axes has a positive J again, and looks merely turned. So the
-    /// way from the last equilibrium must be open: half-way there, no cell may have collapsed.
-    fn confirm(&mut self, start: &State, end: State) -> Result<Result<State, Failure>, Error> {
-        let between: Vec<Point> =
-            start.displacement.iter().zip(&end.displacement).map(|(&a, &b)| scaled(add(a, b), 0.5)).collect();
-        let (volume, cell) = self.system.respond(&between)?.least_volume;
-        self.has_tangent = volume > 0.25 * start.least_volume.0.min(end.least_volume.0);
-        Ok(if self.has_tangent { Ok(end) } else { Err(Failure::Inverted(cell)) })
-    }
-
     fn evaluate(&mut self, step: &Step, displacement: Vec<Point>) -> Result<State, Error> {
         let Model { mesh, constraints, loads, .. } = self.model;
         let Response { forces: mut imbalance, energy, least_volume } = self.system.respond(&displacement)?;
@@ -289,6 +289,7 @@ impl<'a> Newton<'a> {
             merit: if loads.pressures.is_empty() { energy - work } else { residual },
             iterations: 0,
             is_stable: true,
+            is_doubtful: false,
             has_leapt: false,
             displacement,
             imbalance,

@@ -49,6 +49,7 @@ fn bad_constraints_and_loads_are_named() {
         ("constraints[0].displacement={}", &["at least one"]),
         ("constraints[0].displacement.x='1 / x'", &["not a finite number", "(0, 0, 0)"]),
         ("constraints[0].where='y > 2'", &["no node"]),
+        ("constraints[0].where='y - 4'", &["must be a condition"]),
         ("constraints[0].where='y == 0'", &["free to move: rotation about z\n"]),
         ("constraints[0].where='y == z'", &["rotation about the direction (0, 0.7071068, 0.7071068)"]),
         ("constraints=[]", &["translation along x", "rotation about z"]),

@@ -159,3 +159,54 @@ fn multigrid_agrees_with_a_factorisation_in_slender_bending_and_in_rubber() {
         assert_close("motion", &multigrid.field("displacement"), &direct.field("displacement"), 1e-6);
     }
 }
+
+#[test]
+fn rubber_in_tension_does_not_pass_through_its_planes_of_symmetry() {
+    let cube = "mesh={ x = [0, 1], y = [0, 1], z = [0, 1], cells = [2, 2, 2] }";
+    let pulled = format!("{ROLLERS}, {{ group = 'x_max', displacement.x = 5 }}]");
+    let rubber = "materials.body={ model = 'neo_hooke', mu = 1, K = 1000 }";
+    let motion = Run::new(BEAM, &[cube, &pulled, rubber, "points.tip=[1, 1, 1]", "loads=[]"]).motion("tip");
+    // Sides are free of stress where K (J − 1) J^(5/3) = μ (6² − λ²) / 3, with J = 6 λ².
+    let stretch = (0..50).fold(0.4_f64, |side, _| {
+        ((1.0 + (36.0 - side * side) / 3000.0 / (6.0 * side * side).powf(5.0 / 3.0)) / 6.0).sqrt()
+    });
+    // Newton's tolerance.
+    assert_close("sides", &motion[1..], &[stretch - 1.0; 2], 1e-8);
+}
+
+#[test]
+#[ignore = "compiles a typed energy"]
+fn a_typed_energy_may_take_a_root_of_what_vanishes_at_rest() {
+    let sheared = "constraints=[{ group = 'all', displacement = { x = 'y / 2', y = 0, z = 0 } }]";
+    let energy = "materials.body={ energy = '(I1bar - 3) / 2 + (I1bar - 3)^1.5', K = 100 }";
+    // In simple shear by γ, Ī₁ − 3 = γ². The volume is 4, and the invariants' clearance is 1e-13.
+    assert_close(
+        "energy",
+        &[Run::new(BEAM, &[sheared, energy, "loads=[]"]).number("energy")],
+        &[4.0 * 0.25],
+        1e-11,
+    );
+    assert!(
+        Run::new(BEAM, &[energy, "loads=[{ group = 'x_max', force = [0.1, 0, 0] }]"]).motion("tip")[0] > 0.0
+    );
+}
+
+/// Two unit bricks along x, with a face set as Abaqus/CAE writes it.
+const PICKED_FACE: &str = "*NODE
+1,0,0,0\n2,1,0,0\n3,2,0,0\n4,0,1,0\n5,1,1,0\n6,2,1,0\n7,0,0,1\n8,1,0,1\n9,2,0,1\n10,0,1,1\n11,1,1,1\n12,2,1,1
+*ELEMENT,TYPE=C3D8,ELSET=body\n1,1,2,5,4,7,8,11,10\n2,2,3,6,5,8,9,12,11
+*NSET,NSET=x_min\n1,4,7,10\n*NSET,NSET=end\n3,6,9,12\n*ELSET,ELSET=end\n2\n";
+
+#[test]
+fn a_face_that_is_listed_with_its_cells_takes_its_load_on_the_face() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("bar.inp"), PICKED_FACE).unwrap();
+    let (mesh, clamp) =
+        (format!("mesh={:?}", folder.path().join("bar.inp")), format!("constraints=[{CLAMP}]"));
+    for key in ["force", "traction"] {
+        let load = format!("loads=[{{ group = 'end', {key} = [1e-6, 0, 0] }}]");
+        let run = Run::new(BEAM, &[&mesh, &clamp, &load, "materials.body.nu=0", "points.tip=[2, 1, 1]"]);
+        // F L / E A, but for a strain of 1e-9.
+        assert_close(key, &run.motion("tip")[..1], &[2e-9], 1e-8);
+    }
+}

@@ -14,7 +14,7 @@ impl CaseFile {
         table.insert("precision".to_owned(), precision.to_string().into());
         table.extend(filled.0);
         self.anchor_files(&mut table);
-        format!("# The case as it ran, with all defaults filled in. Bare numbers are in SI units.\n{table}")
+        format!("# The case as it ran, with all defaults filled in.\n{table}")
     }
 
     /// Users name keys too, so a `file` counts as a path only if it leads somewhere.

@@ -16,7 +16,7 @@ pub enum Motion {
     OneFrequency(f64),
     /// The strain oscillates about zero.
     Bounded,
-    /// The strain has died away by the end.
+    /// The strain has died away by the last quarter, or rings about zero there.
     Decaying,
 }
 
@@ -42,7 +42,10 @@ impl Radiation {
                 });
                 Self { energy_scatter: (whole.energy - later.energy).abs(), ..whole }
             }
-            Motion::Decaying => Self::by_integration(psi, interval, m, |values| values[values.len() - 1]),
+            Motion::Decaying => {
+                let (late, window) = (3 * psi.len() / 4, Window::new(psi.len() - 3 * psi.len() / 4));
+                Self::by_integration(psi, interval, m, |values| window.mean(values[late..].iter().copied()))
+            }
         }
     }
 
@@ -91,6 +94,16 @@ pub fn steady_amplitude(psi: &[Number], interval: f64, frequency: f64) -> Number
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_hole_that_still_rings_at_the_end_has_the_strain_of_its_mode() {
+        // The fundamental mode at a spin of 0.99.
+        let rate = Number::new(0.0, -1.0) * Number::new(0.8709, -0.0294);
+        let strain = |sample: usize| (rate * 0.25 * sample as f64).exp();
+        let psi: Vec<Number> = (0..=800).map(|sample| strain(sample) * rate * rate * -0.5).collect();
+        // The window leaks 1e-3 of what is left in the last quarter, and the drift is 175 times that.
+        assert!((Radiation::new(&psi, 0.25, 2, Motion::Decaying).strain[0] - strain(0)).norm() < 2e-3);
+    }
 
     #[test]
     fn the_fluxes_of_two_tones_add() {

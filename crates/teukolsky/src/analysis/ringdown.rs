@@ -59,6 +59,8 @@ pub fn fit(infinity: &[Vec<Number>], horizon: &[Vec<Number>], interval: f64) -> 
         }
     };
     let mut modes: Vec<RingingMode> = ratios.iter().enumerate().map(mode).collect();
+    // What does not oscillate is the tail.
+    modes.retain(|mode| mode.frequency.re.abs() > 0.02 * mode.frequency.im.abs());
     modes.retain(|mode| mode.frequency.im < 0.0 && mode.uncertainty < LARGEST_SHIFT * mode.frequency.norm());
     modes.sort_by(RingingMode::stronger_first);
     modes

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::evolution::layout::Layout;
 use crate::findings::{Findings, Ringing, Tail};
-use crate::setup::{Batch, Excitation, Member};
+use crate::setup::{Batch, Excitation, Member, RATES_F64};
 use crate::worldline::Worldline;
 
 /// The members that get rows and pictures. Files and the summary hold them all.
@@ -38,7 +38,9 @@ pub fn describe(batch: &Batch, layout: &Layout, results: &mut Results) {
         if batch.modes.iter().all(|mode| mode.is_listed) { "" } else { ", with -m off the equator" };
     let spin_weight = batch.case.spin_weight.unwrap_or_default();
     results.row("Modes", format!("spin weight {spin_weight}; m = {}{mirrors}", orders.join(", ")));
-    results.row("Work", format!("{:.1e} point updates", layout.point_updates(usize::MAX)));
+    let updates = layout.point_updates(usize::MAX);
+    let seconds = significant(updates / RATES_F64[0], 1);
+    results.row("Work", format!("{updates:.1e} point updates; in f64, roughly {seconds} s of one core"));
     results.row(
         "Memory",
         format!("{}, and {} of output", bytes(layout.bytes as f64), bytes(batch.output_bytes())),
@@ -161,7 +163,15 @@ fn rows(findings: &Findings) -> Vec<(&'static str, String)> {
             ));
         }
     }
-    for Ringing { m, mode, .. } in findings.ringdown.iter().take(SHOWN_MODES) {
+    // On a fast hole, overtones are at first stronger than the mode that outlasts them.
+    let damping = |ringing: &&Ringing| -ringing.mode.frequency.im;
+    let longest = findings.ringdown.iter().min_by(|a, b| damping(a).total_cmp(&damping(b)));
+    let weaker = findings
+        .ringdown
+        .iter()
+        .skip(SHOWN_MODES)
+        .filter(|ringing| longest.is_some_and(|longest| std::ptr::eq(*ringing, longest)));
+    for Ringing { m, mode, .. } in findings.ringdown.iter().take(SHOWN_MODES).chain(weaker) {
         let (frequency, amplitude) = (mode.frequency, significant(mode.amplitude, 3));
         let decimals = (-mode.uncertainty.log10()).ceil().clamp(3.0, 10.0) as usize;
         let frequency = format!("{:.decimals$} - {:.decimals$} i", frequency.re, -frequency.im);

@@ -11,6 +11,9 @@ use crate::worldline::Worldline;
 use crate::worldline::geodesic::{Elements, Geodesic};
 use crate::worldline::table::Table;
 
+/// Closer to the separatrix than this, an eccentric orbit's whirl at periapsis is lost in rounding.
+const SEPARATRIX_MARGIN: f64 = 1e-5;
+
 /// Closer to the poles than this, the azimuth jumps faster than it can be followed.
 const LEAST_INCLINATION_COSINE: f64 = 1e-6;
 
@@ -129,13 +132,15 @@ fn geodesic(orbit: &Entry<Orbit>, member: usize, hole: BlackHole) -> Result<Worl
     }
     within(elements.p.to_f64(), &p.path, 0.0..=1e4)?;
     let separatrix = || Geodesic::separatrix(hole.spin, elements);
-    let geodesic =
-        Geodesic::new(hole.spin, elements).filter(|_| elements.p > 12.0 || elements.p >= separatrix() - 1e-9);
+    let margin = if elements.e > 0.0 { SEPARATRIX_MARGIN } else { -1e-9 };
+    let geodesic = Geodesic::new(hole.spin, elements)
+        .filter(|_| elements.p > 12.5 || elements.p >= separatrix() + margin);
     let geodesic = geodesic.ok_or_else(|| {
         let [a, e, x] = [hole.spin, elements.e, elements.x].map(DoubleDouble::to_f64);
-        Diagnostic::error("the orbit plunges into the hole")
+        let least = (1e6 * (separatrix() + margin) - 1e-4).ceil() / 1e6;
+        Diagnostic::error("the orbit plunges into the hole, or all but does")
             .at(p.path, format!("the separatrix is at p = {}", significant(separatrix(), 7)))
-            .note(format!("that is the least p of a stable orbit with spin {a}, e = {e} and x = {x}"))
+            .note(format!("with spin {a}, e = {e} and x = {x}, p must be above {least}"))
     })?;
     Ok(Worldline::Geodesic(Box::new(geodesic), geodesic.rounded().frequencies()))
 }

@@ -2,6 +2,7 @@
 
 mod clock;
 mod defaults;
+mod device;
 mod excitation;
 mod lists;
 mod member;
@@ -15,6 +16,7 @@ use fieldsmith_study::{CaseFile, Context, Decimal, Diagnostic, OneOrMany};
 use rayon::prelude::*;
 
 pub use self::clock::Clock;
+pub use self::device::{RATES_F64, is_faster_on_cpu};
 pub use self::excitation::Excitation;
 use self::lists::{collected, within};
 pub use self::member::Member;
@@ -133,15 +135,6 @@ impl Batch {
         }
         Ok(layout)
     }
-}
-
-/// About how many modes a case has, from its keys alone. It is none where they are not valid.
-pub fn rough_mode_count(file: &CaseFile) -> Option<usize> {
-    const USUAL_ORDERS: usize = 7;
-    let case: Case = file.parse_exactly().ok()?;
-    let orders =
-        case.m.as_ref().map_or(if case.pulse.is_some() { 1 } else { USUAL_ORDERS }, |list| list.0.len());
-    Some(lists::count_members(&case).ok()? * orders)
 }
 
 fn check_orders(OneOrMany(orders): &OneOrMany<i32>) -> Result<(), Diagnostic> {

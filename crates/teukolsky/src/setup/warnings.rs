@@ -82,13 +82,14 @@ fn of_averages(member: &Member, worldline: &Worldline) -> Vec<Diagnostic> {
     let needed = worldline.beat_frequency().map_or(100.0, |frequency| LEAST_BEAT_PHASE / frequency).ceil();
     if span < needed || member.average_from < settled {
         let [from, span] = [member.average_from, span].map(|time| significant(time, 6));
+        let subject = if worldline.is_geodesic() { "a duration" } else { "a table and a duration" };
         warnings.push(
             Diagnostic::warning("the run is too short to average the fluxes and fix the strain")
                 .at("duration", format!("they use a span of {span} from T = {from}"))
                 .note(format!(
                     "they need a span of {needed} after T = {settled}, when the start has died away"
                 ))
-                .help(format!("use a duration of at least {}", settled.max(member.average_from) + needed)),
+                .help(format!("use {subject} of at least {}", settled.max(member.average_from) + needed)),
         );
     }
     let longest = LARGEST_SAMPLE_PHASE / member.highest_frequency;

@@ -8,6 +8,9 @@ use fieldsmith_kernel::{DoubleDouble, Real};
 
 use super::{Extent, Point};
 
+/// The innermost stable circular orbit counts as bound, however its radius was rounded.
+const MARGINAL: f64 = 1e-12;
+
 /// The semi-latus rectum, the eccentricity and the cosine of the inclination.
 #[derive(Clone, Copy, Debug)]
 pub struct Elements<T> {
@@ -74,7 +77,7 @@ impl Geodesic<DoubleDouble> {
         let inner_roots = [half_sum + half_gap, half_sum - half_gap];
         let horizon = 1.0 + (1.0 - aa).sqrt();
         // A root of a negative number gives NaN, which fails each of these.
-        let is_bound = [binding, total_momentum, periapsis - horizon, periapsis - inner_roots[0]]
+        let is_bound = [binding, total_momentum, periapsis - horizon, periapsis - inner_roots[0] + MARGINAL]
             .iter()
             .all(|margin| margin.to_f64() > 0.0);
         is_bound.then_some(Self { spin: a, elements, energy, total_momentum, carter_constant, inner_roots })
@@ -127,7 +130,9 @@ impl<T: Real> Geodesic<T> {
         let Self { spin: a, elements: Elements { p, e, .. }, energy, inner_roots: [r3, r4], .. } = *self;
         let momentum = self.angular_momentum();
         let r = p / (e * phase.cos() + 1.0);
-        let phase_dot = p / r * (self.binding() * (r - r3) * (r - r4) / (-e * e + 1.0)).sqrt();
+        // On that orbit r = r₃, and the phase all but stands still.
+        let phase_dot =
+            p / r * (self.binding() * ((r - r3).abs() + 1e-40) * (r - r4) / (-e * e + 1.0)).sqrt();
         let r_dot = e * r * r * phase.sin() * phase_dot / p;
         let (ring, excess) = (r * r + a * a, momentum - a * energy);
         let w = (r * r + self.carter_constant + excess * excess) / (energy * ring - a * momentum - r_dot);
@@ -164,10 +169,12 @@ impl<T: Real> Geodesic<T> {
 impl Geodesic<f64> {
     /// From means over each phase, for which the trapezoidal rule converges geometrically.
     pub fn frequencies(&self) -> Frequencies {
-        const POINTS: usize = 1024;
+        let Elements { p, e, .. } = self.elements;
+        // Near the separatrix, the orbit lingers at periapsis.
+        let points = if p / (1.0 + e) - self.inner_roots[0] < 0.01 { 32768 } else { 1024 };
         let integrate = |integrands: &dyn Fn(f64) -> [f64; 3]| {
-            let values = (0..POINTS).map(|point| integrands(TAU * (point as f64 + 0.5) / POINTS as f64));
-            values.fold([0.0; 3], |sums, values| [0, 1, 2].map(|k| sums[k] + values[k] / POINTS as f64))
+            let values = (0..points).map(|point| integrands(TAU * (point as f64 + 0.5) / points as f64));
+            values.fold([0.0; 3], |sums, values| [0, 1, 2].map(|k| sums[k] + values[k] / points as f64))
         };
         let [radial_period, radial_time, radial_azimuth] = integrate(&|phase| {
             let part = self.radial(phase);

@@ -27,6 +27,7 @@ fn each_mistake_in_an_orbit_is_named() {
         (&["orbit.e=-0.1"], "negative"),
         // 6 + 2e, and the innermost stable circular orbits of Bardeen, Press and Teukolsky.
         (&["spin=0", "orbit={ p = 6.5, e = 0.5 }"], "separatrix is at p = 7"),
+        (&["spin=0", "orbit={ p = 6.2, e = 0.1 }"], "p must be above 6.20001"),
         (&["orbit.p=2"], "separatrix is at p = 2.320883"),
         (&["orbit.x=-1"], "separatrix is at p = 8.717352"),
         (&["orbit.p=0"], "plunges"),
@@ -105,11 +106,12 @@ fn each_mistake_in_a_worldline_is_named() {
 }
 
 #[test]
-fn only_a_few_modes_prefer_the_cpu() {
-    let is_cpu = |spins: usize| {
-        let (case, _) =
-            Folder::new().case(&format!("spin = {:?}\npulse.l = 2", vec![0.5; spins]), &[]).unwrap();
+fn only_a_few_short_modes_prefer_the_cpu() {
+    let is_cpu = |spins: usize, duration: f64| {
+        let (case, _) = Folder::new()
+            .case(&format!("spin = {:?}\npulse.l = 2\nduration = {duration}", vec![0.5; spins]), &[])
+            .unwrap();
         Teukolsky.is_faster_on_cpu(&case, Precision::F64, 16)
     };
-    assert!(is_cpu(1) && !is_cpu(500));
+    assert!(is_cpu(1, 200.0) && !is_cpu(500, 200.0) && !is_cpu(1, 1e5));
 }

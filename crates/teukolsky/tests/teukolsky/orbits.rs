@@ -38,6 +38,18 @@ fn every_orbit_has_its_constants_and_frequencies() {
 }
 
 #[test]
+fn the_innermost_stable_orbit_has_its_published_flux() {
+    let text = "spin = 0\norbit.p = 6\nm = 2\nduration = 700\ngrid = { l_max = 2, intervals = 159 }";
+    let outcome = Folder::new().run(text, &[]);
+    let (case, mut score) = (&outcome.summary["results"]["cases"][0], Score::default());
+    score.add("frequency", case["orbit"]["omega_phi"].as_f64().unwrap() * 6f64.powf(1.5) - 1.0, 1e-12);
+    // l = m = 2 with its mirror image (Fujita and Tagoshi 2004), to the accuracy of so coarse a grid.
+    score.add("flux", case["flux"]["energy"].as_f64().unwrap() / 7.3475639e-4 - 1.0, 1e-4);
+    score.finish();
+    assert!(outcome.summary["warnings"].to_string().contains("the highest harmonic still matters"));
+}
+
+#[test]
 fn the_source_keeps_thirty_digits() {
     let mut score = Score::default();
     let device = crate::device();
