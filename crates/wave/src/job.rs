@@ -6,7 +6,7 @@ use fieldsmith_study::units::{Length, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
 use crate::model::Model;
-use crate::output::{Records, SnapshotPlan, Snapshots, draw_setup, save_traces};
+use crate::output::{Comparison, Records, SnapshotPlan, Snapshots, draw_setup, exports, gates, save_traces};
 use crate::simulation::Simulation;
 use crate::survey::Survey;
 
@@ -14,6 +14,7 @@ pub struct WaveJob {
     survey: Survey,
     snapshots: SnapshotPlan,
     records: Records,
+    comparison: Option<Comparison>,
 }
 
 impl WaveJob {
@@ -21,7 +22,10 @@ impl WaveJob {
         let mut model = Model::new(case, context)?;
         let snapshots = SnapshotPlan::new(&mut model)?;
         let records = Records::new(&model, snapshots.shot, context)?;
-        Ok(Self { survey: Survey::of(model, context)?, snapshots, records })
+        gates::read(&mut model)?;
+        exports::check(&model, &records, context)?;
+        let comparison = Comparison::new(&mut model, case, context)?;
+        Ok(Self { survey: Survey::of(model, context)?, snapshots, records, comparison })
     }
 }
 
@@ -55,11 +59,12 @@ impl Job for WaveJob {
             results.row("Absorbers", absorbers);
         }
         mesh.specimen.describe(results);
+        self.comparison.iter().for_each(|comparison| comparison.describe(results));
         draw_setup(model, self.snapshots.view, results)
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let Self { mut survey, snapshots, mut records } = *self;
+        let Self { mut survey, snapshots, mut records, comparison } = *self;
         results.set("cells", survey.cells());
         results.set("steps", survey.steps());
         results.set("time_step", survey.model.time_step);
@@ -85,9 +90,10 @@ impl Job for WaveJob {
 
         // What a stopped run has recorded is worth keeping too.
         let aimed = survey.aim(records.shown_shot);
-        let saved = records.shown.iter().try_for_each(|traces| save_traces(traces, &survey.model, results));
+        let saved = save_traces(&survey.model, &records, results);
         let drawn = snapshots.finish(&survey.model, results);
-        outcome.and(aimed).and(saved).and(drawn)
+        outcome.and(aimed).and(saved).and(drawn)?;
+        comparison.map_or(Ok(()), |comparison| comparison.run(&survey.model, &records, context, results))
     }
 }
 

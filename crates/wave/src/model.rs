@@ -55,12 +55,16 @@ impl Model {
     pub fn of(mut case: Case, file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
         let duration = positive(case.duration.0, "duration")?;
         let (domain, mut specimen, mut palette) = geometry::read(&mut case, file)?;
-        let shots =
-            Shots::read(&mut case, Surroundings { domain: &domain, specimen: &specimen, palette: &palette })?;
+        let shots = Shots::read(
+            &mut case,
+            file,
+            Surroundings { domain: &domain, specimen: &specimen, palette: &palette },
+        )?;
         let first = shots.transducers(0);
         let transducers =
             [first.clone(), shots.transducers(shots.count / 2), shots.transducers(shots.count - 1)].concat();
-        let frequencies = transducers.iter().filter_map(|sender| Some(sender.pulse?.wavelet.frequency));
+        let frequencies =
+            transducers.iter().filter_map(|sender| Some(sender.pulse.as_ref()?.wavelet.frequency));
         let frequencies: Vec<f64> = frequencies.collect();
         palette.apply_losses(&mut case, &frequencies)?;
 

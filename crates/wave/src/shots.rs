@@ -1,14 +1,15 @@
 //! The shots of a case: where its transducers are in each, and what they send.
 
-use fieldsmith_study::Diagnostic;
+use fieldsmith_study::{CaseFile, Diagnostic};
 
 use crate::case::Case;
-use crate::domain::{Bounds, Domain};
+use crate::domain::{Bounds, Domain, Point};
 use crate::material::Label;
 use crate::medium::Census;
 use crate::mesh::Mesh;
+use crate::signal::Wavelet;
 use crate::transducers::{
-    self, Array, BEAM, Coupling, Scan, Surroundings, Trace, Transducer, couple, holder,
+    self, Array, BEAM, Coupling, Motion, Scan, Sense, Surroundings, Trace, Transducer, couple, holder,
 };
 
 pub const MOST_SHOTS: usize = 10_000;
@@ -25,13 +26,22 @@ pub struct Shots {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// What records one trace.
+pub struct Listener {
+    pub name: String,
+    pub position: Point,
+    pub is_pressure: bool,
+    /// What it sends itself.
+    pub wavelet: Option<Wavelet>,
+}
+
 impl Shots {
     /// Reads all that sends or listens, and fills in their defaults.
-    pub fn read(case: &mut Case, around: Surroundings) -> Result<Self, Diagnostic> {
+    pub fn read(case: &mut Case, file: &CaseFile, around: Surroundings) -> Result<Self, Diagnostic> {
         let domain = around.domain;
         let scan = case.scan.as_mut().map(|scan| Scan::read(scan, domain)).transpose()?;
         let transducers::Listed { transducers, array, warnings } =
-            transducers::read(case, around, scan.as_ref())?;
+            transducers::read(case, file, around, scan.as_ref())?;
         let firings = array.as_ref().map_or(1, Array::shots);
         if let Some(scan) = &scan {
             scan.check(&transducers)?;
@@ -73,6 +83,76 @@ impl Shots {
             all.iter_mut().for_each(|transducer| scan.carry(transducer, shot));
         }
         all
+    }
+
+    /// In the order of a shot's traces.
+    pub fn listeners(&self, shot: usize) -> Vec<Listener> {
+        let listener = |Transducer { name, position, sense, pulse, .. }| {
+            let wavelet = pulse.map(|pulse| pulse.wavelet);
+            Some(Listener { name: name?, position, is_pressure: sense == Sense::Pressure, wavelet })
+        };
+        let mut all: Vec<Listener> = self.transducers(shot).into_iter().filter_map(listener).collect();
+        if let Some(array) = self.array.as_ref().filter(|array| !array.laws.is_empty()) {
+            let count = array.elements.len();
+            let position = [0, 1, 2]
+                .map(|axis| all[..count].iter().map(|own| own.position[axis]).sum::<f64>() / count as f64);
+            let wavelet = array.pulse.as_ref().map(|pulse| pulse.wavelet.later(array.lead()));
+            all.insert(count, Listener { name: BEAM.to_owned(), position, is_pressure: false, wavelet });
+        }
+        all
+    }
+
+    /// The first of a shot's senders. An array that fires by a law counts as one.
+    fn first_sender(&self, shot: usize) -> (Point, Option<Wavelet>) {
+        let beam = self.listeners(shot).into_iter().find(|own| self.array.is_some() && own.name == BEAM);
+        let senders = self
+            .transducers(shot)
+            .into_iter()
+            .map(|own| (own.position, own.pulse.map(|pulse| pulse.wavelet)));
+        let mut all = beam.map(|beam| (beam.position, beam.wavelet)).into_iter().chain(senders);
+        all.find(|sender| sender.1.is_some()).unwrap_or_default()
+    }
+
+    pub fn sender(&self, shot: usize) -> Point {
+        self.first_sender(shot).0
+    }
+
+    /// When the pulse's peak leaves the first sender.
+    pub fn time_zero(&self) -> f64 {
+        self.first_sender(0).1.map_or(0.0, |wavelet| wavelet.peak_time)
+    }
+
+    /// When every sender has fallen silent. The sum by a law delays the last element's pulse once more.
+    pub fn pulse_end(&self) -> f64 {
+        let pulses = self.transducers(0).into_iter().filter_map(|own| own.pulse);
+        let end =
+            pulses.map(|pulse| pulse.wavelet.peak_time + pulse.wavelet.half_length()).fold(0.0, f64::max);
+        let delays = self.array.iter().flat_map(|array| &array.laws).flat_map(|law| &law.delays);
+        let latest = delays.fold(0.0, |latest: f64, &delay| latest.max(delay));
+        let half_length = self.first_sender(0).1.map_or(0.0, |wavelet| wavelet.half_length());
+        end.max(self.time_zero() + 2.0 * latest + half_length)
+    }
+
+    /// The `position` in a shot of the first thing that a scan moves; without a scan, that of the sender.
+    pub fn place(&self, shot: usize) -> Point {
+        let first = self
+            .scan
+            .as_ref()
+            .and_then(|scan| Some((scan, self.transducers.iter().position(|own| scan.moves(own))?)));
+        let Some((scan, number)) = first else { return self.sender(shot) };
+        let mut own = self.transducers[number].clone();
+        own.position =
+            self.array.as_ref().filter(|_| number == 0).map_or(own.position, |array| array.position);
+        scan.carry(&mut own, shot);
+        own.holder.map_or(own.position, |holder| holder.surface.point)
+    }
+
+    /// How far a radial scan has turned in a shot, or else the angle of an array's beam.
+    pub fn angle(&self, shot: usize) -> Option<f64> {
+        match self.scan.as_ref().map(|scan| scan.motion) {
+            Some(Motion::Radial { angle, .. }) => Some(shot as f64 * angle),
+            _ => Some(self.array.as_ref()?.law(shot)?.ray?.angle),
+        }
     }
 
     /// What to paint over the specimen for the transducers of a shot.

@@ -207,7 +207,7 @@ fn partial_contact(Coupling { transducer, contact, .. }: &Coupling) -> Option<Di
 }
 
 fn clipped_pulse(Coupling { transducer, .. }: &Coupling, duration: f64) -> Option<Diagnostic> {
-    let wavelet = transducer.pulse?.wavelet;
+    let wavelet = &transducer.pulse.as_ref()?.wavelet;
     let peak = format!("its signal peaks at {}", Time(wavelet.peak_time));
     if wavelet.peak_time > duration {
         return Some(Diagnostic::warning("the run ends before a signal peaks").at(&transducer.path, peak));

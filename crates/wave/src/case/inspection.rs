@@ -159,3 +159,35 @@ pub enum ScanKind {
     /// A circle in the x-z plane.
     Radial,
 }
+
+/// A span of time in which the strongest arrival of each trace is measured.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    /// What the results call it. By default `gate1`, `gate2` and so on.
+    pub name: Option<String>,
+    /// When it opens and closes, on the clock of the traces.
+    pub time: [Time; 2],
+    /// The fraction of its peak at which a wave has arrived. Default 0.5.
+    pub threshold: Option<f64>,
+}
+
+/// Runs the case again on a second grid, and reports how much each trace changes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Comparison {
+    /// How many times finer that grid is; below 1 it is coarser. Default 2.
+    pub refinement: Option<f64>,
+}
+
+/// The further formats in which traces can be saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceFormat {
+    /// `traces.npz`, for NumPy.
+    Npz,
+    /// `traces.mat`, for MATLAB.
+    Mat,
+    /// `traces.sgy`: SEG-Y of revision 2.
+    Segy,
+}

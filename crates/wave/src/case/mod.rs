@@ -11,8 +11,8 @@ mod transducers;
 use std::collections::BTreeMap;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::{Length, Time};
+use fieldsmith_study::units::{Frequency, Length, Time};
+use fieldsmith_study::{Diagnostic, FileRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ pub struct Case {
     #[serde(default)]
     pub boundaries: Boundaries,
     /// What drives the sources and probes that have no signal of their own.
-    pub signal: Option<Signal>,
+    pub signal: Option<FileRef<Signal>>,
     /// Forces, explosions and pressures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
@@ -59,6 +59,11 @@ pub struct Case {
     pub array: Option<Array>,
     /// Repeats the case with its transducers moved on each time.
     pub scan: Option<Scan>,
+    /// Spans of time in which to measure every trace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Gate>,
+    /// Runs the case again on a second grid, and reports how much each trace changes.
+    pub comparison: Option<Comparison>,
     /// The most shots to run at once. By default, as many as suit the device. The answer is the same.
     pub shots_per_batch: Option<usize>,
     /// Snapshots of the wave field, and the form of the traces.
@@ -84,6 +89,11 @@ pub struct Output {
     pub volume: Option<bool>,
     /// Of several shots, the one that snapshots and A-scans show, counted from 0. By default, the middle one.
     pub shot: Option<usize>,
+    /// Filters the traces and samples them at this rate. By default they have a sample for every step.
+    pub sample_rate: Option<Frequency>,
+    /// Further formats to save the traces in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<TraceFormat>,
 }
 
 /// What a snapshot can show.

@@ -1,8 +1,11 @@
 //! The keys of what sends and receives waves.
 
+use std::path::PathBuf;
+
+use fieldsmith_study::FileRef;
 use fieldsmith_study::units::{Angle, Frequency, Length, Time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Apodisation, AxisName, DriveKind, WaveKind, Wedge};
 
@@ -10,18 +13,27 @@ pub(super) fn one() -> f64 {
     1.0
 }
 
+/// A bare name reaches `file` as text, which would not pass for an option.
+fn some_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
+    PathBuf::deserialize(deserializer).map(Some)
+}
+
 /// A pulse.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Signal {
-    /// Its form.
-    #[serde(default)]
-    pub shape: SignalShape,
-    /// Its centre frequency.
-    pub frequency: Frequency,
+    /// Its form. Default `ricker`.
+    pub shape: Option<SignalShape>,
+    /// Or else a measured pulse: a table with a column of times and one of values.
+    #[serde(default, deserialize_with = "some_path")]
+    pub file: Option<PathBuf>,
+    /// The unit of those times, such as "1 us". By default that in their heading, or else a second.
+    pub time_unit: Option<Time>,
+    /// Its centre frequency. That of a file is found from its spectrum.
+    pub frequency: Option<Frequency>,
     /// For a Gaussian burst, the periods in which its envelope exceeds half its peak. Default 2.
     pub cycles: Option<f64>,
-    /// The time of its peak. By default, just late enough for it to start from rest.
+    /// The time of its peak. By default, just late enough for it to start from rest, or as in its file.
     pub delay: Option<Time>,
     /// A factor on it, in the SI unit of the source that it drives.
     #[serde(default = "one")]
@@ -67,7 +79,7 @@ pub struct Source {
     #[serde(default)]
     pub delay: Time,
     /// Its own signal, in place of the case's.
-    pub signal: Option<Signal>,
+    pub signal: Option<FileRef<Signal>>,
 }
 
 /// The kinds of source.
@@ -124,7 +136,7 @@ pub struct Probe {
     #[serde(default)]
     pub delay: Time,
     /// Its own signal, in place of the case's.
-    pub signal: Option<Signal>,
+    pub signal: Option<FileRef<Signal>>,
 }
 
 /// Records a trace at a point, or the mean over an aperture at constant z.

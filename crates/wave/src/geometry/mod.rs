@@ -155,7 +155,8 @@ impl Specimen {
             .flat_map(|image| &image.materials)
             .map(|(&label, &bounds)| (label, bounds, 1.0));
         let shapes = self.shapes.iter().map(|(shape, label)| (*label, shape.bounds, 1.0));
-        let shapes = shapes.chain(self.fixtures.iter().map(|&(bounds, label)| (label, bounds, 1.0)));
+        // A beam only cuts the corner of its wedge, and what goes farther is lost.
+        let shapes = shapes.chain(self.fixtures.iter().map(|&(bounds, label)| (label, bounds, 0.25)));
         let mut reaches = BTreeMap::new();
         let concrete = self.concrete.iter().flat_map(Concrete::shares);
         for (label, bounds, share) in everywhere.into_iter().chain(pixels).chain(concrete).chain(shapes) {

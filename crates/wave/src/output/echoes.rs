@@ -16,7 +16,7 @@ pub struct Echo {
 
 /// The strongest arrivals after the pulse, in order of time. Each is the largest value within the length of
 /// the pulse around it, so the side lobes of one are not taken for another.
-pub fn find(times: &[f64], values: &[f64], pulse: Wavelet) -> Vec<Echo> {
+pub fn find(times: &[f64], values: &[f64], pulse: &Wavelet) -> Vec<Echo> {
     let reach = pulse.half_length();
     let size = |sample: usize| values[sample].abs();
     let is_largest_nearby = |&sample: &usize| {
@@ -41,25 +41,17 @@ pub fn find(times: &[f64], values: &[f64], pulse: Wavelet) -> Vec<Echo> {
 
 #[cfg(test)]
 mod tests {
-    use fieldsmith_study::units::Frequency;
-
     use super::*;
-    use crate::case::{Signal, SignalShape};
+    use crate::case::SignalShape;
+    use crate::signal::tests::wavelet_of;
 
     #[test]
     fn each_arrival_counts_once_and_faint_or_unfinished_ones_not_at_all() {
-        let mut signal = Signal {
-            shape: SignalShape::Ricker,
-            frequency: Frequency(1.0),
-            cycles: None,
-            delay: None,
-            amplitude: 1.0,
-        };
-        let pulse = Wavelet::new(&mut signal, "signal").unwrap();
+        let pulse = wavelet_of(SignalShape::Ricker, 1.0);
         let arrivals = [(0.0, 1.0), (4.0, -0.1), (8.0, 0.5), (12.0, 0.01), (18.6, 0.9)];
         let times: Vec<f64> = (0..=1280).map(|sample| f64::from(sample) / 64.0).collect();
         let trace = |&time: &f64| arrivals.iter().map(|(delay, size)| size * pulse.at(time - delay)).sum();
-        let echoes = find(&times, &times.iter().map(trace).collect::<Vec<f64>>(), pulse);
+        let echoes = find(&times, &times.iter().map(trace).collect::<Vec<f64>>(), &pulse);
         let found: Vec<_> = echoes.iter().map(|echo| (echo.time, echo.decibels.round())).collect();
         assert_eq!(found, [(5.5, -20.0), (9.5, -6.0)]);
     }

@@ -1,11 +1,14 @@
 //! The traces of all shots. They go to disk as each batch finishes, and stay in memory as singles for what is
 //! made of them afterwards.
 
+use fieldsmith_formats::signal::Filter;
 use fieldsmith_formats::{append_npy, write_npy};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::{Context, Diagnostic, Error, Results};
 use rayon::prelude::*;
 
+use super::sampling::Sampling;
+use crate::case::{Case, inapplicable};
 use crate::model::Model;
 use crate::transducers::Traces;
 
@@ -14,9 +17,12 @@ const MOST_SAMPLES: usize = 1 << 30;
 const TRACES: &str = "traces.npy";
 
 pub struct Records {
+    pub sampling: Sampling,
+    /// Those of `sampling`, or fewer if a lone shot was stopped.
     pub times: Vec<f64>,
     /// Of each receiver.
     pub names: Vec<String>,
+    pub units: Vec<&'static str>,
     /// As `[shot, receiver, sample]`.
     pub values: Vec<f32>,
     pub shown_shot: usize,
@@ -29,17 +35,65 @@ pub struct Records {
 
 impl Records {
     pub fn new(model: &Model, shown_shot: usize, context: &Context) -> Result<Self, Diagnostic> {
-        let listeners = model.couplings.iter().filter(|coupling| coupling.transducer.name.is_some()).count();
-        let (planned_shots, samples) = (model.shots.count, model.steps);
-        if planned_shots * listeners * samples > MOST_SAMPLES {
+        let (sampling, listeners) = (Sampling::read(model, context)?, model.shots.listeners(0));
+        let (planned_shots, samples, count) = (model.shots.count, sampling.samples, listeners.len());
+        if planned_shots * count * samples > MOST_SAMPLES {
             return Err(Diagnostic::error(format!("the traces would hold more than {MOST_SAMPLES} samples"))
                 .at(
                     "duration",
-                    format!("this is {samples} samples of {listeners} traces in {planned_shots} shots"),
-                ));
+                    format!("this is {samples} samples of {count} traces in {planned_shots} shots"),
+                )
+                .help("give an `output.sample_rate` that needs fewer"));
         }
-        let (times, names, values, precision) = (Vec::new(), Vec::new(), Vec::new(), context.precision);
-        Ok(Self { times, names, values, shown_shot, shown: None, shots: 0, planned_shots, precision })
+        let Case { gates, comparison, output, .. } = &model.case;
+        for (key, is_given) in [
+            ("gates", !gates.is_empty()),
+            ("comparison", comparison.is_some()),
+            ("output.traces", !output.traces.is_empty()),
+            ("output.sample_rate", output.sample_rate.is_some()),
+        ] {
+            inapplicable(is_given && count == 0, key, "nothing records a trace")?;
+        }
+        Ok(Self {
+            sampling,
+            times: Vec::new(),
+            units: listeners.iter().map(|listener| if listener.is_pressure { "Pa" } else { "m/s" }).collect(),
+            names: listeners.into_iter().map(|listener| listener.name).collect(),
+            values: Vec::new(),
+            shown_shot,
+            shown: None,
+            shots: 0,
+            planned_shots,
+            precision: context.precision,
+        })
+    }
+
+    pub fn trace(&self, shot: usize, receiver: usize) -> &[f32] {
+        &self.values[(shot * self.names.len() + receiver) * self.times.len()..][..self.times.len()]
+    }
+
+    /// What gives the envelopes of its traces.
+    pub fn filter(&self) -> Filter {
+        Filter::new(self.times.len(), self.sampling.interval, None)
+    }
+
+    /// The first sample after the senders have fallen silent, or 0 if they never do.
+    pub fn after_pulse(&self, model: &Model) -> usize {
+        let end = model.shots.pulse_end();
+        self.times.iter().position(|&time| time >= end).unwrap_or(0)
+    }
+
+    /// The receivers that reports show of a shot. Of an array that is only its sum, or the element that sends.
+    pub fn featured(&self, model: &Model, shot: usize) -> Vec<usize> {
+        let array = model.shots.array.as_ref();
+        let sender = array.filter(|array| array.laws.is_empty()).map(|array| shot % array.shots());
+        sender.into_iter().chain(array.map_or(0, |array| array.elements.len())..self.names.len()).collect()
+    }
+
+    /// What to call one of those over all shots.
+    pub fn featured_name(&self, model: &Model, place: usize) -> &str {
+        let [first, second] = [0, 1].map(|shot| self.featured(model, shot)[place]);
+        if first == second { &self.names[first] } else { "the element that sends" }
     }
 
     /// How many have finished.
@@ -52,11 +106,12 @@ impl Records {
     }
 
     /// Takes the next shots.
-    pub fn add(&mut self, mut shots: Vec<Traces>, results: &mut Results) -> Result<(), Error> {
+    pub fn add(&mut self, shots: Vec<Traces>, results: &mut Results) -> Result<(), Error> {
+        let mut shots: Vec<Traces> =
+            shots.into_par_iter().map(|traces| self.sampling.apply(traces)).collect();
         let (first, start) = (self.shots, self.values.len());
         if first == 0 {
             self.times = shots[0].times.clone();
-            self.names = shots[0].columns.iter().map(|trace| trace.name.clone()).collect();
             self.values.reserve_exact(self.planned_shots * self.names.len() * self.times.len());
         }
         self.shots += shots.len();

@@ -253,7 +253,7 @@ impl Senders {
     fn group(transducers: &[Transducer]) -> Vec<Self> {
         let (listeners, mut groups) = (Listeners::around(transducers), Vec::<Self>::new());
         for sender in transducers {
-            let Some(wavelet) = sender.pulse.map(|pulse| pulse.wavelet) else { continue };
+            let Some(wavelet) = sender.pulse.as_ref().map(|pulse| &pulse.wavelet) else { continue };
             let own = Self {
                 centre: wavelet.frequency,
                 effective: wavelet.effective_frequency(),

@@ -25,6 +25,8 @@ pub struct Array {
     pub elements: Vec<(Point, Point)>,
     pub element_sizes: [f64; 2],
     pub is_ring: bool,
+    /// As the case gives it.
+    pub position: Point,
     pub pulse: Option<Pulse>,
     pub path: Path,
     /// One for each shot; none in a full matrix capture.
@@ -126,7 +128,7 @@ impl Reader<'_> {
         }
         let centres: Vec<Point> = elements.iter().map(|element| element.0).collect();
         let laws = path.laws(given, &centres, self.around)?;
-        Ok((Array { elements, element_sizes, is_ring, pulse, path, laws }, transducers))
+        Ok((Array { elements, element_sizes, is_ring, position: centre, pulse, path, laws }, transducers))
     }
 
     fn element_sizes(&self, given: &mut case::Array, pitch: f64) -> Result<[f64; 2], Diagnostic> {

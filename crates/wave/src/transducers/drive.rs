@@ -19,7 +19,7 @@ use crate::signal::Wavelet;
 const MOST_SAMPLES: usize = 1 << 28;
 
 /// The way that a force changes with time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct History {
     pub wavelet: Wavelet,
     pub is_integrated: bool,
@@ -28,7 +28,7 @@ pub struct History {
 impl History {
     /// Its values at whole steps. The integral is in units of the step, and is summed at half steps, as a
     /// stored stress would sum it.
-    pub fn samples(self, time_step: f64) -> impl Iterator<Item = f64> {
+    pub fn samples(&self, time_step: f64) -> impl Iterator<Item = f64> {
         (0_u32..).map(f64::from).scan(0.0, move |sum, step| {
             Some(match self.is_integrated {
                 true => std::mem::replace(sum, *sum + self.wavelet.at((step + 0.5) * time_step)),
@@ -160,9 +160,9 @@ fn kicks(
     let mut histories = Vec::new();
     let mut kicks: BTreeMap<Face, BTreeMap<usize, f64>> = BTreeMap::new();
     for coupling in couplings {
-        let Some(pulse) = coupling.transducer.pulse else { continue };
-        let history = History { wavelet: pulse.wavelet, is_integrated: !coupling.centres.is_empty() };
-        let number = histories.iter().position(|&other| other == history).unwrap_or_else(|| {
+        let Some(pulse) = &coupling.transducer.pulse else { continue };
+        let history = History { wavelet: pulse.wavelet.clone(), is_integrated: !coupling.centres.is_empty() };
+        let number = histories.iter().position(|other| *other == history).unwrap_or_else(|| {
             histories.push(history);
             histories.len() - 1
         });

@@ -21,6 +21,7 @@ use fieldsmith_kernel::Axis;
 pub use self::array::{Array, BEAM};
 pub use self::coupling::Coupling;
 pub use self::drive::Drive;
+pub use self::law::Ray;
 use self::reader::Reader;
 pub use self::reader::{Listed, read, refuse_outside};
 pub use self::recording::{Recorder, Recording, Trace, Traces};
@@ -64,7 +65,7 @@ pub enum Aperture {
 }
 
 /// What a transducer sends.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Pulse {
     pub wavelet: Wavelet,
     pub amplitude: f64,

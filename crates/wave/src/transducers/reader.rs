@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
 use fieldsmith_study::units::{Length, Time};
+use fieldsmith_study::{CaseFile, Diagnostic};
 
 use super::mounting::Keys;
 use super::{Aperture, Array, Motion, Pulse, Role, Scan, Sense, Surroundings, Transducer};
@@ -20,11 +20,17 @@ pub struct Listed {
 }
 
 /// Reads all that the case lists, and fills in their defaults.
-pub fn read(case: &mut Case, around: Surroundings, scan: Option<&Scan>) -> Result<Listed, Diagnostic> {
-    let shared = case.signal.as_mut().map(|signal| read_signal(signal, "signal")).transpose()?;
+pub fn read(
+    case: &mut Case,
+    file: &CaseFile,
+    around: Surroundings,
+    scan: Option<&Scan>,
+) -> Result<Listed, Diagnostic> {
+    let shared = case.signal.as_mut().map(|signal| read_signal(signal, file, "signal")).transpose()?;
     let mut reader = Reader {
         domain: around.domain,
         around,
+        file,
         scan,
         shared,
         is_shared_used: false,
@@ -54,12 +60,19 @@ pub fn read(case: &mut Case, around: Surroundings, scan: Option<&Scan>) -> Resul
         return Err(error
             .at("", "add `[[sources]]`, `[[probes]]` or an `[array]`, with an amplitude that is not zero"));
     }
-    inapplicable(shared.is_some() && !reader.is_shared_used, "signal", "every source and probe has its own")?;
+    inapplicable(
+        reader.shared.is_some() && !reader.is_shared_used,
+        "signal",
+        "every source and probe has its own",
+    )?;
     Ok(Listed { transducers: all, array, warnings: reader.warnings })
 }
 
-fn read_signal(signal: &mut Signal, path: &str) -> Result<Pulse, Diagnostic> {
-    Ok(Pulse { wavelet: Wavelet::new(signal, path)?, amplitude: read_amplitude(signal.amplitude, path)? })
+fn read_signal(signal: &mut Signal, file: &CaseFile, path: &str) -> Result<Pulse, Diagnostic> {
+    Ok(Pulse {
+        wavelet: Wavelet::new(signal, file, path)?,
+        amplitude: read_amplitude(signal.amplitude, path)?,
+    })
 }
 
 fn read_amplitude(amplitude: f64, table: &str) -> Result<f64, Diagnostic> {
@@ -82,6 +95,7 @@ pub fn refuse_outside(position: Point, role: Role, table: &str, domain: &Domain)
 pub(super) struct Reader<'a> {
     pub domain: &'a Domain,
     pub around: Surroundings<'a>,
+    file: &'a CaseFile,
     scan: Option<&'a Scan>,
     shared: Option<Pulse>,
     is_shared_used: bool,
@@ -123,14 +137,14 @@ impl Reader<'_> {
             SourceKind::Pressure => (Sense::Surface, self.face(sizes, &path)?),
         };
         let position = self.position(&source.position, Role::Source, &path)?;
-        let pulse = self.pulse(source.signal.as_mut(), source.amplitude, source.delay, &path)?;
+        let pulse = self.pulse(source.signal.as_deref_mut(), source.amplitude, source.delay, &path)?;
         Ok(Transducer { pulse, ..Transducer::new(Role::Source, path, position, sense, aperture) })
     }
 
     fn probe(&mut self, probe: &mut Probe, path: String) -> Result<Transducer, Diagnostic> {
         let position = self.position(&probe.position, Role::Probe, &path)?;
         let aperture = self.face([probe.width, probe.length, probe.diameter], &path)?;
-        let pulse = self.pulse(probe.signal.as_mut(), probe.amplitude, probe.delay, &path)?;
+        let pulse = self.pulse(probe.signal.as_deref_mut(), probe.amplitude, probe.delay, &path)?;
         let name = self.name(probe.name.as_deref(), &path)?;
         let keys = Keys {
             wave: &mut probe.wave,
@@ -228,8 +242,8 @@ impl Reader<'_> {
         table: &str,
     ) -> Result<Option<Pulse>, Diagnostic> {
         self.is_shared_used |= own.is_none();
-        let own = own.map(|signal| read_signal(signal, &format!("{table}.signal"))).transpose()?;
-        let Some(pulse) = own.or(self.shared) else {
+        let own = own.map(|signal| read_signal(signal, self.file, &format!("{table}.signal"))).transpose()?;
+        let Some(pulse) = own.or_else(|| self.shared.clone()) else {
             let error = Diagnostic::error("the case needs a `signal`").at(table, "nothing drives this");
             let error = error.help("add, say, `signal = { shape = \"ricker\", frequency = \"2 MHz\" }`");
             return if amplitude == 0.0 { Ok(None) } else { Err(error) };

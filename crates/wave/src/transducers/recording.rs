@@ -138,11 +138,11 @@ impl Recording {
 
 /// The part of an explosion that a pressure receiver sees directly.
 fn overlap(mesh: &Mesh, source: &Coupling, receiver: &Coupling, time_step: f64) -> Option<(History, f64)> {
-    let pulse = source.transducer.pulse?;
+    let pulse = source.transducer.pulse.as_ref()?;
     let shared: f64 =
         receiver.centres.iter().filter_map(|(cell, weight)| Some(weight * source.centres.get(cell)?)).sum();
     let factor = shared * pulse.amplitude * source.area * time_step / mesh.cell_volume();
-    (factor != 0.0).then_some((History { wavelet: pulse.wavelet, is_integrated: true }, factor))
+    (factor != 0.0).then_some((History { wavelet: pulse.wavelet.clone(), is_integrated: true }, factor))
 }
 
 /// The samples of a run so far.

@@ -20,7 +20,7 @@ const VALID: &str = r#"
 
 /// Each entry is assignments split by `;`, the key that must be blamed, and words that must appear.
 #[track_caller]
-fn assert_refused(faults: &[(&str, &str, &str)]) {
+pub fn assert_refused(faults: &[(&str, &str, &str)]) {
     for (assignments, place, cause) in faults {
         let case = case(VALID, &assignments.split(';').collect::<Vec<_>>());
         let error =

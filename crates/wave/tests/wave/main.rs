@@ -1,16 +1,20 @@
 //! The wave solver from outside: against exact answers and laws, with images, and with bad input.
 
 mod absorbers;
+mod arrays;
 mod bad_input;
+mod bad_inspections;
 mod concrete;
 mod cracks;
 mod exact;
 mod fourth_order;
 mod images;
 mod imaging;
+mod inspections;
 mod laws;
 mod maps;
 mod materials;
+mod probes;
 mod results;
 mod schedules;
 mod shots;

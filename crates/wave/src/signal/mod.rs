@@ -1,17 +1,23 @@
 //! The pulses that drive sources.
 
+mod measured;
+
 use std::f64::consts::{LN_2, PI, TAU};
+use std::sync::Arc;
 
-use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::Time;
+use fieldsmith_study::units::{Frequency, Time};
+use fieldsmith_study::{CaseFile, Diagnostic};
 
+use self::measured::Measured;
 use crate::case::{Signal, SignalShape, inapplicable, positive};
 
-/// A pulse of unit amplitude.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A pulse: a formula of unit amplitude, or the values of a file.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Wavelet {
+    /// These two mean nothing if it was measured.
     shape: SignalShape,
     cycles: f64,
+    measured: Option<Arc<Measured>>,
     pub frequency: f64,
     /// When its envelope peaks.
     pub peak_time: f64,
@@ -19,23 +25,39 @@ pub struct Wavelet {
 
 impl Wavelet {
     /// Reads the signal at `path`, and fills in its defaults.
-    pub fn new(signal: &mut Signal, path: &str) -> Result<Self, Diagnostic> {
-        let frequency = positive(signal.frequency.0, &format!("{path}.frequency"))?;
-        let (cycles_path, is_burst) = (format!("{path}.cycles"), signal.shape == SignalShape::GaussianBurst);
+    pub fn new(signal: &mut Signal, case: &CaseFile, path: &str) -> Result<Self, Diagnostic> {
+        let key = |key: &str| format!("{path}.{key}");
+        inapplicable(signal.shape.is_some() && signal.file.is_some(), &key("shape"), "the `file` gives it")?;
+        inapplicable(
+            signal.time_unit.is_some() && signal.file.is_none(),
+            &key("time_unit"),
+            "there is no `file`",
+        )?;
+        let measured =
+            signal.file.clone().map(|name| Measured::read(&name, signal, case, path)).transpose()?;
+        signal.frequency =
+            signal.frequency.or(measured.as_ref().map(|pulse| Frequency(pulse.centre_frequency)));
+        let needed = || {
+            Diagnostic::error("a signal needs `frequency`").at(path, "give its centre frequency, or a `file`")
+        };
+        let frequency = positive(signal.frequency.ok_or_else(needed)?.0, &key("frequency"))?;
+        let shape =
+            if measured.is_some() { SignalShape::default() } else { *signal.shape.get_or_insert_default() };
+
+        let (cycles_path, is_burst) = (key("cycles"), shape == SignalShape::GaussianBurst);
         inapplicable(signal.cycles.is_some() && !is_burst, &cycles_path, "only a `gaussian_burst` has it")?;
         let cycles = if is_burst { positive(*signal.cycles.get_or_insert(2.0), &cycles_path)? } else { 0.0 };
         if is_burst && !(0.1..=1e4).contains(&cycles) {
             let error = Diagnostic::error("`cycles` is out of range");
             return Err(error.at(cycles_path, "it must lie between 0.1 and 10000"));
         }
-        let mut wavelet = Self { shape: signal.shape, cycles, frequency, peak_time: 0.0 };
-        let delay = *signal.delay.get_or_insert(Time(wavelet.half_length()));
-        wavelet = wavelet.delayed(delay, &format!("{path}.delay"))?;
-        Ok(wavelet)
+        let wavelet = Self { shape, cycles, measured: measured.map(Arc::new), frequency, peak_time: 0.0 };
+        let usual = wavelet.measured.as_ref().map_or(wavelet.half_length(), |pulse| pulse.peak_time);
+        wavelet.delayed(*signal.delay.get_or_insert(Time(usual)), &key("delay"))
     }
 
     /// The same pulse, later by the time at `path`.
-    pub fn delayed(self, delay: Time, path: &str) -> Result<Self, Diagnostic> {
+    pub fn delayed(&self, delay: Time, path: &str) -> Result<Self, Diagnostic> {
         if delay.0 < 0.0 {
             return Err(
                 Diagnostic::error("`delay` must not be negative").at(path, "the run starts at time 0")
@@ -44,17 +66,20 @@ impl Wavelet {
         Ok(self.later(delay.0))
     }
 
-    pub fn later(self, delay: f64) -> Self {
-        Self { peak_time: self.peak_time + delay, ..self }
+    pub fn later(&self, delay: f64) -> Self {
+        Self { peak_time: self.peak_time + delay, ..self.clone() }
     }
 
     /// After this time it is exactly zero.
     pub fn end_time(&self) -> f64 {
-        self.peak_time + 4.0 * self.half_length()
+        self.peak_time + self.measured.as_ref().map_or(4.0 * self.half_length(), |pulse| pulse.end())
     }
 
     /// How long before and after its peak it is worth noticing.
     pub fn half_length(&self) -> f64 {
+        if let Some(pulse) = &self.measured {
+            return pulse.half_length;
+        }
         let periods = match self.shape {
             SignalShape::Ricker => 1.5,
             // The envelope is 2^-16 here.
@@ -70,6 +95,9 @@ impl Wavelet {
     /// - Gaussian burst: 2^(-(2 s / n)²) sin(2 pi s), which is odd and so leaves no momentum behind
     /// - raised cosine: (1 + cos(pi s)) cos(2 pi s), for |s| < 1
     pub fn at(&self, time: f64) -> f64 {
+        if let Some(pulse) = &self.measured {
+            return pulse.at(time - self.peak_time);
+        }
         let periods = (time - self.peak_time) * self.frequency;
         if periods.abs() > 4.0 * self.half_length() * self.frequency {
             return 0.0;
@@ -89,13 +117,17 @@ impl Wavelet {
 
     /// Whether so much of it lies before time 0 that it starts with a jolt.
     pub fn is_cut_off(&self) -> bool {
-        let lost = (0..200).map(|sample| self.at(-self.half_length() * f64::from(sample) / 200.0).abs());
-        lost.fold(0.0, f64::max) > 0.01
+        let lost = (1..=200).map(|sample| self.at(-self.half_length() * f64::from(sample) / 200.0).abs());
+        let peak = self.measured.as_ref().map_or(1.0, |pulse| pulse.largest());
+        lost.fold(0.0, f64::max) > 0.01 * peak
     }
 
     /// The frequency of the sine wave that the grid would disperse as much as this pulse. Phase error grows
     /// as f³, so this is the sixth root of the mean of f⁶ over the energy spectrum of a radiated wave.
     pub fn effective_frequency(&self) -> f64 {
+        if let Some(pulse) = &self.measured {
+            return pulse.effective_frequency;
+        }
         // Spectra in terms of r = f / frequency, without their constant factors.
         let spectrum = |r: f64| match self.shape {
             SignalShape::Ricker => r * r * (-r * r).exp(),
@@ -119,15 +151,17 @@ impl Wavelet {
 }
 
 #[cfg(test)]
-mod tests {
-    use fieldsmith_study::units::Frequency;
-
+pub mod tests {
     use super::*;
 
+    pub fn wavelet_of(shape: SignalShape, frequency: f64) -> Wavelet {
+        let cycles = if shape == SignalShape::GaussianBurst { 2.0 } else { 0.0 };
+        let wavelet = Wavelet { shape, cycles, measured: None, frequency, peak_time: 0.0 };
+        wavelet.later(wavelet.half_length())
+    }
+
     fn wavelet(shape: SignalShape) -> Wavelet {
-        let mut signal =
-            Signal { shape, frequency: Frequency(2e6), cycles: None, delay: None, amplitude: 1.0 };
-        Wavelet::new(&mut signal, "signal").unwrap()
+        wavelet_of(shape, 2e6)
     }
 
     #[test]

@@ -1,0 +1,126 @@
+//! The same case on a second grid, and how far each trace moves.
+
+use fieldsmith_formats::plot::{Axis, LinePlot};
+use fieldsmith_study::units::{Length, Time, significant};
+use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, Results, Silent};
+use rayon::prelude::*;
+
+use super::{Records, table};
+use crate::case::Case;
+use crate::model::Model;
+use crate::survey::Survey;
+use crate::transducers::Traces;
+
+/// Nearer to 1 than this, two grids differ by less than either's error.
+const LEAST_RATIO: f64 = 1.1;
+const MOST_RATIO: f64 = 8.0;
+
+pub struct Comparison(Survey);
+
+impl Comparison {
+    pub fn new(model: &mut Model, file: &CaseFile, context: &Context) -> Result<Option<Self>, Diagnostic> {
+        let Some(given) = &mut model.case.comparison else { return Ok(None) };
+        let ratio = *given.refinement.get_or_insert(2.0);
+        if !(LEAST_RATIO..=MOST_RATIO).contains(&ratio.max(ratio.recip())) {
+            let label = "give 1.1 to 8 for a finer grid, or 0.125 to 0.9 for a coarser one";
+            return Err(Diagnostic::error("`refinement` is out of range").at("comparison.refinement", label));
+        }
+        let (mut case, spacing): (Case, _) = (file.parse()?, Length(model.mesh.spacing / ratio));
+        (case.grid.spacing, case.grid.tolerance) = (Some(spacing), None);
+        case.grid.step = case.grid.step.map(|step| Time(step.0 / ratio));
+        // Its warnings would repeat those of the first, or be about a grid that is coarse on purpose.
+        let quiet = Context::new(context.device, context.precision, &Silent);
+        let survey = Model::of(case, file, &quiet).and_then(|second| Survey::of(second, &quiet));
+        let survey = survey.map_err(|error| {
+            error.note(format!("that is on the second grid of `comparison`, of {spacing}"))
+        })?;
+        Ok(Some(Self(survey)))
+    }
+
+    pub fn describe(&self, results: &mut Results) {
+        let (survey, spacing) = (&self.0, Length(self.0.model.mesh.spacing));
+        results.row(
+            "Second grid",
+            format!("{} cells of {spacing}, for {} steps", survey.cells(), survey.steps()),
+        );
+    }
+
+    pub fn run(
+        self,
+        model: &Model,
+        records: &Records,
+        context: &Context,
+        results: &mut Results,
+    ) -> Result<(), Error> {
+        let (Self(mut survey), after_pulse) = (self, records.after_pulse(model));
+        let (mut differences, mut shown) = ([Vec::new(), Vec::new()], None);
+        survey.run(&Vec::from_iter(0..records.shots()), context, |shots, traces| {
+            let traces: Vec<Traces> =
+                traces.into_par_iter().map(|traces| records.sampling.apply(traces)).collect();
+            for (&shot, traces) in shots.iter().zip(traces) {
+                for (receiver, second) in traces.columns.iter().enumerate() {
+                    for (from, all) in [0, after_pulse].into_iter().zip(&mut differences) {
+                        all.push(difference(records.trace(shot, receiver), &second.values, from));
+                    }
+                }
+                if shot == records.shown_shot {
+                    shown = Some(traces);
+                }
+            }
+            Ok(())
+        })?;
+
+        let (spacing, receivers) = (survey.model.mesh.spacing, records.names.len());
+        results.set("comparison.spacing", spacing);
+        let mut columns = Vec::new();
+        for ((key, label), values) in [
+            ("difference", "Change on the second grid"),
+            ("difference_after_pulse", "The same after the pulse"),
+        ]
+        .into_iter()
+        .zip(differences)
+        {
+            table::summarise(&format!("comparison.{key}"), &values, records, results);
+            if let Some(worst) = table::largest(&values) {
+                let (share, name) =
+                    (significant(100.0 * values[worst], 2), &records.names[worst % receivers]);
+                let shot = if records.shots() > 1 {
+                    format!(" in shot {}", worst / receivers)
+                } else {
+                    String::new()
+                };
+                results.row(label, format!("up to {share} %, at {name}{shot}"));
+            }
+            columns.push((key.to_owned(), values));
+        }
+        table::write("comparison.csv", Some(receivers), &columns, results)?;
+
+        let Some((first, second)) = records.shown.as_ref().zip(shown) else { return Ok(()) };
+        let receiver = records.featured(model, records.shown_shot)[0];
+        let up = Axis::si(&records.names[receiver], records.units[receiver]);
+        let plot = LinePlot::new("One trace on two grids", Axis::si("Time", "s"), up)
+            .line(
+                &Length(model.mesh.spacing).to_string(),
+                &first.times[after_pulse..],
+                &first.columns[receiver].values[after_pulse..],
+            )
+            .dashed(
+                &Length(spacing).to_string(),
+                second.times.get(after_pulse..).unwrap_or_default(),
+                second.columns[receiver].values.get(after_pulse..).unwrap_or_default(),
+            );
+        results.figure(
+            "comparison.png",
+            "After the pulse. comparison.csv holds the change in every trace.",
+            plot.png(),
+        )
+    }
+}
+
+/// norm(first - second) over the larger of their norms; 0 if both are silent.
+fn difference(first: &[f32], second: &[f64], from: usize) -> f64 {
+    let pairs = first.iter().zip(second).skip(from).map(|(&first, &second)| (f64::from(first), second));
+    let [change, own, other] =
+        pairs.fold([0.0; 3], |[c, f, s], (a, b)| [c + (a - b) * (a - b), f + a * a, s + b * b]);
+    if change == 0.0 { 0.0 } else { (change / f64::max(own, other)).sqrt() }
+}
