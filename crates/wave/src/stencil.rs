@@ -107,6 +107,11 @@ impl Roughness {
         weight([-1, 0, 1].map(|offset| self.smooth(axis, offset)))
     }
 
+    /// The volume, in cells, that the centre of the cell stands for.
+    pub fn volume(self) -> f64 {
+        Axis::ALL.map(|axis| self.weight(axis)).into_iter().product()
+    }
+
     /// The volume, in cells, whose mass the cell gives to its low (-1) or high (1) face along an axis.
     pub fn half_volume(self, axis: Axis, side: i64) -> f64 {
         let across = Axis::ALL.into_iter().filter(|&other| other != axis).map(|other| self.weight(other));

@@ -31,6 +31,7 @@ pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
     warnings.extend(thinned_image(mesh, size_path));
     warnings.extend(first_few(mesh.palette.doubts.iter().cloned()));
     warnings.extend(rounded_map(mesh));
+    warnings.extend(aimed_into_orthotropy(model));
     for grains in mesh.specimen.concrete.iter().flat_map(|concrete| &concrete.populations) {
         warnings.extend(jammed_grains(grains).into_iter().chain(lost_grains(mesh, grains)));
     }
@@ -132,6 +133,35 @@ fn rounded_map(mesh: &Mesh) -> Option<Diagnostic> {
     )
 }
 
+/// Wedges and delay laws are worked out for one speed.
+fn aimed_into_orthotropy(Model { mesh, couplings, case, .. }: &Model) -> Option<Diagnostic> {
+    let has_law = case.array.as_ref().is_some_and(|array| {
+        array.steering.is_some()
+            || array.sector.is_some()
+            || array.focal_distance.is_some()
+            || array.focus.is_some()
+    });
+    couplings.iter().find_map(|Coupling { transducer, faces, .. }| {
+        let beside =
+            faces.keys().flat_map(|&(cell, axis)| [-1, 0].map(|side| shifted(place_of(cell), axis, side)));
+        let under_array = beside.take_while(|_| has_law && transducer.path.starts_with("array"));
+        let under_wedge = transducer.holder.as_ref().filter(|holder| holder.couplant.is_some());
+        let labels = under_wedge.map(|holder| holder.surface.material).into_iter();
+        let mut materials =
+            labels.chain(under_array.map(|place| mesh.label(place))).map(|label| &mesh.palette[label]);
+        let Material { name, vp, vs, .. } = materials.find(|material| material.orthotropy.is_some())?;
+        let speeds =
+            format!("it is aimed as if P waves always took {} and S waves {}", Speed(*vp), Speed(*vs));
+        let warning =
+            Diagnostic::warning(format!("{name} is orthotropic, so a beam may miss its angle or focus"));
+        Some(
+            warning
+                .at_key(&transducer.path, speeds)
+                .help("snapshots show where it goes, and an array takes `delays` of your own"),
+        )
+    })
+}
+
 fn jammed_grains(grains: &Population) -> Option<Diagnostic> {
     (grains.fraction < 0.98 * grains.wanted).then(|| {
         Diagnostic::warning(format!("not all the {} fit", grains.kind.title.to_lowercase()))
@@ -154,12 +184,12 @@ fn lost_grains(mesh: &Mesh, grains: &Population) -> Option<Diagnostic> {
     })
 }
 
-/// An empty crack echoes alike at any opening. What a filled one lets through depends on it.
+/// A crack that is empty and closed is expected to take a cell.
 fn widened_crack(mesh: &Mesh, shape: &Shape, label: Label, number: usize) -> Option<Diagnostic> {
-    let opening = shape.opening().filter(|_| mesh.palette[label].is_matter())?;
+    let opening = shape.opening().filter(|&opening| opening > 0.0 || mesh.palette[label].is_matter())?;
     (opening < mesh.spacing * (1.0 - 1e-6)).then(|| {
-        let widths = format!("its opening of {} becomes {}", Length(opening), Length(mesh.spacing));
-        Diagnostic::warning("a filled crack is drawn one cell wide")
+        let widths = format!("its width of {} becomes {}", Length(opening), Length(mesh.spacing));
+        Diagnostic::warning("a crack or notch is drawn one cell wide")
             .at(format!("geometry.shapes[{number}]"), widths)
     })
 }

@@ -107,6 +107,8 @@ impl Concrete {
 
         let (mut packing, mut random) =
             (Packing::new(mould.bounds, 0.5 * expected, gap), Random(given.seed.into()));
+        // This keeps grains out of the outermost cells, which probes stand on and absorbers continue.
+        let cover = gap.max(0.25 * smallest);
         let mut tries_left = (MEAN_TRIES * expected) as usize + 100 * MOST_TRIES;
         loop {
             let sizes = recipes.iter_mut().filter_map(|recipe| Some((recipe.next_size(&mould)?, recipe)));
@@ -118,7 +120,7 @@ impl Concrete {
             let (semi_axes, label) = ([0.5 * size * stretch, 0.5 * size / stretch], recipe.population.label);
             let is_placed = (0..MOST_TRIES.min(tries_left)).any(|_| {
                 tries_left -= 1;
-                mould.drop(semi_axes, label, gap, &mut random).is_some_and(|grain| packing.add(grain))
+                mould.drop(semi_axes, label, cover, &mut random).is_some_and(|grain| packing.add(grain))
             });
             recipe.record(mould.share_of(size), is_placed);
         }
@@ -245,11 +247,11 @@ impl Mould {
         self.sizes().map(|side| size / side).product::<f64>() * PI / (2 * self.axes.len()) as f64
     }
 
-    /// A grain at a random angle and place, if at that angle it fits within the faces.
-    fn drop(&self, semi_axes: [f64; 2], label: Label, gap: f64, random: &mut Random) -> Option<Grain> {
+    /// A grain at a random angle and place, if at that angle it fits at some depth below the faces.
+    fn drop(&self, semi_axes: [f64; 2], label: Label, cover: f64, random: &mut Random) -> Option<Grain> {
         let heading = if semi_axes[0] == semi_axes[1] { [1.0, 0.0] } else { random.heading() };
         let mut grain = Grain { center: [0.0; 3], semi_axes, heading, label };
-        let reach = grain.reach(gap);
+        let reach = grain.reach(cover);
         for axis in self.axes.iter().map(|axis| axis.index()) {
             let [low, high] = self.bounds[axis];
             let play = Some(high - low - 2.0 * reach[axis]).filter(|&play| play >= 0.0)?;

@@ -111,7 +111,7 @@ impl Coefficient {
     /// Its value in SI units.
     pub(super) fn of(self, cells: &Neighbourhood, palette: &Palette) -> f64 {
         let (label, roughness) = cells.behind(&[]);
-        let volume = || Axis::ALL.map(|axis| roughness.weight(axis)).into_iter().product::<f64>();
+        let volume = || roughness.volume();
         let around = |a: Axis, b: Axis| [&[][..], &[a], &[b], &[a, b]].map(|axes| cells.behind(axes));
         let edge = |a: Axis, b: Axis| edge_weights(around(a, b).map(|(_, roughness)| roughness), [a, b]);
         match self {

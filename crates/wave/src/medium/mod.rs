@@ -57,8 +57,10 @@ impl Medium {
             return Self { columns, table, rows: None };
         };
         let (mut table, mut rows, mut distinct) = (Vec::new(), HashMap::new(), HashMap::new());
-        for cells in neighbourhoods {
-            let row = row_of(&cells);
+        let batches = neighbourhoods.chunks(1 << 14);
+        let averaged = batches
+            .flat_map(|batch| batch.par_iter().map(|&cells| (cells, row_of(&cells))).collect::<Vec<_>>());
+        for (cells, row) in averaged {
             let (bits, next) = (row.iter().map(|value| value.to_bits()).collect::<Vec<_>>(), distinct.len());
             let number = *distinct.entry(bits).or_insert_with(|| {
                 table.extend(row);

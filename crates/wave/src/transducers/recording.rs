@@ -15,6 +15,7 @@ use super::weighing::Terms;
 use super::{Coupling, Sense, Weighing};
 use crate::batch::Batch;
 use crate::mesh::{Mesh, place_of};
+use crate::stencil::Roughness;
 
 /// 2 GB on the host.
 const MOST_SAMPLES: usize = 1 << 28;
@@ -139,8 +140,12 @@ impl Recording {
 /// The part of an explosion that a pressure receiver sees directly.
 fn overlap(mesh: &Mesh, source: &Coupling, receiver: &Coupling, time_step: f64) -> Option<(History, f64)> {
     let pulse = source.transducer.pulse.as_ref()?;
-    let shared: f64 =
-        receiver.centres.iter().filter_map(|(cell, weight)| Some(weight * source.centres.get(cell)?)).sum();
+    let volume = |cell: &Cell| Roughness::at(mesh, place_of(*cell)).volume();
+    let shared: f64 = receiver
+        .centres
+        .iter()
+        .filter_map(|(cell, weight)| Some(weight * source.centres.get(cell)? / volume(cell)))
+        .sum();
     let factor = shared * pulse.amplitude * source.area * time_step / mesh.cell_volume();
     (factor != 0.0).then_some((History { wavelet: pulse.wavelet.clone(), is_integrated: true }, factor))
 }

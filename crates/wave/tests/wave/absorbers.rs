@@ -78,14 +78,14 @@ fn absorbers_stay_quiet_for_100_000_steps_in_a_half_space_and_a_plate() {
 const FOURTH: [&str; 2] = ["grid.order=4", "grid.step=9e-9"];
 
 #[test]
-#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+#[ignore = "takes five seconds; .ci/run includes it"]
 fn absorbers_stay_quiet_for_100_000_steps_at_fourth_order() {
     assert_stays_quiet("half-space", &[FOURTH[0], FOURTH[1], "boundaries.z_min=free"]);
     assert_stays_quiet("plate", &[FOURTH[0], FOURTH[1], PLATE]);
 }
 
 #[test]
-#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+#[ignore = "takes five seconds; .ci/run includes it"]
 fn absorbers_stay_quiet_for_100_000_steps_in_orthotropic_materials() {
     // A CPML grows in the first two along both axes, and in the last along neither.
     for (name, constants) in [

@@ -131,7 +131,9 @@ fn a_crack_smaller_than_a_cell_stays_and_draws_a_warning() {
     assert!(warned(tiny).contains("spans few cells"));
     let long = "shape = 'crack', vertices = [[0, 0], [1e-3, 0]]";
     assert_eq!(warned(long), "");
-    assert!(warned(&format!("{long}, material = 'steel'")).contains("drawn one cell wide"));
+    for narrow in ["material = 'steel'", "opening = 1e-5"] {
+        assert!(warned(&format!("{long}, {narrow}")).contains("drawn one cell wide"));
+    }
 }
 
 #[test]

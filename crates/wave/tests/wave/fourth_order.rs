@@ -6,7 +6,8 @@ use fieldsmith_formats::write_npy;
 use fieldsmith_kernel::Precision;
 use fieldsmith_wave::verify::{self, ECHO_LIMIT, REFERENCES, ROUNDING_LIMIT, Reference, load, misfit, worst};
 
-use crate::{assert_within, context, peak, run, single};
+use crate::shots::shoot;
+use crate::{assert_within, context, peak, run, single, streamed};
 
 const FOURTH: &str = "grid.order=4";
 
@@ -38,8 +39,9 @@ fn rayleigh_waves_converge_at_third_order_or_better() {
 }
 
 #[test]
-fn fourth_order_beats_second_on_every_2d_reference_case() {
-    for reference in REFERENCES.iter().filter(|reference| reference.name != "green3d_voigt") {
+#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+fn fourth_order_beats_second_on_every_reference_case() {
+    for reference in REFERENCES {
         let spacing = format!("grid.spacing={:e}", 2.0 * reference.spacing);
         let misfit = worst(reference.misfits_with(&[FOURTH, &spacing], &single()).unwrap());
         assert_within(&format!("{} at 2h", reference.name), misfit, reference.coarse_misfit);
@@ -47,17 +49,9 @@ fn fourth_order_beats_second_on_every_2d_reference_case() {
 }
 
 #[test]
-#[ignore = "takes a quarter of a minute; .ci/run includes it"]
-fn fourth_order_beats_second_in_3d() {
-    let reference = reference("green3d_voigt");
-    let spacing = format!("grid.spacing={:e}", 2.0 * reference.spacing);
-    let misfit = worst(reference.misfits_with(&[FOURTH, &spacing], &single()).unwrap());
-    assert_within("green3d_voigt at 2h", misfit, reference.coarse_misfit);
-}
-
-#[test]
+#[ignore = "compiles many kernels; .ci/run includes it"]
 fn automatic_spacing_meets_its_tolerance_at_fourth_order() {
-    // The forecast covers neither staircases nor the lag of viscosity.
+    // The forecast does not cover staircases, and 3-D is dear.
     for reference in
         REFERENCES.iter().filter(|own| !["side_drilled_hole", "green3d_voigt"].contains(&own.name))
     {
@@ -66,15 +60,23 @@ fn automatic_spacing_meets_its_tolerance_at_fourth_order() {
     }
 }
 
+fn assert_laws_hold(dimensions: usize, precision: Precision, limit: f64) {
+    let error = verify::reciprocity_error(dimensions, 4, &context(precision)).unwrap();
+    assert_within(&format!("reciprocity, {dimensions}-D"), error, limit);
+    let energy = verify::energy(dimensions, 4, &context(precision)).unwrap();
+    assert_within(&format!("energy against work, {dimensions}-D"), energy.imbalance, limit);
+    assert_within(&format!("energy drift, {dimensions}-D"), energy.drift, limit);
+}
+
 #[test]
 fn reciprocity_and_energy_hold_at_fourth_order() {
-    for (dimensions, precision, limit) in [(2, Precision::F64, 1e-12), (3, Precision::F32, ROUNDING_LIMIT)] {
-        let error = verify::reciprocity_error(dimensions, 4, &context(precision)).unwrap();
-        assert_within(&format!("reciprocity, {dimensions}-D"), error, limit);
-        let energy = verify::energy(dimensions, 4, &context(precision)).unwrap();
-        assert_within(&format!("energy against work, {dimensions}-D"), energy.imbalance, limit);
-        assert_within(&format!("energy drift, {dimensions}-D"), energy.drift, limit);
-    }
+    assert_laws_hold(2, Precision::F64, 1e-12);
+}
+
+#[test]
+#[ignore = "takes ten seconds; .ci/run includes it"]
+fn reciprocity_and_energy_hold_at_fourth_order_in_3d() {
+    assert_laws_hold(3, Precision::F32, ROUNDING_LIMIT);
 }
 
 const PLATE: &str = r#"
@@ -99,6 +101,19 @@ fn the_face_of_a_void_is_as_good_as_a_free_side() {
         worst(pairs.map(|(a, b)| misfit(&a.values, &b.values))),
         ROUNDING_LIMIT,
     );
+}
+
+#[test]
+fn the_streamed_schedule_gives_the_same_bits_at_fourth_order() {
+    assert_eq!(verify::simulate(PLATE, &[], &streamed()).unwrap(), run(PLATE, &[]));
+}
+
+#[test]
+fn a_shot_is_the_same_in_any_batch_at_fourth_order() {
+    let scan = ["scan={ shots = 3, step = [-3e-4, 0] }", "boundaries.z_max=absorbing"];
+    let [alone, together] = ["shots_per_batch=1", "shots_per_batch=3"]
+        .map(|size| shoot(PLATE, &[scan[0], scan[1], size], &[0, 1, 2], &single()));
+    assert!(alone == together && alone[0] != alone[1]);
 }
 
 #[test]

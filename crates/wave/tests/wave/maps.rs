@@ -6,7 +6,7 @@ use std::path::Path;
 use fieldsmith_formats::write_npy;
 use fieldsmith_wave::verify::{densities, misfit, worst};
 
-use crate::materials::{COLUMN, assert_refused, sample, warnings};
+use crate::materials::{BAR, assert_refused, sample, warnings};
 use crate::{assert_within, case, run};
 
 const SLAB: &str = r#"
@@ -66,11 +66,11 @@ fn a_wave_takes_the_time_that_a_gradient_of_speed_asks() {
     let folder = tempfile::tempdir().unwrap();
     // Constant impedance reflects nothing, so the pulse keeps its shape.
     let speed = |at: usize| 2000.0 + 1e5 * 2e-5 * (at as f64 + 0.5);
-    let vp = save(folder.path(), "vp.npy", &[800, 1], speed);
-    let density = save(folder.path(), "density.npy", &[800, 1], |at| 4e6 / speed(at));
+    let vp = save(folder.path(), "vp.npy", &[1, 800], speed);
+    let density = save(folder.path(), "density.npy", &[1, 800], |at| 4e6 / speed(at));
     let map = format!("geometry={{ map = {{ vp = {vp}, density = {density}, spacing = 2e-5 }} }}");
     for order in ["grid.order=2", "grid.order=4"] {
-        let traces = run(COLUMN, &[&map, order, "duration=1e-5", "sources[0].direction=[0, 1]"]);
+        let traces = run(BAR, &[&map, order, "duration=1e-5", "sources[0].direction=[1, 0]"]);
         let [near, far] = [0, 1].map(|column| {
             let powers = traces.columns[column].values.iter().map(|value| value * value);
             powers.clone().zip(&traces.times).map(|(power, time)| power * time).sum::<f64>()
@@ -99,8 +99,9 @@ fn a_map_may_have_more_values_than_there_are_labels() {
         save(folder.path(), name, &[280, 300], |_| mean * (1.0 + 1e-4 * (random.f64() - 0.5)))
     });
     let map = format!("geometry.map={{ vp = {vp}, vs = {vs}, density = {density}, spacing = 1e-4 }}");
-    let uniform = ["grid.x=[0, 0.03]", "grid.z=[0, 0.028]", "geometry.background=steel"];
-    let error = misfit(&run(SLAB, &[&map]).columns[0].values, &run(SLAB, &uniform).columns[0].values);
+    let step = "grid.step=1e-8";
+    let uniform = [step, "grid.x=[0, 0.03]", "grid.z=[0, 0.028]", "geometry.background=steel"];
+    let error = misfit(&run(SLAB, &[&map, step]).columns[0].values, &run(SLAB, &uniform).columns[0].values);
     assert_within("faint noise against steel", error, 1e-3);
 }
 

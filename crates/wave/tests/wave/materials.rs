@@ -10,18 +10,18 @@ use fieldsmith_wave::verify::{ROUNDING_LIMIT, SPEED_LIMIT, christoffel_error, lo
 
 use crate::{assert_within, case, run, single};
 
-/// One cell wide and periodic, so that a force sends a plane wave.
-pub const COLUMN: &str = r#"
-    duration = "22 us"
+/// One cell thick and periodic, so that a force sends a plane wave along x.
+pub const BAR: &str = r#"
+    duration = "16 us"
     signal.frequency = "1 MHz"
-    grid = { x = [0, "0.02 mm"], z = [0, "16 mm"], spacing = "0.02 mm" }
-    boundaries = { x_min = "periodic", x_max = "periodic" }
+    grid = { x = [0, "16 mm"], z = [0, "0.02 mm"], spacing = "0.02 mm" }
+    boundaries = { z_min = "periodic", z_max = "periodic" }
     materials.resin = { density = 1200, vp = 2700, vs = 1400 }
     geometry.background = "resin"
-    sources = [{ kind = "force", position = [0, "1 mm"], direction = [1, 1] }]
+    sources = [{ kind = "force", position = ["1 mm", 0], direction = [1, 1] }]
     receivers = [
-      { field = "vz", position = [0, "4 mm"] }, { field = "vz", position = [0, "14 mm"] },
-      { field = "vx", position = [0, "4 mm"] }, { field = "vx", position = [0, "14 mm"] },
+      { field = "vx", position = ["4 mm", 0] }, { field = "vx", position = ["14 mm", 0] },
+      { field = "vz", position = ["4 mm", 0] }, { field = "vz", position = ["14 mm", 0] },
     ]
 "#;
 
@@ -62,10 +62,10 @@ fn orthotropic_speeds_are_christoffels() {
 #[test]
 fn isotropic_constants_give_the_isotropic_waves() {
     let block = [
-        "grid={ x = [0, 4e-3], z = [0, 16e-3], spacing = 2e-4 }",
+        "grid={ x = [0, 16e-3], z = [0, 4e-3], spacing = 2e-4 }",
         "boundaries={ default = 'free' }",
         "receivers[0].field=pressure",
-        "geometry.shapes=[{ shape = 'circle', center = [2e-3, 8e-3], radius = 1e-3, material = 'water' }]",
+        "geometry.shapes=[{ shape = 'circle', center = [8e-3, 2e-3], radius = 1e-3, material = 'water' }]",
     ];
     let (p, s) = (1200.0 * 2700_f64.powi(2), 1200.0 * 1400_f64.powi(2));
     let constants = format!(
@@ -73,8 +73,8 @@ fn isotropic_constants_give_the_isotropic_waves() {
         p - 2.0 * s
     );
     let lossy = "materials.resin.qp=40";
-    let orthotropic = run(COLUMN, &[&block[..], &[&constants, lossy]].concat());
-    for (a, b) in orthotropic.columns.iter().zip(run(COLUMN, &[&block[..], &[lossy]].concat()).columns) {
+    let orthotropic = run(BAR, &[&block[..], &[&constants, lossy]].concat());
+    for (a, b) in orthotropic.columns.iter().zip(run(BAR, &[&block[..], &[lossy]].concat()).columns) {
         assert_within("constants against speeds", misfit(&a.values, &b.values), ROUNDING_LIMIT);
     }
 }
@@ -86,25 +86,37 @@ fn the_stable_limit_of_an_orthotropic_material_is_sharp() {
     let limit = 2e-4 / (modulus / 7100.0).sqrt();
     let survives = |share: f64| {
         let grid =
-            format!("grid={{ x = [0, 4e-3], z = [0, 16e-3], spacing = 2e-4, step = {:e} }}", share * limit);
+            format!("grid={{ x = [0, 16e-3], z = [0, 4e-3], spacing = 2e-4, step = {:e} }}", share * limit);
         let mut keys = vec![ZINC, &grid, "boundaries.default=periodic"];
         keys.extend((share > 1.0).then_some("grid.check_stability=false"));
-        load(COLUMN, &keys, &single()).unwrap().finish(&single()).is_ok()
+        load(BAR, &keys, &single()).unwrap().finish(&single()).is_ok()
     };
     assert!(survives(0.995) && !survives(1.005));
 }
 
 #[test]
 fn only_materials_in_which_a_cpml_grows_get_a_sponge() {
-    let cells = |material: &str| load(COLUMN, &[material], &single()).unwrap().cells();
+    let cells = |material: &str| load(BAR, &[material], &single()).unwrap().cells();
     let laminate = "materials.resin={ density = 1580, c11 = 70e9, c33 = 14e9, c13 = 6.5e9, c55 = 5e9 }";
     assert_eq!(cells(laminate), 800 + 2 * 12);
     assert!(cells(ZINC) > 2000);
 }
 
+#[test]
+fn aiming_into_an_orthotropic_material_draws_a_warning() {
+    let block = [
+        ZINC,
+        "grid={ x = [0, 16e-3], z = [0, 4e-3], spacing = 1e-4 }",
+        "boundaries={ default = 'free' }",
+        "array={ position = [8e-3, 0], elements = 8, pitch = 5e-4, steering = '20 deg' }",
+    ];
+    assert!(warnings(BAR, &block).contains("resin is orthotropic"));
+    assert!(!warnings(BAR, &block[1..]).contains("orthotropic"));
+}
+
 /// The decay of P and of S waves between the receivers, in dB/mm at a frequency.
 fn attenuations(assignments: &[&str], frequency: f64) -> [f64; 2] {
-    let traces = run(COLUMN, assignments);
+    let traces = run(BAR, assignments);
     let level = |column: usize| {
         let terms = traces.times.iter().zip(&traces.columns[column].values);
         let sum =
@@ -118,13 +130,14 @@ fn attenuations(assignments: &[&str], frequency: f64) -> [f64; 2] {
 fn loss_is_recovered_within_three_per_cent() {
     // A wave loses pi / Q nepers in a wavelength.
     let of_q = |q: f64, speed: f64| 20.0 / LN_10 * PI * 1e6 / (q * speed) / 1e3;
-    let laminate = "materials.resin={ density = 1580, c11 = 70e9, c33 = 14e9, c13 = 6.5e9, c55 = 5e9 }";
+    // Its speeds along x, where they are measured, are those along z, where its attenuations are given.
+    let cubic = "materials.resin={ density = 1580, c11 = 14e9, c33 = 14e9, c13 = 1e9, c55 = 5e9 }";
     let [p, s] = ["materials.resin.attenuation_p=0.4 dB/mm", "materials.resin.attenuation_s=12 dB/cm"];
     for (keys, frequency, expected) in [
         (&[p, s][..], 1e6, [0.4, 1.2]),
         (&[p, s, "materials.resin.loss_frequency=0.6 MHz"], 0.6e6, [0.4, 1.2]),
         (&[p, s, "grid.order=4"], 1e6, [0.4, 1.2]),
-        (&[laminate, p, s], 1e6, [0.4, 1.2]),
+        (&[cubic, p, s], 1e6, [0.4, 1.2]),
         (&["materials.resin.qp=50", "materials.resin.qs=30"], 1e6, [of_q(50.0, 2700.0), of_q(30.0, 1400.0)]),
         (&["materials.resin.qs=40"], 1e6, [of_q(40.0, 2700.0), of_q(40.0, 1400.0)]),
     ] {
@@ -170,7 +183,7 @@ fn impossible_stiffness_and_loss_are_refused_with_the_cause() {
         (&["materials.resin.loss_frequency=1e6"], "does not apply"),
         (&["materials.resin.qp=50", second_signal], "needs a `loss_frequency`"),
     ] {
-        assert_refused(COLUMN, keys, expected);
+        assert_refused(BAR, keys, expected);
     }
 }
 
@@ -183,8 +196,7 @@ fn table(folder: &Path, bytes: &[u8]) -> String {
 fn tables_read_alike_however_they_were_saved() {
     let folder = tempfile::tempdir().unwrap();
     let brief = ["duration=5e-6", "geometry.background=béton armé"];
-    let expected =
-        run(COLUMN, &[brief[0], "materials.resin={ density = 2500, vp = 4250, vs = 2500, qp = 40 }"]);
+    let expected = run(BAR, &[brief[0], "materials.resin={ density = 2500, vp = 4250, vs = 2500, qp = 40 }"]);
     let clean = "name,density_kg_m3,vp_m_s,vs_m_s,qp\nwater,1000,1480,0,\nbéton armé,2500,4250,2500,40\n";
     for bytes in [
         clean.into(),
@@ -199,16 +211,16 @@ fn tables_read_alike_however_they_were_saved() {
         "# Measured, by name\n\n# name, density, vp, vs, qp\n béton armé , 2500, 4.25E3, 2500, 40\n# End"
             .into(),
     ] {
-        assert_eq!(run(COLUMN, &[brief[0], brief[1], &table(folder.path(), &bytes)]), expected);
+        assert_eq!(run(BAR, &[brief[0], brief[1], &table(folder.path(), &bytes)]), expected);
     }
     let hidden = table(folder.path(), b"name,density,vp,vs,impedance\nresin,1,1000,0,7");
-    assert_eq!(run(COLUMN, &[brief[0], &hidden]), run(COLUMN, &[brief[0]]));
-    assert!(warnings(COLUMN, &[&hidden]).contains("`impedance`"));
+    assert_eq!(run(BAR, &[brief[0], &hidden]), run(BAR, &[brief[0]]));
+    assert!(warnings(BAR, &[&hidden]).contains("`impedance`"));
     if let Some(path) = sample("materials_simndt.csv") {
         let listed =
             [brief[0], &format!("material_table='{}'", path.display()), "geometry.background=cement paste"];
         let typed = [brief[0], "materials.resin={ density = 2300, vp = 4100, vs = 2296 }"];
-        assert_eq!(run(COLUMN, &listed), run(COLUMN, &typed));
+        assert_eq!(run(BAR, &listed), run(BAR, &typed));
     }
 }
 
@@ -228,6 +240,6 @@ fn faulty_tables_are_refused_with_the_line() {
         ("name,density,vp,vs\na,1000,1480,0\na,1000,1480,0", "line 3: line 2 has the same name"),
         ("name,density,vp,vs\n\na,1000,1480,1400", "line 3 of the table of materials: `vs` of a is too high"),
     ] {
-        assert_refused(COLUMN, &[&table(folder.path(), text.as_bytes())], expected);
+        assert_refused(BAR, &[&table(folder.path(), text.as_bytes())], expected);
     }
 }
