@@ -75,13 +75,13 @@ pub(crate) fn all(context: &Context) -> Result<Vec<Verification>, Error> {
     let [position, amplitude] = Scatterer::BEHIND_A_WEDGE.errors(context)?;
     check("a half-skip image through a wedge finds a point, in metres", position, Scatterer::POSITION_LIMIT);
     check("that image has the amplitude of the point's echo", amplitude, Scatterer::AMPLITUDE_LIMIT);
-    // With under half the cells, fourth order must beat what second order gives at 2h.
+    // With under half the cells, fourth order must be ten times as close as second order is at 2h.
     for reference in
         REFERENCES.iter().filter(|own| ["green2d_elastic", "lamb_half_space"].contains(&own.name))
     {
         let keys = ["grid.order=4", &format!("grid.spacing={:e}", 3.0 * reference.spacing)];
         let name = format!("{}, at fourth order", reference.subject);
-        check(&name, worst(reference.misfits_with(&keys, context)?), reference.coarse_misfit);
+        check(&name, worst(reference.misfits_with(&keys, context)?), 0.1 * reference.coarse_misfit);
     }
     check("a closed box keeps its energy at fourth order", energy(2, 4, context)?.drift, ROUNDING_LIMIT);
     check("orthotropic speeds are Christoffel's", christoffel_error(2, 2, context)?, SPEED_LIMIT);

@@ -65,10 +65,10 @@ fn maps_from_npy_and_seg_y_give_the_waves_of_the_shapes_that_they_show() {
 fn a_wave_takes_the_time_that_a_gradient_of_speed_asks() {
     let folder = tempfile::tempdir().unwrap();
     // Constant impedance reflects nothing, so the pulse keeps its shape.
-    let speed = |at: usize| 2000.0 + 1e5 * 2e-5 * (at as f64 + 0.5);
-    let vp = save(folder.path(), "vp.npy", &[1, 800], speed);
-    let density = save(folder.path(), "density.npy", &[1, 800], |at| 4e6 / speed(at));
-    let map = format!("geometry={{ map = {{ vp = {vp}, density = {density}, spacing = 2e-5 }} }}");
+    let speed = |at: usize| 2000.0 + 1e5 * 5e-5 * (at as f64 + 0.5);
+    let vp = save(folder.path(), "vp.npy", &[1, 320], speed);
+    let density = save(folder.path(), "density.npy", &[1, 320], |at| 4e6 / speed(at));
+    let map = format!("geometry={{ map = {{ vp = {vp}, density = {density}, spacing = 5e-5 }} }}");
     for order in ["grid.order=2", "grid.order=4"] {
         let traces = run(BAR, &[&map, order, "duration=1e-5", "sources[0].direction=[1, 0]"]);
         let [near, far] = [0, 1].map(|column| {
@@ -76,9 +76,9 @@ fn a_wave_takes_the_time_that_a_gradient_of_speed_asks() {
             powers.clone().zip(&traces.times).map(|(power, time)| power * time).sum::<f64>()
                 / powers.sum::<f64>()
         });
-        // At 100 cells a wavelength, second order slows a pulse's energy by 5e-4.
+        // At 50 cells a wavelength, second order slows a pulse's energy by up to (2 pi / 50)² / 8.
         let exact = (3400.0_f64 / 2400.0).ln() / 1e5;
-        assert_within(&format!("travel time, {order}"), ((far - near) / exact - 1.0).abs(), 1e-3);
+        assert_within(&format!("travel time, {order}"), ((far - near) / exact - 1.0).abs(), 2e-3);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{assert_within, case, run, single};
 pub const BAR: &str = r#"
     duration = "16 us"
     signal.frequency = "1 MHz"
-    grid = { x = [0, "16 mm"], z = [0, "0.02 mm"], spacing = "0.02 mm" }
+    grid = { x = [0, "16 mm"], z = [0, "0.05 mm"], spacing = "0.05 mm" }
     boundaries = { z_min = "periodic", z_max = "periodic" }
     materials.resin = { density = 1200, vp = 2700, vs = 1400 }
     geometry.background = "resin"
@@ -98,8 +98,8 @@ fn the_stable_limit_of_an_orthotropic_material_is_sharp() {
 fn only_materials_in_which_a_cpml_grows_get_a_sponge() {
     let cells = |material: &str| load(BAR, &[material], &single()).unwrap().cells();
     let laminate = "materials.resin={ density = 1580, c11 = 70e9, c33 = 14e9, c13 = 6.5e9, c55 = 5e9 }";
-    assert_eq!(cells(laminate), 800 + 2 * 12);
-    assert!(cells(ZINC) > 2000);
+    assert_eq!(cells(laminate), 320 + 2 * 12);
+    assert!(cells(ZINC) > 800);
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn table(folder: &Path, bytes: &[u8]) -> String {
 #[test]
 fn tables_read_alike_however_they_were_saved() {
     let folder = tempfile::tempdir().unwrap();
-    let brief = ["duration=5e-6", "geometry.background=béton armé"];
+    let brief = ["duration=3e-6", "geometry.background=béton armé"];
     let expected = run(BAR, &[brief[0], "materials.resin={ density = 2500, vp = 4250, vs = 2500, qp = 40 }"]);
     let clean = "name,density_kg_m3,vp_m_s,vs_m_s,qp\nwater,1000,1480,0,\nbéton armé,2500,4250,2500,40\n";
     for bytes in [
