@@ -90,7 +90,7 @@ fn difference(quantity: impl Sample, axis: Axis, result: Site) -> Value {
 }
 
 /// 2 d - d- - d+, where d is that difference and d- and d+ are its neighbours.
-fn third_difference(quantity: impl Sample + Copy, axis: Axis, result: Site) -> Value {
+fn third_difference(quantity: impl Sample, axis: Axis, result: Site) -> Value {
     let across_three = match result {
         Site::Centre => quantity.along(axis, 2) - quantity.along(axis, -1),
         Site::LowFace => quantity.along(axis, 1) - quantity.along(axis, -2),
