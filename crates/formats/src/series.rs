@@ -75,17 +75,30 @@ fn seconds(unit: &str) -> Option<f64> {
     }
 }
 
+/// The first row of numbers, or a damaged one between it and the header, which must not pass for a title.
+fn first_samples(text: &str) -> Option<Row<'_>> {
+    let first = rows(text).find(|row| !row.is_title())?;
+    let has_number = |row: &Row| row.fields.iter().any(|field| row.respelled(field).parse::<f64>().is_ok());
+    let above = || rows(text).take_while(|row| row.line < first.line);
+    let header = above().filter(|row| row.fields.len() > 1 && !has_number(row)).last().map(|row| row.line);
+    let damaged = above().find(|row| header.is_some_and(|line| row.line > line) && has_number(row));
+    damaged.filter(|row| row.fields.len() == first.fields.len()).or(Some(first))
+}
+
 fn parse(text: &str) -> Result<Series, String> {
-    let first = rows(text).find(|row| !row.is_title()).ok_or("it has no rows of numbers")?;
+    let first = first_samples(text).ok_or("it has no rows of numbers")?;
     let (headings, columns) = (headings(text, &first), first.fields.len());
     let called = |names: &[&str]| {
         headings.iter().position(|words| words.first().is_some_and(|word| names.contains(&word.as_str())))
     };
-    let (time, value) = match (called(&["time", "t"]), called(&["amplitude"]), columns) {
-        (_, _, 1) => return Err(first.fault("expected a time and a value, but found one field")),
-        (time, _, 2) => (time.unwrap_or(0), 1 - time.unwrap_or(0)),
+    let is_used = |&column: &usize| !(first.fields[column].is_empty() && headings[column].is_empty());
+    let used: Vec<usize> = (0..columns).filter(is_used).collect();
+    let (time, value) = match (called(&["time", "t"]), called(&["amplitude"]), &used[..]) {
+        (_, _, [_]) => return Err(first.fault("expected a time and a value, but found one field")),
+        (time, _, &[left, right]) if time == Some(right) => (right, left),
+        (_, _, &[left, right]) => (left, right),
         (Some(time), Some(value), _) => (time, value),
-        (Some(time), None, _) if time + 2 == columns => (time, time + 1),
+        (Some(time), None, &[.., before, last]) if time == before => (time, last),
         _ => {
             return Err(
                 first.fault(format!("of {columns} columns, name two `time` and `amplitude` in a header"))

@@ -60,9 +60,7 @@ impl Model {
             file,
             Surroundings { domain: &domain, specimen: &specimen, palette: &palette },
         )?;
-        let first = shots.transducers(0);
-        let transducers =
-            [first.clone(), shots.transducers(shots.count / 2), shots.transducers(shots.count - 1)].concat();
+        let (first, transducers) = (shots.transducers(0), shots.widest());
         let frequencies =
             transducers.iter().filter_map(|sender| Some(sender.pulse.as_ref()?.wavelet.frequency));
         let frequencies: Vec<f64> = frequencies.collect();

@@ -3,13 +3,14 @@
 use fieldsmith_study::{CaseFile, Diagnostic};
 
 use crate::case::Case;
-use crate::domain::{Bounds, Domain, Point};
-use crate::material::Label;
+use crate::domain::{Domain, Point};
+use crate::geometry::Fixture;
 use crate::medium::Census;
 use crate::mesh::Mesh;
 use crate::signal::Wavelet;
+use crate::transducers::vector::{between, length};
 use crate::transducers::{
-    self, Array, BEAM, Coupling, Motion, Scan, Sense, Surroundings, Trace, Transducer, couple, holder,
+    self, Array, BEAM, Coupling, Motion, Role, Scan, Sense, Surroundings, Trace, Transducer, couple, holder,
 };
 
 pub const MOST_SHOTS: usize = 10_000;
@@ -85,6 +86,24 @@ impl Shots {
         all
     }
 
+    /// The shot that the forecast is for: that with its transducers farthest apart. A row of elements counts as one
+    /// probe, since the surface waves between them are not what an inspection is after.
+    pub fn widest(&self) -> Vec<Transducer> {
+        let spread = |all: &Vec<Transducer>| {
+            all.iter().map(|own| length(between(all[0].position, own.position))).fold(0.0, f64::max)
+        };
+        let shots = self.positions().map(|shot| self.transducers(shot));
+        let mut widest = shots.max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or_default();
+        if let Some(row) = self.array.as_ref().filter(|array| !array.is_ring) {
+            let middle = widest[row.elements.len() / 2].position;
+            widest
+                .iter_mut()
+                .filter(|own| own.role == Role::Element)
+                .for_each(|element| element.position = middle);
+        }
+        widest
+    }
+
     /// In the order of a shot's traces.
     pub fn listeners(&self, shot: usize) -> Vec<Listener> {
         let listener = |Transducer { name, position, sense, pulse, .. }| {
@@ -156,7 +175,7 @@ impl Shots {
     }
 
     /// What to paint over the specimen for the transducers of a shot.
-    pub fn fixtures(&self, transducers: &[Transducer], spacing: f64) -> Vec<(Bounds, Label)> {
+    pub fn fixtures(&self, transducers: &[Transducer], spacing: f64) -> Vec<Fixture> {
         holder::fixtures(&self.domain, transducers, spacing)
     }
 

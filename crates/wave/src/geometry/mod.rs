@@ -3,6 +3,7 @@
 
 mod concrete;
 mod crack;
+mod fixture;
 mod grading;
 mod grain;
 mod image;
@@ -18,10 +19,11 @@ use fieldsmith_study::units::significant;
 use fieldsmith_study::{CaseFile, Diagnostic, Results};
 
 pub use self::concrete::{Concrete, Population};
+pub use self::fixture::{FLARE_SLOPE, Fixture, Flare};
 pub use self::image::LabelImage;
 pub use self::shape::Shape;
 use crate::case::{Case, Geometry, inapplicable};
-use crate::domain::{Bounds, Domain, Point};
+use crate::domain::{Domain, Point};
 use crate::material::{Label, Palette, VACUUM};
 
 /// Shapes are sorted into this many slabs of z, so that a row meets few of them.
@@ -35,8 +37,8 @@ pub struct Specimen {
     pub map_rounding: Option<f64>,
     pub concrete: Option<Concrete>,
     pub shapes: Vec<(Shape, Label)>,
-    /// Boxes painted over all else: the wedges and backings of a shot, and the vacuum around them.
-    pub fixtures: Vec<(Bounds, Label)>,
+    /// Those of one shot, painted over all else.
+    pub fixtures: Vec<Fixture>,
     depths: [f64; 2],
     slabs: Vec<Vec<u32>>,
 }
@@ -138,10 +140,8 @@ impl Specimen {
             let (shape, label) = &self.shapes[number as usize];
             shape.cross(line, |interval| labels[line.within(interval, count)].fill(*label));
         }
-        for &([xs, ys, zs], label) in &self.fixtures {
-            if (ys[0]..ys[1]).contains(&y) && (zs[0]..zs[1]).contains(&z) {
-                labels[line.within(xs, count)].fill(label);
-            }
+        for (interval, label) in self.fixtures.iter().filter_map(|own| Some((own.cross(y, z)?, own.label))) {
+            labels[line.within(interval, count)].fill(label);
         }
     }
 
@@ -156,7 +156,7 @@ impl Specimen {
             .map(|(&label, &bounds)| (label, bounds, 1.0));
         let shapes = self.shapes.iter().map(|(shape, label)| (*label, shape.bounds, 1.0));
         // A beam only cuts the corner of its wedge, and what goes farther is lost.
-        let shapes = shapes.chain(self.fixtures.iter().map(|&(bounds, label)| (label, bounds, 0.25)));
+        let shapes = shapes.chain(self.fixtures.iter().map(|own| (own.label, own.bounds, 0.25)));
         let mut reaches = BTreeMap::new();
         let concrete = self.concrete.iter().flat_map(Concrete::shares);
         for (label, bounds, share) in everywhere.into_iter().chain(pixels).chain(concrete).chain(shapes) {

@@ -88,6 +88,7 @@ impl Reader<'_> {
         let whole = if is_ring { element_sizes[0] } else { (count - 1) as f64 * pitch + element_sizes[0] };
         let stand = (moved(centre, unit(Axis::Z), -radius), Aperture::Rectangle([whole, element_sizes[1]]));
         let keys = Keys {
+            role: Role::Element,
             wave: &mut given.wave,
             drive: &mut given.drive,
             backing: given.backing.as_deref(),

@@ -1,16 +1,19 @@
 //! Wedges and backings: blocks that stand on a free surface and hold a probe.
 //!
 //! A real one is damped, so that what it does not pass on dies away. Here it rises into an absorbing side
-//! instead. Its walls are normal to the surface, so no reflection from them turns a wave back down.
+//! instead, and no reflection from its walls turns a wave back down. The ends of a wedge lean outward, because a
+//! square corner would send waves straight back to the probe: that is 10 to 15 dB more clutter.
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::units::Length;
 
 use super::Transducer;
 use super::surroundings::{Surface, Surroundings};
-use super::vector::{between, dot, moved};
+use super::vector::{between, dot, moved, nearest_axis};
 use crate::case::Side;
 use crate::domain::{Bounds, Domain, Point, side_name};
+use crate::geometry::{FLARE_SLOPE, Fixture, Flare};
 use crate::material::{Label, VACUUM};
 
 const EVERYWHERE: Bounds = [[f64::NEG_INFINITY, f64::INFINITY]; 3];
@@ -56,6 +59,26 @@ impl Holder {
         })
     }
 
+    /// How far each end leans out, if nothing is in the way.
+    fn overhang(&self) -> f64 {
+        if self.couplant.is_some() { FLARE_SLOPE * self.height } else { 0.0 }
+    }
+
+    /// It stops short of the middle of the gap to any neighbour, so that no wave crosses from one to the other.
+    fn flare<'a>(&self, all: impl Iterator<Item = &'a Self>, spacing: f64) -> Flare {
+        let (Surface { point, normal, along, .. }, mut most) = (self.surface, [self.overhang(); 2]);
+        let along = nearest_axis(along);
+        let [low, high] = self.bounds(0.0)[along.index()];
+        for other in all.filter(|other| (other.surface.normal, other.end()) == (normal, self.end())) {
+            let [first, last] = other.bounds(0.0)[along.index()];
+            for (most, gap) in most.iter_mut().zip([low - last, first - high]).filter(|(_, gap)| *gap >= 0.0)
+            {
+                *most = most.min(0.5 * gap - 2.0 * spacing).max(0.0);
+            }
+        }
+        Flare { normal, base: point[normal.index()], along, most }
+    }
+
     pub fn shifted(&self, shift: Point) -> Self {
         Self {
             surface: Surface { point: moved(self.surface.point, shift, 1.0), ..self.surface },
@@ -74,16 +97,18 @@ impl Holder {
                 .at_key(&self.path, format!("it would reach {}", side_name(normal, self.end()))));
         }
         let fractions = || (0..SAMPLES).map(|sample| (sample as f64 + 0.5) / SAMPLES as f64);
-        let base = || {
-            fractions().map(|part| moved(point, along, self.span[0] + part * (self.span[1] - self.span[0])))
+        let layer = |height: f64| {
+            let (middle, widening) =
+                (moved(point, inward, -height), (FLARE_SLOPE * height).clamp(0.0, self.overhang()));
+            let [from, to] = [self.span[0] - widening, self.span[1] + widening];
+            fractions().map(move |part| moved(middle, along, from + part * (to - from)))
         };
-        if base().all(|foot| around.label(moved(foot, inward, hair)) == VACUUM) {
+        if layer(-hair).all(|foot| around.label(foot) == VACUUM) {
             return Err(Diagnostic::error(format!("the {noun} is off the specimen"))
                 .at_key(&self.path, format!("there is no material under it at {}", place(point))));
         }
         let clearance = (domain.extent[normal.index()][self.end()] - point[normal.index()]).abs();
-        let mut within = base()
-            .flat_map(|foot| fractions().map(move |part| moved(foot, inward, -hair - part * clearance)));
+        let mut within = fractions().flat_map(|part| layer(hair + part * clearance));
         match within.find(|&point| around.label(point) != VACUUM) {
             None => Ok(()),
             Some(point) => Err(Diagnostic::error(format!("the {noun} runs into the specimen"))
@@ -110,10 +135,7 @@ pub fn check(transducers: &[Transducer], around: Surroundings) -> Result<(), Dia
         if let Some(other) = holders(transducers).take(number).find(overlaps) {
             let apart = dot(between(other.surface.point, holder.surface.point), holder.surface.along).abs();
             return Err(Diagnostic::error(format!("the {} overlaps `{}`", holder.noun(), other.path))
-                .at_key(
-                    &holder.path,
-                    format!("their positions are {} apart", fieldsmith_study::units::Length(apart)),
-                )
+                .at_key(&holder.path, format!("their positions are {} apart", Length(apart)))
                 .help("move them apart; or, for a wedge, shorten its `front`"));
         }
     }
@@ -143,18 +165,19 @@ pub fn enlarged(domain: &Domain, transducers: &[Transducer], spacing: f64) -> Do
 }
 
 /// The boxes to paint over the specimen: vacuum wherever its domain has grown, then the holders.
-pub fn fixtures(domain: &Domain, transducers: &[Transducer], spacing: f64) -> Vec<(Bounds, Label)> {
+pub fn fixtures(domain: &Domain, transducers: &[Transducer], spacing: f64) -> Vec<Fixture> {
     let (larger, mut boxes) = (enlarged(domain, transducers, spacing), Vec::new());
     for (axis, end) in (0..3).flat_map(|axis| [(axis, 0), (axis, 1)]) {
         if larger.extent[axis][end] != domain.extent[axis][end] {
             let mut beyond = EVERYWHERE;
             beyond[axis][1 - end] = domain.extent[axis][end];
-            boxes.push((beyond, VACUUM));
+            boxes.push(Fixture::plain(beyond, VACUUM));
         }
     }
     for holder in holders(transducers) {
-        boxes.push((holder.bounds(f64::MAX), holder.material));
-        boxes.extend(holder.couplant.map(|couplant| (holder.bounds(spacing), couplant)));
+        let flare = holder.couplant.map(|_| holder.flare(holders(transducers), spacing));
+        boxes.push(Fixture { bounds: holder.bounds(f64::MAX), label: holder.material, flare });
+        boxes.extend(holder.couplant.map(|couplant| Fixture::plain(holder.bounds(spacing), couplant)));
     }
     boxes
 }

@@ -16,6 +16,7 @@ use crate::material::Material;
 
 /// The keys that probes and arrays share. Those that a table lacks are `None`.
 pub struct Keys<'a> {
+    pub role: Role,
     pub wave: &'a mut Option<WaveKind>,
     pub drive: &'a mut Option<DriveKind>,
     pub backing: Option<&'a str>,
@@ -105,7 +106,7 @@ impl Reader<'_> {
         faces: Option<Point>,
         table: &str,
     ) -> Result<Mounting, Diagnostic> {
-        let (around, path) = (self.around, |key: &str| format!("{table}.{key}"));
+        let (around, role, path) = (self.around, keys.role, |key: &str| format!("{table}.{key}"));
         let mut sheet = Sheet {
             axis: unit(Axis::Z),
             along: unit(Axis::X),
@@ -132,15 +133,14 @@ impl Reader<'_> {
         let given = given.or(keys.angle.map(|angle| leaning(unit(Axis::Z), unit(Axis::X), angle.0)));
         let surface = around.free_surface(position);
         let off_surface = || {
-            Diagnostic::error(format!(
-                "the {} is not on a free surface",
-                if table == "array" { table } else { "probe" }
-            ))
-            .at(
-                path("position"),
-                format!("no material meets vacuum at {}", self.domain.describe_point(position)),
-            )
-            .help("put it on a side that `boundaries` makes \"free\", on the face of a void, or in a fluid")
+            Diagnostic::error(format!("the {} is not on a free surface", role.noun()))
+                .at(
+                    path("position"),
+                    format!("no material meets vacuum at {}", self.domain.describe_point(position)),
+                )
+                .help(
+                    "put it on a side that `boundaries` makes \"free\", on the face of a void, or in a fluid",
+                )
         };
 
         if let Some(wedge) = keys.wedge.take() {
@@ -181,13 +181,13 @@ impl Reader<'_> {
                         keys.backing.map(|name| self.backing(name, surface, aperture, table)).transpose()?;
                 }
                 // The grid may still find a staircase for it.
-                None if is_plain && table != "array" => {}
+                None if is_plain && role == Role::Probe => {}
                 None => return Err(off_surface()),
             }
         }
 
         // In a fluid, the shear waves of an array's law are those refracted into the specimen.
-        let is_shear = wave == WaveKind::Shear && !(is_immersed && table == "array");
+        let is_shear = wave == WaveKind::Shear && !(is_immersed && role == Role::Element);
         inapplicable(
             keys.polarisation.is_some() && !is_shear,
             &path("polarisation"),

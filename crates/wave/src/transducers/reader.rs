@@ -147,6 +147,7 @@ impl Reader<'_> {
         let pulse = self.pulse(probe.signal.as_deref_mut(), probe.amplitude, probe.delay, &path)?;
         let name = self.name(probe.name.as_deref(), &path)?;
         let keys = Keys {
+            role: Role::Probe,
             wave: &mut probe.wave,
             drive: &mut probe.drive,
             backing: probe.backing.as_deref(),

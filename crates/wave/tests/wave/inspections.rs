@@ -127,10 +127,9 @@ fn a_gate_follows_a_hole_along_a_scan_on_a_wedge_and_the_filled_case_runs_again(
     let keys = [
         "probes=[{ position = [-7e-3, 0], width = 4e-3, wedge = { refracted_angle = '45 deg', height = 2.5e-3 } }]",
         "scan={ step = [1e-3, 0], shots = 3 }",
-        "grid={ x = [-13e-3, 5e-3], z = [0, 10e-3], spacing = 1.25e-4 }",
+        "grid={ x = [-13e-3, 7e-3], z = [0, 10e-3], spacing = 1.25e-4 }",
         "signal.frequency=1.5e6",
         "duration=12.5e-6",
-        "probes[0].wedge.front=20e-3",
         "gates=[{ name = 'hole', time = [9e-6, 12.5e-6] }]",
     ];
     let folder = tempfile::tempdir().unwrap();

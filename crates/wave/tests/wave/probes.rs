@@ -210,3 +210,22 @@ fn a_measured_signal_drives_as_its_formula_does_however_it_was_saved() {
         assert_within("saved otherwise", misfit(&with(text, keys), &clean), 1e-5);
     }
 }
+
+#[test]
+fn a_wedge_is_the_same_on_every_face() {
+    let trace = |[along, down]: [&str; 2], side: &str, position: &str| {
+        let keys = [
+            format!("grid={{ {along} = [-6e-3, 6e-3], {down} = [0, 4e-3], spacing = 2e-4 }}"),
+            format!("boundaries={{ {down}_{side} = 'free' }}"),
+            format!("probes=[{{ position = {position}, width = 3e-3, wedge.refracted_angle = '50 deg' }}]"),
+        ];
+        run(WALL, &keys.each_ref().map(String::as_str)).columns.remove(0).values
+    };
+    let top = trace(["x", "z"], "min", "[0, 0]");
+    for (axes, side, position) in
+        [(["x", "z"], "max", "[0, 4e-3]"), (["z", "x"], "min", "[0, 0]"), (["z", "x"], "max", "[4e-3, 0]")]
+    {
+        // The faces of cells lie differently in the absorbers of opposite sides, which echo 0.04 %.
+        assert_within(position, misfit(&trace(axes, side, position), &top), 1e-3);
+    }
+}

@@ -49,6 +49,13 @@ fn a_shot_has_the_same_bits_alone_or_in_any_batch() {
         &[wedge, scan],
         &[CAPTURE, "boundaries.z_min=sponge", "array.position=[0, 1e-3]", "array.angle=0.3 rad"],
         &volume,
+        &[wedge, scan, "grid.order=4"],
+        &[
+            CAPTURE,
+            "boundaries={ z_min = 'periodic', z_max = 'periodic' }",
+            "array.position=[0, 1e-3]",
+            "array.angle=0",
+        ],
     ] {
         let with =
             |most: &str, shots: &[usize]| shoot(BLOCK, &[assignments, &[most]].concat(), shots, &single());
