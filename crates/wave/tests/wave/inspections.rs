@@ -139,7 +139,7 @@ fn a_gate_follows_a_hole_along_a_scan_on_a_wedge_and_the_filled_case_runs_again(
     for (shot, flight) in csv_column(&first.join("gates.csv"), "hole_time_of_flight").into_iter().enumerate()
     {
         let path = (19e-3 - shot as f64 * 1e-3) * 0.5_f64.sqrt() - 0.5e-3;
-        // A third of a period: the wave that creeps round so small a hole is not apart from its reflection.
+        // At 17 cells a wavelength the envelope of a shear pulse lags by 2 to 3 % of its 7 us in the steel.
         assert_within("time of flight", (flight - 2.0 * (in_wedge + path / 3230.0)).abs(), 0.22e-6);
     }
     run_into(&second, &CaseFile::load(&first.join("case.toml")).unwrap());

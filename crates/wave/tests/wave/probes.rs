@@ -99,7 +99,7 @@ fn a_wedge_refracts_by_snells_law() {
     const BLOCK: &str = r#"
         duration = "14 us"
         signal = { shape = "gaussian_burst", frequency = "1.5 MHz" }
-        grid = { x = ["-16 mm", "16 mm"], z = [0, "6 mm"], spacing = "0.1 mm" }
+        grid = { x = ["-20 mm", "20 mm"], z = [0, "6 mm"], spacing = "0.1 mm" }
         geometry.background = "steel"
         boundaries.z_min = "free"
         probes = [{ position = [0, 0], width = "20 mm", apodisation = "hann" }]
@@ -225,7 +225,7 @@ fn a_wedge_is_the_same_on_every_face() {
     for (axes, side, position) in
         [(["x", "z"], "max", "[0, 4e-3]"), (["z", "x"], "min", "[0, 0]"), (["z", "x"], "max", "[4e-3, 0]")]
     {
-        // The faces of cells lie differently in the absorbers of opposite sides, which echo 0.04 %.
-        assert_within(position, misfit(&trace(axes, side, position), &top), 1e-3);
+        // They are mirror images, so only the rounding of f32 may differ.
+        assert_within(position, misfit(&trace(axes, side, position), &top), 1e-5);
     }
 }
