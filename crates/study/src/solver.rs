@@ -17,6 +17,11 @@ pub trait Solver: Sync {
     /// The cases that `fieldsmith new` offers.
     fn examples(&self) -> &'static [Example];
 
+    /// The names and contents of the files that an example reads.
+    fn example_files(&self, _example: &str) -> &'static [(&'static str, &'static [u8])] {
+        &[]
+    }
+
     /// The precision when neither the command line nor the case names one.
     fn default_precision(&self) -> Precision {
         Precision::F64
@@ -80,7 +85,7 @@ impl FilledCase {
     }
 }
 
-/// A commented case that runs as it stands, with no other files.
+/// A commented case that runs as it stands, with any [`Solver::example_files`] beside it.
 #[derive(Clone, Copy, Debug)]
 pub struct Example {
     /// The name for `fieldsmith new`, and the file's without `.toml`.

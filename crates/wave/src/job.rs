@@ -5,6 +5,7 @@ use std::time::Instant;
 use fieldsmith_study::units::{Length, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
+use crate::imaging::ArrayImaging;
 use crate::model::Model;
 use crate::output::{Comparison, Records, SnapshotPlan, Snapshots, draw_setup, exports, gates, save_traces};
 use crate::simulation::Simulation;
@@ -14,6 +15,7 @@ pub struct WaveJob {
     survey: Survey,
     snapshots: SnapshotPlan,
     records: Records,
+    imaging: Option<ArrayImaging>,
     comparison: Option<Comparison>,
 }
 
@@ -24,8 +26,9 @@ impl WaveJob {
         let records = Records::new(&model, snapshots.shot, context)?;
         gates::read(&mut model)?;
         exports::check(&model, &records, context)?;
+        let imaging = ArrayImaging::new(&mut model, &records, context)?;
         let comparison = Comparison::new(&mut model, case, context)?;
-        Ok(Self { survey: Survey::of(model, context)?, snapshots, records, comparison })
+        Ok(Self { survey: Survey::of(model, context)?, snapshots, records, imaging, comparison })
     }
 }
 
@@ -59,12 +62,13 @@ impl Job for WaveJob {
             results.row("Absorbers", absorbers);
         }
         mesh.specimen.describe(results);
+        self.imaging.iter().for_each(|imaging| imaging.describe(results));
         self.comparison.iter().for_each(|comparison| comparison.describe(results));
         draw_setup(model, self.snapshots.view, results)
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let Self { mut survey, snapshots, mut records, comparison } = *self;
+        let Self { mut survey, snapshots, mut records, imaging, comparison } = *self;
         results.set("cells", survey.cells());
         results.set("steps", survey.steps());
         results.set("time_step", survey.model.time_step);
@@ -93,6 +97,7 @@ impl Job for WaveJob {
         let saved = save_traces(&survey.model, &records, results);
         let drawn = snapshots.finish(&survey.model, results);
         outcome.and(aimed).and(saved).and(drawn)?;
+        imaging.map_or(Ok(()), |imaging| imaging.run(&survey.model, &records, context, results))?;
         comparison.map_or(Ok(()), |comparison| comparison.run(&survey.model, &records, context, results))
     }
 }

@@ -66,6 +66,7 @@ const EXAMPLES: &[Example] = examples! {
     "sector_scan": "A phased array sweeps a focused beam over two holes",
     "full_matrix": "Each element of an array fires in turn, and all listen",
     "ring_tomography": "A ring of elements times the paths through a rod in water",
+    "weld": "An array on a wedge images the flaws of a weld, from its drawing",
     "large_2d": "The 2-D speed case, of 8192 x 8192 cells",
     "large_3d": "The 3-D speed case, of 448 x 448 x 448 cells",
     "large_capture": "The speed case of batches: 64 shots of 1000 x 600 cells",
@@ -86,6 +87,10 @@ impl Solver for Wave {
 
     fn examples(&self) -> &'static [Example] {
         EXAMPLES
+    }
+
+    fn example_files(&self, example: &str) -> &'static [(&'static str, &'static [u8])] {
+        if example == "weld" { &[("weld.png", include_bytes!("../../../examples/weld.png"))] } else { &[] }
     }
 
     fn default_precision(&self) -> Precision {

@@ -31,18 +31,30 @@ pub fn new(arguments: Arguments) -> Result<(), Error> {
     }
 }
 
+/// Writes the case and the files that it reads, or none of them.
 fn write(example: &Example) -> Result<(), Error> {
-    let path = format!("{}.toml", example.name);
-    let cannot_write = |cause: io::Error| match cause.kind() {
+    let case = format!("{}.toml", example.name);
+    let mut files = vec![(case.as_str(), example.text.as_bytes())];
+    files.extend(SOLVERS.iter().flat_map(|solver| solver.example_files(example.name)).copied());
+    let mut created = Vec::new();
+    for (path, contents) in files {
+        let written = File::create_new(path).and_then(|mut file| {
+            created.push(path);
+            file.write_all(contents)
+        });
+        if let Err(cause) = written {
+            created.iter().for_each(|path| drop(fs::remove_file(path)));
+            return Err(cannot_write(path, &cause));
+        }
+    }
+    print(format!("Wrote {}. Run it with `fieldsmith run {case}`.", created.join(" and ")))
+}
+
+fn cannot_write(path: &str, cause: &io::Error) -> Error {
+    match cause.kind() {
         io::ErrorKind::AlreadyExists => Diagnostic::error(format!("{path} already exists"))
             .help("rename it, or use another folder")
             .into(),
         _ => Error::failed(format!("cannot write {path}: {cause}")),
-    };
-    let written = File::create_new(&path).map_err(cannot_write)?.write_all(example.text.as_bytes());
-    if let Err(cause) = written {
-        let _ = fs::remove_file(&path);
-        return Err(cannot_write(cause));
     }
-    print(format!("Wrote {path}. Run it with `fieldsmith run {path}`."))
 }

@@ -23,6 +23,7 @@ pub use self::inspection::*;
 pub use self::map::*;
 pub use self::materials::*;
 pub use self::transducers::*;
+use crate::imaging::{CaptureFormat, Imaging};
 
 /// Ultrasonic waves in viscoelastic solids and fluids.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +63,8 @@ pub struct Case {
     /// Spans of time in which to measure every trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<Gate>,
+    /// Images of the array's full matrix capture, or of a measured one.
+    pub imaging: Option<Imaging>,
     /// Runs the case again on a second grid, and reports how much each trace changes.
     pub comparison: Option<Comparison>,
     /// The most shots to run at once. By default, as many as suit the device. The answer is the same.
@@ -94,6 +97,9 @@ pub struct Output {
     /// Further formats to save the traces in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub traces: Vec<TraceFormat>,
+    /// Formats to save a full matrix capture in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub capture: Vec<CaptureFormat>,
 }
 
 /// What a snapshot can show.

@@ -9,7 +9,7 @@ use std::time::Instant;
 use fieldsmith_device::{Call, DeviceArray, Maps};
 use fieldsmith_formats::capture::Capture;
 use fieldsmith_formats::signal::Filter;
-use fieldsmith_kernel::map::{Order, argument, each, item, repeat, sum, variable};
+use fieldsmith_kernel::map::{Order, argument, each, item, repeat, variable};
 use fieldsmith_kernel::{Type, Value, select};
 use fieldsmith_study::{Context, Error};
 use rayon::prelude::*;
@@ -18,15 +18,16 @@ use super::region::Region;
 use super::surface::Surface;
 use super::view::{Path, View};
 
-/// Terms that are added one after another, in each turn of the sum over pairs.
-const CHUNK: usize = 32;
+/// The terms that one kernel adds for all its pixels. So few traces stay in a processor's cache.
+const GROUP: usize = 128;
+const MOST_GROUPS: usize = 256;
 /// Rays that graze a surface converge the slowest. They are then within 10⁻⁵ of their time.
 const NEWTON_STEPS: i32 = 16;
 /// In metres. The fastest layer must have some thickness for a ray to run along it.
 const THINNEST: f64 = 1e-8;
 /// Keeps a launch short enough for progress and Ctrl-C, and its times of flight small.
 const TERMS_A_LAUNCH: usize = 1 << 27;
-const TIMES_A_LAUNCH: usize = 1 << 22;
+const TIMES_A_LAUNCH: usize = 1 << 21;
 const TRACES_A_TRANSFER: usize = 256;
 
 /// A capture on a device.
@@ -153,10 +154,12 @@ impl<'a> Focusing<'a> {
         let most = (TERMS_A_LAUNCH / terms.len()).min(TIMES_A_LAUNCH / elements).max(256);
         let batch = count.div_ceil(count.div_ceil(most));
         let pixels = maps.reals("pixels", batch, 3, Order::Interleaved)?;
-        let amplitudes = maps.reals("amplitudes", batch, 1, Order::Rows)?;
-        let (out, timing_out) = self.timing(&view.out, &pixels)?;
-        let (back, timing_back) = self.timing(&view.back, &pixels)?;
-        let calls = [&timing_out, &timing_back, &self.summing(&terms, [&out, &back], &amplitudes)?];
+        let sums = maps.reals("sums", batch, 2, Order::Interleaved)?;
+        let (out, timing) = self.timing(&view.out, &pixels)?;
+        let back = (view.back != view.out).then(|| self.timing(&view.back, &pixels)).transpose()?;
+        let summing = self.summing(&terms, [&out, back.as_ref().map_or(&out, |(times, _)| times)], &sums)?;
+        let calls: Vec<&Call> =
+            [&timing].into_iter().chain(back.iter().map(|(_, call)| call)).chain(&summing).collect();
         let started = Instant::now();
         let sequence = maps.sequence(&calls)?;
         self.compile_seconds += started.elapsed().as_secs_f64();
@@ -169,10 +172,13 @@ impl<'a> Focusing<'a> {
                 .collect();
             pixels.write(places.as_flattened())?;
             sequence.run()?;
-            let found = places.iter().zip(amplitudes.read::<f64>()?);
-            image.extend(found.map(
-                |(place, found)| if view.reaches(place[2]) { (found * self.scale) as f32 } else { 0.0 },
-            ));
+            for (place, sum) in places.iter().zip(sums.read::<f64>()?.chunks(2)) {
+                image.push(if view.reaches(place[2]) {
+                    (sum[0].hypot(sum[1]) * self.scale) as f32
+                } else {
+                    0.0
+                });
+            }
         }
         self.work += (count * terms.len()) as f64;
         Ok(image)
@@ -217,41 +223,44 @@ impl<'a> Focusing<'a> {
         Ok((times, call))
     }
 
+    /// The calls that leave each pixel's complex sum in `sums`.
     fn summing(
         &self,
         terms: &[Term],
         [out, back]: [&DeviceArray; 2],
-        amplitudes: &DeviceArray,
-    ) -> Result<Call, Error> {
+        sums: &DeviceArray,
+    ) -> Result<Vec<Call>, Error> {
         let indices = self.maps.array("terms", Type::I32, terms.len(), 3, Order::Rows)?;
         let row =
             |term: &Term| [term.trace * self.samples, term.pair[0], term.pair[1]].map(|index| index as i32);
         indices.write(&terms.iter().flat_map(row).collect::<Vec<i32>>())?;
-        // Past the last term, weights read as zero.
         let weights = table(&self.maps, "weights", terms.iter().map(|term| [term.weight]))?;
         let first_sample = (self.capture.start_time - self.capture.time_zero) / self.interval;
         let record = table(&self.maps, "record", [[first_sample, (self.samples - 1) as f64]])?;
-        Ok(self.maps.call("focus", amplitudes.rows(), || {
-            let total = sum(argument(terms.len().div_ceil(CHUNK)), |chunk| {
-                let parts = [variable(0.0), variable(0.0)];
-                repeat(chunk * CHUNK as i32, (chunk + 1) * CHUNK as i32, |term| {
-                    let [start, sender, receiver] = [0, 1, 2].map(|column| indices.at(term, column));
-                    let time = out.at(item(), sender) + back.at(item(), receiver) - record.at(0, 0);
-                    let is_recorded = time.ge(0.0) & time.lt(record.at(0, 1));
-                    let time = select(is_recorded, time, 0.0);
-                    let sample = time.to_integer();
-                    let fraction = time - sample.convert(self.maps.precision().real());
-                    let weight = select(is_recorded, weights.at(term, 0), 0.0);
-                    for (column, part) in parts.into_iter().enumerate() {
-                        let [before, after] =
-                            [0, 1].map(|step: i32| self.signals.at(start + sample + step, column));
-                        part.set(part.get() + weight * (before + fraction * (after - before)));
-                    }
-                });
-                parts.map(|part| part.get()).into()
+        let add = |first: usize, end: usize| {
+            let (first, end) = (argument(first), argument(end));
+            let parts = [0, 1].map(|column| variable(select(first.gt(0), sums.load(item(), column), 0.0)));
+            repeat(first, end, |term| {
+                let [start, sender, receiver] = [0, 1, 2].map(|column| indices.at(term, column));
+                let time = out.at(item(), sender) + back.at(item(), receiver) - record.at(0, 0);
+                let is_recorded = time.ge(0.0) & time.lt(record.at(0, 1));
+                let time = select(is_recorded, time, 0.0);
+                let sample = time.to_integer();
+                let fraction = time - sample.convert(self.maps.precision().real());
+                let weight = select(is_recorded, weights.at(term, 0), 0.0);
+                for (column, part) in parts.into_iter().enumerate() {
+                    let [before, after] =
+                        [0, 1].map(|step: i32| self.signals.at(start + sample + step, column));
+                    part.set(part.get() + weight * (before + fraction * (after - before)));
+                }
             });
-            amplitudes.store(item(), 0, (total[0] * total[0] + total[1] * total[1]).sqrt());
-        })?)
+            parts.into_iter().enumerate().for_each(|(column, part)| sums.store(item(), column, part.get()));
+        };
+        let group = GROUP.max(terms.len().div_ceil(MOST_GROUPS));
+        let call = |first: usize| {
+            self.maps.call("focus", sums.rows(), || add(first, terms.len().min(first + group)))
+        };
+        Ok((0..terms.len()).step_by(group).map(call).collect::<Result<_, _>>()?)
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Imaging {
     /// The distance between pixels. By default, at most a sixteenth of a wavelength.
     pub spacing: Option<Length>,
     /// An image for each view: the legs to the pixel, a hyphen, and the legs back, as in `L-L` or `TT-T`.
-    /// Default `L-L`; on a wedge too steep for longitudinal waves, `T-T`.
+    /// Default `L-L`; for an array that sends shear waves, `T-T`.
     pub views: Option<Vec<String>>,
     /// The edges of the band-pass filter. Default 0.4 and 1.6 times the centre frequency.
     pub band: Option<[Frequency; 2]>,

@@ -2,7 +2,7 @@
 //!
 //! A [`Plan`] checks the `keys` against a capture's array, before any trace exists. It holds the `view`s and the
 //! `region`. `focusing` forms the images on a device, `indications` reads them, and `report` saves and draws them.
-//! `measured` is the job of a case that only images a file.
+//! `simulated` takes the capture from a case's array, and `measured` is the job of a case that only images a file.
 
 mod focusing;
 mod indications;
@@ -11,6 +11,7 @@ mod measured;
 mod plan;
 mod region;
 mod report;
+mod simulated;
 mod surface;
 mod view;
 
@@ -20,9 +21,10 @@ use fieldsmith_study::{Error, Results};
 pub use self::keys::{CaptureFormat, Imaging};
 pub use self::measured::{MeasuredJob, admit_measured_cases, is_measured};
 pub use self::plan::{Plan, Setting};
+pub use self::simulated::ArrayImaging;
 
 /// Saves a capture in the formats that were asked for.
-pub fn export(capture: &Capture, formats: &[CaptureFormat], results: &mut Results) -> Result<(), Error> {
+fn export(capture: &Capture, formats: &[CaptureFormat], results: &mut Results) -> Result<(), Error> {
     if formats.contains(&CaptureFormat::Mfmc) {
         results.write("capture.mfmc", |out| write_mfmc(out, capture))?;
     }

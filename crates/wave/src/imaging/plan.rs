@@ -29,6 +29,8 @@ pub struct Setting {
     pub thickness: Option<f64>,
     /// The extent of a simulated specimen along x and z.
     pub extent: Option<[[f64; 2]; 2]>,
+    /// Whether the array is meant to send shear waves.
+    pub sends_shear: bool,
 }
 
 /// Valid keys, with their defaults.
@@ -65,7 +67,17 @@ impl Plan {
         let surface = Surface::of(capture);
         let given = keys.thickness.map(|thickness| positive(thickness.0, "imaging.thickness")).transpose()?;
         let thickness = given.or(setting.thickness);
-        let views = read_views(keys, capture, &surface, thickness)?;
+        // Past the first critical angle, a wedge's beam enters as shear alone.
+        let sine = surface.local_vector(capture.elements[0].normal)[0].abs();
+        let is_steep =
+            capture.coupling.zip(capture.vp).is_some_and(|(coupling, vp)| sine * vp >= coupling.speed);
+        let usual = if is_steep || setting.sends_shear { "T-T" } else { "L-L" };
+        let views = read_views(
+            keys.views.get_or_insert_with(|| vec![usual.to_owned()]),
+            capture,
+            &surface,
+            thickness,
+        )?;
         let uses = |leg: char| views.iter().any(|view| view.name.contains(leg));
         keys.vp = keys.vp.or(capture.vp.filter(|_| uses('L')).map(Speed));
         keys.vs = keys.vs.or(capture.vs.filter(|_| uses('T')).map(Speed));
@@ -188,15 +200,11 @@ impl Plan {
 }
 
 fn read_views(
-    keys: &mut Imaging,
+    names: &[String],
     capture: &Capture,
     surface: &Surface,
     thickness: Option<f64>,
 ) -> Result<Vec<View>, Diagnostic> {
-    // Past the first critical angle, a wedge's beam enters as shear alone.
-    let sine = surface.local_vector(capture.elements[0].normal)[0].abs();
-    let is_steep = capture.coupling.zip(capture.vp).is_some_and(|(coupling, vp)| sine * vp >= coupling.speed);
-    let names = keys.views.get_or_insert_with(|| vec![if is_steep { "T-T" } else { "L-L" }.to_owned()]);
     if !(1..=MOST_VIEWS).contains(&names.len()) {
         let error = Diagnostic::error(format!("`views` lists {} views", names.len()));
         return Err(error.at("imaging.views", format!("expected 1 to {MOST_VIEWS}")));

@@ -15,8 +15,8 @@ use super::surface::{Point, Surface};
 /// Samples across the drawings of regions.
 const OUTLINE_SAMPLES: usize = 900;
 
-/// The material at each point of a simulated specimen, whose outlines are drawn over its images.
-pub type Materials<'a> = &'a dyn Fn(Point) -> u16;
+/// The materials at one y and z and several x of a simulated specimen, whose outlines are drawn over its images.
+pub type Materials<'a> = &'a dyn Fn(f64, f64, &[f64]) -> Vec<u16>;
 
 fn map(extent: [[f64; 2]; 2]) -> FieldMap {
     FieldMap::new(Axis::si("x", "m"), Axis::si("z", "m"), extent).depth_down()
@@ -53,11 +53,12 @@ impl Plan {
         let spans = [0, 2].map(|axis| span(points.clone().map(|point| point[axis])));
         let margin = 0.06 * (spans[0][1] - spans[0][0]).max(spans[1][1] - spans[1][0]);
         let extent = spans.map(|[low, high]| [low - margin, high + margin]);
-        let labels = self.sampled(extent, &|point @ [x, _, z]| match surface.local(point)[2] {
+        let label = |point @ [x, _, z]: Point| match surface.local(point)[2] {
             _ if (edges[0][0]..edges[0][1]).contains(&x) && (edges[1][0]..edges[1][1]).contains(&z) => 2,
             depth if depth < 0.0 && surface.is_flat => 3 * u16::from(capture.coupling.is_some()),
             depth => u16::from(self.thickness.is_none_or(|wall| depth < wall)),
-        });
+        };
+        let labels = self.sampled(extent, &|y, z, xs| xs.iter().map(|&x| label([x, y, z])).collect());
         let with_elements = capture.elements.iter().fold(map(extent), |map, element| {
             let ([x, _, z], [normal_x, _, normal_z]) = (element.centre, element.normal);
             let end = |way: f64| [x + way * element.width * normal_z, z - way * element.width * normal_x];
@@ -75,9 +76,23 @@ impl Plan {
             (0..OUTLINE_SAMPLES)
                 .map(move |sample| low + (high - low) * (sample as f64 + 0.5) / OUTLINE_SAMPLES as f64)
         };
-        along(extent[1])
-            .flat_map(|z| along(extent[0]).map(move |x| labels([x, self.region.first[1], z])))
-            .collect()
+        let xs: Vec<f64> = along(extent[0]).collect();
+        along(extent[1]).flat_map(|z| labels(self.region.first[1], z, &xs)).collect()
+    }
+
+    /// Marks the samples on both sides of each change of material, unless they would hide the image.
+    fn outlines(&self, materials: Materials<'_>) -> Option<Vec<u8>> {
+        let labels = self.sampled(self.region.edges(), materials);
+        let mut marks = vec![0; labels.len()];
+        for at in 0..labels.len() - OUTLINE_SAMPLES {
+            let across = ((at + 1) % OUTLINE_SAMPLES > 0).then_some(at + 1);
+            for next in
+                across.into_iter().chain([at + OUTLINE_SAMPLES]).filter(|&next| labels[next] != labels[at])
+            {
+                (marks[at], marks[next]) = (1, 1);
+            }
+        }
+        (marks.iter().filter(|&&mark| mark == 1).count() < marks.len() / 16).then_some(marks)
     }
 
     /// Puts the images in the summary, the report and the folder.
@@ -91,9 +106,9 @@ impl Plan {
         results.set("imaging.peak", json!(images[0].indications.first().map(|peak| peak.position)));
         results.set("imaging.views", images.iter().map(summarise).collect::<Vec<_>>());
         let mut map = map(self.region.edges());
-        if let Some(materials) = materials {
-            map =
-                map.regions(Plane::new(&self.sampled(self.region.edges(), materials), OUTLINE_SAMPLES), None);
+        if let Some(outlines) = materials.and_then(|materials| self.outlines(materials)) {
+            // As a hollow they are drawn light, which shows on a dark image.
+            map = map.regions(Plane::new(&outlines, OUTLINE_SAMPLES), Some(1));
         }
         for image in images {
             list_indications(image, context, results);

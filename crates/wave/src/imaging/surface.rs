@@ -43,6 +43,10 @@ impl Surface {
         }
     }
 
+    pub fn inward(&self) -> Point {
+        self.axes[2]
+    }
+
     /// `[along, across, depth]`.
     pub fn local(&self, point: Point) -> Point {
         self.local_vector([0, 1, 2].map(|axis| point[axis] - self.origin[axis]))

@@ -98,7 +98,7 @@ impl Scatterer {
             band: Some([0.0, 2.5 * FREQUENCY].map(Frequency)),
             ..Imaging::default()
         };
-        let setting = Setting { samples: SAMPLES, thickness: Some(Self::THICKNESS), extent: None };
+        let setting = Setting { samples: SAMPLES, thickness: Some(Self::THICKNESS), ..Setting::default() };
         let (images, _) = Plan::new(&mut keys, &mut capture, setting, context)?.images(&capture, context)?;
         Ok(images[0].indications.first().map_or([f64::NAN; 2], |peak| {
             let [x, z] = [0, 1].map(|axis| peak.position[axis] - self.position[axis]);

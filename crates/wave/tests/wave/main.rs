@@ -1,6 +1,7 @@
 //! The wave solver from outside: against exact answers and laws, with images, and with bad input.
 
 mod absorbers;
+mod array_images;
 mod arrays;
 mod bad_input;
 mod bad_inspections;
@@ -49,7 +50,7 @@ fn single() -> Context<'static> {
 }
 
 fn case(text: &str, assignments: &[&str]) -> CaseFile {
-    let mut case = CaseFile::from_text(text, "case.toml").unwrap();
+    let mut case = CaseFile::from_text(text, "../../examples/case.toml").unwrap();
     assignments.iter().for_each(|assignment| case.set(assignment).unwrap());
     case
 }
