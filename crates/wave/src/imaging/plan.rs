@@ -18,6 +18,8 @@ use crate::case::{inapplicable, positive};
 /// Signals are resampled to at least this many samples a period of the band's upper edge, where interpolating
 /// along straight lines then loses 3 %. It is not round, so that rounding never decides the rate.
 const SAMPLES_PER_PERIOD: f64 = 10.3;
+/// In m/s. Anything slower was probably meant in mm/µs.
+const SLOWEST_SOUND: f64 = 20.0;
 const MOST_VIEWS: usize = 64;
 
 /// What is known of a capture before its traces are, besides its array.
@@ -62,6 +64,11 @@ impl Plan {
             [(keys.vp, &mut capture.vp, "imaging.vp"), (keys.vs, &mut capture.vs, "imaging.vs")]
         {
             *speed = given.map(|given| positive(given.0, key)).transpose()?.or(*speed);
+        }
+        if let Some(vp) = capture.vp.filter(|&vp| vp < SLOWEST_SOUND) {
+            let warning = Diagnostic::warning("the speed of sound is implausibly low")
+                .at("imaging.vp", format!("this is {}", Speed(vp)));
+            context.warn(warning.help("a bare number, here or in a file, is in m/s"));
         }
         capture.time_zero = keys.time_zero.get_or_insert(Time(capture.time_zero)).0;
         let surface = Surface::of(capture);
@@ -165,7 +172,7 @@ impl Plan {
                 .at("imaging.z", format!("it spans depths from {} to {}", Length(top), Length(bottom))));
             }
             let needed = span([low, high].map(|depth| view.shortest_time(element_depths[1], depth)))[1];
-            if needed > record * (1.0 + 1e-6) {
+            if surface.is_flat && needed > record * (1.0 + 1e-6) {
                 let message = format!("the traces end before `{}` hears from all of the image", view.name);
                 let label = format!(
                     "that takes at least {} after the pulse, and they last {}",

@@ -2,7 +2,7 @@
 
 use fieldsmith_formats::capture::Capture;
 use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::Length;
+use fieldsmith_study::units::{Length, significant};
 
 use super::keys::Imaging;
 use super::surface::{Point, Surface};
@@ -55,7 +55,7 @@ impl Region {
         let spacing = positive(keys.spacing.get_or_insert(Length(automatic)).0, "imaging.spacing")?;
         let counts = sizes.map(|size| (size / spacing + 1e-6).floor() + 1.0);
         if counts[0] * counts[1] > MOST_PIXELS || counts.contains(&1.0) {
-            let [across, down] = counts;
+            let [across, down] = counts.map(|count| significant(count, 8));
             return Err(Diagnostic::error(format!("the image would have {across} × {down} pixels"))
                 .at("imaging.spacing", format!("this is {}", Length(spacing)))
                 .note(format!("its extent is {} × {}", Length(sizes[0]), Length(sizes[1])))
