@@ -1,10 +1,11 @@
 //! The least and greatest value of each integer that constants and loops of fixed length decide. An index that is known
-//! to be in range needs no clamp, and its constant part can join the address of its load or store.
+//! to be in range needs no clamp, and its constant part can join the address of its load or store. Reals
+//! have only a floor, which spares roots the care that tiny arguments need.
 
 use std::collections::HashMap;
 
 use fieldsmith_kernel::map::{Map, Statement};
-use fieldsmith_kernel::{BinaryOp, Graph, NodeId, Number, Op, Type};
+use fieldsmith_kernel::{BinaryOp, Graph, NodeId, Number, Op, Type, UnaryOp};
 
 use super::spread::Spreads;
 
@@ -13,11 +14,13 @@ type Interval = [i64; 2];
 pub(crate) struct Bounds<'a> {
     graph: &'a Graph,
     intervals: Vec<Option<Interval>>,
+    /// What each double is at least, unless it is NaN, if that is not negative.
+    floors: Vec<Option<f64>>,
 }
 
 impl<'a> Bounds<'a> {
     pub fn new(map: &'a Map, spreads: &Spreads<'_>) -> Self {
-        let mut bounds = Self { graph: &map.graph, intervals: Vec::new() };
+        let mut bounds = Self { graph: &map.graph, intervals: Vec::new(), floors: Vec::new() };
         let loops = map.body.iter().flat_map(Statement::flattened).filter_map(Statement::turns);
         let counters: HashMap<u32, Interval> = loops
             .filter_map(|turns| {
@@ -31,8 +34,14 @@ impl<'a> Bounds<'a> {
             let fits =
                 |ends: &Interval| ends[0] <= ends[1] && ends.iter().all(|&end| i32::try_from(end).is_ok());
             bounds.intervals.push(interval.filter(fits));
+            bounds.floors.push(bounds.floor_of_operation(id).filter(|_| node.ty == Type::F64));
         }
         bounds
+    }
+
+    /// Whether a double is never below some positive number.
+    pub fn is_at_least(&self, node: NodeId, least: f64) -> bool {
+        self.floors[node.index()].is_some_and(|floor| floor >= least)
     }
 
     /// Whether an index always lies in `0..length`.
@@ -58,6 +67,18 @@ impl<'a> Bounds<'a> {
 
     fn constant(&self, node: NodeId) -> Option<i64> {
         self.graph.as_constant(node).map(i64::from_scalar)
+    }
+
+    fn floor_of_operation(&self, node: NodeId) -> Option<f64> {
+        let floor = |operand: NodeId| self.floors[operand.index()];
+        match self.graph[node].op {
+            Op::Constant(value) => Some(f64::from_scalar(value)).filter(|&value| value >= 0.0),
+            Op::Unary(UnaryOp::Abs, _) => Some(0.0),
+            Op::Binary(BinaryOp::Multiply, a, b) if a == b => Some(0.0),
+            Op::Binary(BinaryOp::Add, a, b) => Some(floor(a)?.max(floor(b)?)),
+            Op::MultiplyAdd(a, b, rest) if a == b => floor(rest),
+            _ => None,
+        }
     }
 
     fn of_operation(&self, node: NodeId, counters: &HashMap<u32, Interval>) -> Option<Interval> {

@@ -13,8 +13,8 @@ use crate::target::{Dialect, Target};
 pub(crate) const WARP: usize = 32;
 /// Threads that keep a GPU's multiprocessor busy with arithmetic, and the most that a team is given unasked.
 const BUSY_THREADS: usize = 512;
-/// What a GPU thread's stages can keep for each other in registers.
-const REGISTER_BYTES: usize = 512;
+/// What a GPU thread's stages can keep for each other in registers, at some cost in spills.
+const REGISTER_BYTES: usize = 1152;
 /// The instructions for which a CPU thread's turn to claim a workgroup is a small cost.
 const WORKGROUP_WORK: f64 = 40_000.0;
 /// What a CPU kernel may keep on its thread's stack.
@@ -173,13 +173,15 @@ fn on_gpu(survey: &Survey<'_>, items: usize, target: &Target, asked: &MapSchedul
 
 fn default_team(survey: &Survey<'_>, items: usize, target: &Target) -> usize {
     let turns = survey.shared_loops.iter().map(|statement| survey.likely_turns(statement));
-    let longest = turns.clone().max().unwrap_or(1);
+    let longest = turns.max().unwrap_or(1);
     if is_chain(survey) {
-        return if survey.local_bytes() <= REGISTER_BYTES {
-            1
-        } else {
-            turns.filter(|&turns| turns > 1).min().unwrap_or(1).min(WARP)
-        };
+        let outermost =
+            (0..survey.blocks.len()).filter(|&block| block > 0 && survey.blocks[block].parent == 0);
+        let work = |block: &usize| survey.runs[*block] * survey.length_of(*block);
+        let heaviest = outermost
+            .max_by(|a, b| work(a).total_cmp(&work(b)))
+            .map_or(1, |block| survey.runs[block] as usize);
+        return if survey.local_bytes() <= REGISTER_BYTES { 1 } else { heaviest.clamp(1, WARP) };
     }
     let for_each_item = target.processors * BUSY_THREADS / items.max(1);
     let has_each = survey.shared_loops.iter().any(|statement| matches!(statement, Statement::Each(_)));

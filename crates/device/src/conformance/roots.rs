@@ -1,7 +1,7 @@
 //! Whether a map's square roots of doubles are rounded correctly, where that is hardest.
 
-use fieldsmith_kernel::Precision;
 use fieldsmith_kernel::map::{Order, item};
+use fieldsmith_kernel::{Precision, Value};
 
 use super::Check;
 use crate::error::Result;
@@ -20,22 +20,35 @@ pub(super) fn check(device: &Device) -> Check {
         squares.extend(near_ties().map(|square| square * scale));
     }
     let wrong = |roots: Vec<f64>| {
+        let arguments = squares.iter().flat_map(|&square| arguments(square, f64::abs, |a, b| a + b));
         let is_right = |square: f64, root: f64| {
             root.to_bits() == square.sqrt().to_bits() || root.is_nan() && square.sqrt().is_nan()
         };
-        let (square, root) = squares.iter().zip(roots).find(|&(&square, root)| !is_right(square, root))?;
+        let (square, root) = arguments.zip(roots).find(|&(square, root)| !is_right(square, root))?;
         Some(format!("the root of {square:e} is {root:e}, not {:e}", square.sqrt()))
     };
     let failure = roots(device, &squares).map_or_else(|error| Some(error.to_string()), wrong);
     Check { name: "square roots near ties".into(), failure }
 }
 
+/// A square as it is, and several that the compiler knows not to be tiny, since it treats those in more than one way.
+fn arguments<T: Copy>(square: T, abs: fn(T) -> T, add: fn(T, f64) -> T) -> [T; 4] {
+    [square, add(abs(square), 1e-289), add(abs(square), 1e-288), add(abs(square), 1e-287)]
+}
+
 fn roots(device: &Device, squares: &[f64]) -> Result<Vec<f64>> {
     let maps = Maps::new(device, Precision::F64, &EngineOptions::default());
     let given = maps.reals("given", squares.len(), 1, Order::Rows)?;
-    let roots = maps.reals("roots", squares.len(), 1, Order::Rows)?;
+    let roots = maps.reals("roots", squares.len(), 4, Order::Interleaved)?;
     given.write(squares)?;
-    maps.call("roots", squares.len(), || roots.store(item(), 0, given.at(item(), 0).sqrt()))?.run()?;
+    let trace = || {
+        for (column, square) in
+            arguments(given.at(item(), 0), Value::abs, |a, b| a + b).into_iter().enumerate()
+        {
+            roots.store(item(), column, square.sqrt());
+        }
+    };
+    maps.call("roots", squares.len(), trace)?.run()?;
     roots.read()
 }
 

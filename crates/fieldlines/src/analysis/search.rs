@@ -78,7 +78,8 @@ fn sow(session: &Session, count: usize) -> Result<Vec<[f64; 2]>, Error> {
     };
     let corners =
         (0..SURVEY_CELLS * (SURVEY_CELLS - 4)).filter(|corner| corner % SURVEY_CELLS < SURVEY_CELLS - 4);
-    let threshold = 0.4 * corners.map(least).fold(0.0, f64::max);
+    // Beside a single helical winding it is three times that on the axis, so a wider search lowers the bar.
+    let threshold = 25.0 / count as f64 * corners.map(least).fold(0.0, f64::max);
 
     let share = survey.iter().filter(|&&value| value > threshold).count() as f64 / survey.len() as f64;
     if share == 0.0 {

@@ -162,6 +162,11 @@ pub fn vector(values: &[Value]) -> Vector3 {
     Vector3([values[0], values[1], values[2]])
 }
 
+/// |v|², plus a number far below the last bit of any real distance. The compiler then knows that its root needs no care.
+fn length_squared(v: Vector3) -> Value {
+    v.0.into_iter().fold(constant(1e-280), |sum, part| sum + part * part)
+}
+
 /// Three neighbouring columns.
 pub fn vector_at(array: &DeviceArray, row: Value, column: usize) -> Vector3 {
     Vector3([0, 1, 2].map(|axis| array.at(row, column + axis)))

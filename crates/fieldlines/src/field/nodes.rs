@@ -4,7 +4,7 @@ use fieldsmith_device::DeviceArray;
 use fieldsmith_kernel::map::{repeat, variable};
 use fieldsmith_kernel::{Precision, Value, Vector3, constant};
 
-use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, vector_at, vector_from};
+use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, length_squared, vector_at, vector_from};
 use crate::space::{Point, norm};
 
 // A row is a chunk of nodes, each with its place and I dl, and then the square of its reach. A short chunk
@@ -31,7 +31,7 @@ pub fn rows(quadratures: &[(Vec<[Point; 2]>, f64)], wire_radius: f64) -> Vec<f64
 
 pub fn term(array: &DeviceArray, row: Value, query: Query, precision: Precision) -> Vec<Value> {
     let arm = |at: usize| query.x - vector_at(array, row, 6 * at);
-    let square = |at: usize| arm(at).dot(arm(at));
+    let square = |at: usize| length_squared(arm(at));
     let values = if query.extras == Extras::default() {
         let root = |at: usize| square(at).sqrt();
         let normal = |at: usize| vector_at(array, row, 6 * at + 3).cross(arm(at));

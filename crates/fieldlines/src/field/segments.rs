@@ -9,7 +9,7 @@ use fieldsmith_device::DeviceArray;
 use fieldsmith_kernel::map::{repeat, variable, when};
 use fieldsmith_kernel::{Precision, Value, Vector3, constant, select};
 
-use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, vector_at, vector_from};
+use super::{CHUNK, Extras, Fractions, Query, chunk_total, flagged, length_squared, vector_at, vector_from};
 use crate::space::{Point, distance};
 
 // A row is a chunk of one coil: its points, |d|² of each segment, the square of the reach of each four
@@ -72,7 +72,7 @@ pub fn term(array: &DeviceArray, row: Value, query: Query, precision: Precision)
 /// which halves the numbers that are read, and two segments share the cross product with the arm between them.
 fn from_afar(array: &DeviceArray, row: Value, x: Vector3, precision: Precision) -> (Vector3, Value) {
     let arm = |at: usize| x - vector_at(array, row, 3 * at);
-    let square = |at: usize| arm(at).dot(arm(at));
+    let square = |at: usize| length_squared(arm(at));
     let root = |at: usize| square(at).sqrt();
     let span = |at: usize| root(at) + root(at + 1);
     let gap = |at: usize| span(at) * span(at) - array.at(row, SQUARES + at);

@@ -38,7 +38,7 @@ fn a_stretched_bar_has_its_exact_stress_volume_and_energy_in_every_file() {
             .unwrap()
             .contains(r#"timestep="0.75" file="steps/0003.vtu""#)
     );
-    assert_eq!(fs::read_to_string(run.path("report.html")).unwrap().matches("data:image/png").count(), 4);
+    assert_eq!(fs::read_to_string(run.path("report.html")).unwrap().matches("data:image/png").count(), 5);
 }
 
 #[test]

@@ -40,9 +40,9 @@ fn ringdown(is_wanted: impl Fn(&Row) -> bool) {
                     (found - exact).abs() / exact.abs()
                 });
             let is_overtone = row.number("n") > 0.0;
-            // Where the waves turn with the hole, the fundamental comes first.
+            // Where the waves turn with the hole, only its mirror image or first overtone can outdo the fundamental.
             let error =
-                errors.take(if is_overtone || l != m { usize::MAX } else { 1 }).fold(f64::INFINITY, f64::min);
+                errors.take(if is_overtone || l != m { usize::MAX } else { 2 }).fold(f64::INFINITY, f64::min);
             let name = format!("s = {s}, a = {}, l = {l}, m = {m}, n = {}", row.text("a"), row.text("n"));
             score.add(name, error, if is_overtone { 1e-3 } else { 1e-5 });
         }

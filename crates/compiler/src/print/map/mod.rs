@@ -44,7 +44,7 @@ pub(crate) fn print(survey: &Survey<'_>, mapping: &Mapping, items: usize, target
         arrays: BTreeSet::new(),
         expansions: BTreeMap::new(),
         vector_nodes: Vec::new(),
-        takes_roots: false,
+        roots: 0,
         is_in_shared_loop: false,
         contended: control::contended(survey),
         unsettled: None,
@@ -75,8 +75,8 @@ struct Printer<'a> {
     expansions: BTreeMap<(String, bool), Writer>,
     /// The operations in those that take vectors.
     vector_nodes: Vec<Node>,
-    /// Whether it calls the function of [`root`].
-    takes_roots: bool,
+    /// How many roots [`root`] has had a say in.
+    roots: usize,
     is_in_shared_loop: bool,
     /// The arrays through which the threads of a team could disturb each other.
     contended: BTreeSet<u32>,

@@ -24,11 +24,11 @@ impl Printer<'_> {
         if self.dialect != Dialect::C {
             emit!(out, "#define TEAM {team}\n#define GROUP {group}");
         }
-        if self.takes_roots {
-            out.push(super::root::definition(self.dialect));
-        }
         if self.mapping.lanes > 1 {
             self.print_vectors(&mut out);
+        }
+        if self.roots > 0 {
+            out.push(super::root::definitions(self.dialect));
         }
         if has_pairs {
             out.push(match self.dialect {

@@ -105,6 +105,11 @@ impl Printer<'_> {
     pub(super) fn expression(&mut self, node: NodeId) -> String {
         let (graph, is_vector) = (&self.map.graph, self.is_vector(node));
         let (op, ty) = (graph[node].op, graph[node].ty);
+        if let (Op::Unary(UnaryOp::Sqrt, square), Type::F64) = (op, ty)
+            && let Some(root) = self.own_root(square)
+        {
+            return root;
+        }
         let name = |printer: &Self, operand| printer.name_as(operand, is_vector);
         match op {
             Op::Entry(access) => self.load(access),
@@ -113,10 +118,6 @@ impl Printer<'_> {
             }
             Op::Select(condition, a, b) => {
                 self.selected(ty, &self.name(condition), &name(self, a), &name(self, b))
-            }
-            Op::Unary(UnaryOp::Sqrt, a) if ty == Type::F64 && self.dialect != Dialect::C => {
-                self.takes_roots = true;
-                format!("root({})", self.name(a))
             }
             // Lane by lane, gcc widens in one instruction; its `__builtin_convertvector` takes four.
             Op::Convert(a) if is_vector && (graph[a].ty, ty) == (Type::F32, Type::F64) => {
