@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use fieldsmith_device::{Call, DeviceArray};
+use fieldsmith_device::DeviceArray;
 
 use crate::choice::{MAX_ITERATIONS, PATIENCE, Prices};
 use crate::direct::{Direct, Plan};
@@ -10,7 +10,6 @@ use crate::error::{Result, SparseError};
 use crate::krylov::{Guide, Krylov, Stop};
 use crate::matrix::Matrix;
 use crate::multigrid::{Coarsening, Multigrid};
-use crate::product::Product;
 use crate::request::{Method, Nodes, Options, Report};
 use crate::reuse::Reuse;
 use crate::vector::{Axpby, check_vector, node_vector};
@@ -42,7 +41,6 @@ pub struct LinearSolver {
 
 struct System {
     matrix: Matrix,
-    product: Option<Product>,
     positions: Vec<[f64; 3]>,
     fixed: Vec<[bool; 3]>,
     /// Zero at fixed components, and one elsewhere.
@@ -50,18 +48,11 @@ struct System {
 }
 
 impl System {
-    fn multiply(&self, x: &DeviceArray, y: &DeviceArray) -> Result<Vec<Call>> {
-        match &self.product {
-            Some(product) => product.onto(self.matrix.maps(), x, y),
-            None => Ok(vec![self.matrix.product(x, y)?]),
-        }
-    }
-
     /// The iteration in `slot`, which is made on first use.
     fn krylov<'a>(&self, slot: &'a mut Option<Krylov>) -> Result<&'a mut Krylov> {
         match slot {
             Some(krylov) => Ok(krylov),
-            None => Ok(slot.insert(Krylov::new(self.matrix.maps(), &self.free, |x, y| self.multiply(x, y))?)),
+            None => Ok(slot.insert(Krylov::new(&self.free, &self.matrix.sliced)?)),
         }
     }
 }
@@ -97,7 +88,7 @@ impl LinearSolver {
         Ok(Self {
             direct: plan.map(|plan| Direct::new(matrix, &fixed, &plan)).transpose()?,
             first_coarsening: Coarsening::to_corners(nodes.parents, &fixed)?,
-            system: System { matrix: matrix.clone(), product: None, positions, fixed, free },
+            system: System { matrix: matrix.clone(), positions, fixed, free },
             prices,
             automatic: options.method == Method::Automatic,
             fallback: OnceCell::new(),
@@ -112,12 +103,6 @@ impl LinearSolver {
     /// The method that the next solve will start with: never [`Method::Automatic`].
     pub fn method(&self) -> Method {
         if self.direct.is_some() { Method::Direct } else { Method::Multigrid }
-    }
-
-    /// Makes multigrid use `product` on the finest level. Call it before the first solve. The matrix must still be
-    /// assembled, for its diagonal and the coarse levels.
-    pub fn use_product(&mut self, product: Product) {
-        self.system.product = Some(product);
     }
 
     /// Says that the matrix has been assembled anew, with the nodes at `positions`. The work waits for the next solve.
@@ -211,17 +196,11 @@ impl LinearSolver {
         tolerance: f64,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<(Report, bool)> {
-        let System { matrix, product, positions, fixed, free } = &self.system;
+        let System { matrix, positions, fixed, free } = &self.system;
         let krylov = self.system.krylov(&mut self.krylov)?;
         let multigrid = match &mut self.multigrid {
             Some(multigrid) => multigrid,
-            slot => slot.insert(Multigrid::new(
-                matrix,
-                product.clone(),
-                free,
-                self.first_coarsening.take(),
-                krylov,
-            )?),
+            slot => slot.insert(Multigrid::new(matrix, free, self.first_coarsening.take(), krylov)?),
         };
         let norm = krylov.start(load)?;
         let mut report =

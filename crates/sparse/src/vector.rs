@@ -109,12 +109,6 @@ impl Axpby {
         Ok(self.call.run()?)
     }
 
-    /// The call, with its factors set for good.
-    pub(crate) fn into_call(self, a: f64, b: f64) -> Result<Call> {
-        self.factors.write(&[a, b])?;
-        Ok(self.call)
-    }
-
     pub(crate) fn call(&self) -> &Call {
         &self.call
     }

@@ -6,6 +6,7 @@ mod gmres;
 use fieldsmith_device::{Call, DeviceArray, Maps};
 
 use crate::error::Result;
+use crate::sliced::Sliced;
 use crate::vector::{Axpby, Dot, mask, node_vector};
 
 /// Why an iteration ended.
@@ -62,17 +63,14 @@ pub struct Krylov {
 }
 
 impl Krylov {
-    /// `free` is a node vector with zeros at fixed components. `product(x, y)` gives the calls for `y = A x`.
-    pub fn new(
-        maps: &Maps,
-        free: &DeviceArray,
-        product: impl FnOnce(&DeviceArray, &DeviceArray) -> Result<Vec<Call>>,
-    ) -> Result<Self> {
+    /// `free` is a node vector with zeros at fixed components.
+    pub fn new(free: &DeviceArray, matrix: &Sliced) -> Result<Self> {
+        let maps = &matrix.maps;
         let vector = |name| node_vector(maps, name, free.rows());
         let (solution, residual) = (vector("solution")?, vector("residual")?);
         let (preconditioned, direction, image) =
             (vector("preconditioned")?, vector("direction")?, vector("image")?);
-        let mut multiply = product(&direction, &image)?;
+        let mut multiply = vec![matrix.product(&direction, &image)?];
         multiply.push(mask(maps, free, &image)?);
         Ok(Self {
             maps: maps.clone(),

@@ -22,7 +22,6 @@ use crate::blocks::HostMatrix;
 use crate::error::{Result, SparseError};
 use crate::krylov::Krylov;
 use crate::matrix::Matrix;
-use crate::product::Product;
 use crate::sliced::{Layout, Sliced};
 use crate::vector::node_vector;
 
@@ -40,8 +39,8 @@ pub struct Multigrid {
     matrix: Matrix,
     input: DeviceArray,
     output: DeviceArray,
-    /// Copies the matrix to the finest smoother's, unless that is matrix-free.
-    demote: Option<Call>,
+    /// Copies the matrix to the finest smoother's.
+    demote: Call,
     smoothers: Vec<Smoother>,
     coarsenings: Vec<Coarsening>,
     transfers: Vec<Transfer>,
@@ -59,24 +58,18 @@ impl Multigrid {
     /// A preconditioner for `krylov`. `first` is the first coarsening, if it is not by aggregation.
     pub fn new(
         matrix: &Matrix,
-        product: Option<Product>,
         free: &DeviceArray,
         first: Option<Coarsening>,
         krylov: &Krylov,
     ) -> Result<Self> {
         let (maps, exact) = (matrix.maps(), &matrix.sliced);
-        let (finest, demote) = if product.is_some() {
-            (exact.clone(), None)
-        } else {
-            let copy = Sliced::new(maps, exact.layout.clone(), Type::F32)?;
-            let demote = maps.call("demote", copy.values.rows(), || {
-                copy.values.store(item(), 0, exact.values.at(item(), 0).convert(Type::F32));
-            })?;
-            (copy, Some(demote))
-        };
-        let smoother = Smoother::new(finest, product, free)?;
+        let finest = Sliced::new(maps, exact.layout.clone(), Type::F32)?;
+        let demote = maps.call("demote", finest.values.rows(), || {
+            finest.values.store(item(), 0, exact.values.at(item(), 0).convert(Type::F32));
+        })?;
+        let smoother = Smoother::new(finest, free)?;
         maps.compile(
-            &smoother.sample_calls()?.iter().chain(&demote).chain(krylov.calls()).collect::<Vec<_>>(),
+            &smoother.sample_calls()?.iter().chain([&demote]).chain(krylov.calls()).collect::<Vec<_>>(),
         )?;
         Ok(Self {
             matrix: matrix.clone(),
@@ -93,7 +86,7 @@ impl Multigrid {
 
     /// Brings the finest level up to date with the matrix, and leaves the others as they are.
     pub fn refresh(&mut self) -> Result<()> {
-        self.demote.iter().try_for_each(Call::run)?;
+        self.demote.run()?;
         self.smoothers[0].refresh()
     }
 
@@ -133,7 +126,7 @@ impl Multigrid {
             if self.smoothers.len() == level + 1 {
                 let free = node_vector(&maps, "free", rows)?;
                 free.write(&vec![1.0; 3 * rows])?;
-                self.smoothers.push(Smoother::new(single_precision(&maps, &system.matrix)?, None, &free)?);
+                self.smoothers.push(Smoother::new(single_precision(&maps, &system.matrix)?, &free)?);
             }
             self.smoothers[level + 1].matrix.write(&system.matrix)?;
             self.smoothers[level + 1].refresh()?;
@@ -168,21 +161,21 @@ impl Multigrid {
         let (mut current, mut other) = (x, &spare);
         calls.push(smoother.first_sweep(0, b, current)?);
         for sweep in 1..DEGREE {
-            calls.extend(smoother.sweep(sweep, b, current, other)?);
+            calls.push(smoother.sweep(sweep, b, current, other)?);
             (current, other) = (other, current);
         }
 
         // Both transfers subtract, so that they need no kernel of their own, and the signs cancel.
         let coarse = || node_vector(maps, "coarse", transfer.restriction.layout.pattern.rows());
         let (coarse_b, coarse_x) = (coarse()?, coarse()?);
-        calls.extend(smoother.residual(b, current, other)?);
+        calls.push(smoother.matrix.residual(b, current, other)?);
         calls.push(transfer.restriction.residual(&node_vector(maps, "nothing", 1)?, other, &coarse_b)?);
         self.record(level + 1, inverse, [&coarse_b, &coarse_x], calls)?;
         calls.push(transfer.interpolation.residual(current, &coarse_x, other)?);
 
         for sweep in (0..DEGREE).rev() {
             (current, other) = (other, current);
-            calls.extend(smoother.sweep(sweep, b, current, other)?);
+            calls.push(smoother.sweep(sweep, b, current, other)?);
         }
         Ok(())
     }

@@ -10,9 +10,8 @@ use fieldsmith_kernel::{Matrix3, Type, Value, constant, select};
 
 use crate::error::Result;
 use crate::krylov::{Guide, Krylov};
-use crate::product::Product;
 use crate::sliced::Sliced;
-use crate::vector::{Axpby, index_list, node_vector};
+use crate::vector::{index_list, node_vector};
 
 /// Sweeps before and after the coarse correction.
 pub const DEGREE: usize = 2;
@@ -23,30 +22,26 @@ const LANCZOS_STEPS: usize = 10;
 /// The matrix of a level, and what relaxes it.
 pub struct Smoother {
     pub matrix: Sliced,
-    product: Option<Product>,
     /// Nine entries for each row, with zeros for components that are fixed or have no stiffness.
     pub inverse_diagonal: DeviceArray,
     /// Of the inverse diagonal times the matrix.
     pub largest_eigenvalue: f64,
     /// The weight of each sweep, and then one.
     weights: DeviceArray,
-    /// Two vectors that read as zero.
-    nothing: [DeviceArray; 2],
+    /// A vector that reads as zero.
+    nothing: DeviceArray,
     invert: Call,
     lanczos: Krylov,
     noise: DeviceArray,
 }
 
 impl Smoother {
-    /// `free` is a node vector with zeros at fixed components. With a `product`, only the matrix's diagonal is read.
-    pub fn new(matrix: Sliced, product: Option<Product>, free: &DeviceArray) -> Result<Self> {
+    /// `free` is a node vector with zeros at fixed components.
+    pub fn new(matrix: Sliced, free: &DeviceArray) -> Result<Self> {
         let (maps, rows) = (&matrix.maps, free.rows());
         let inverse_diagonal = maps.array("inverse_diagonal", Type::F32, rows, 9, Order::Rows)?;
-        let nothing = [node_vector(maps, "nothing", 1)?, node_vector(maps, "nothing", 1)?];
-        let lanczos = Krylov::new(maps, free, |x, y| match &product {
-            Some(product) => product.onto(maps, x, y),
-            None => Ok(vec![matrix.product(x, y)?]),
-        })?;
+        let nothing = node_vector(maps, "nothing", 1)?;
+        let lanczos = Krylov::new(free, &matrix)?;
         let noise = node_vector(maps, "noise", rows)?;
         noise.write(&(0..3 * rows as u64).map(noise_at).collect::<Vec<f64>>())?;
         Ok(Self {
@@ -54,7 +49,6 @@ impl Smoother {
             weights: maps.array("weights", Type::F64, DEGREE + 1, 1, Order::Rows)?,
             largest_eigenvalue: 1.0,
             matrix,
-            product,
             inverse_diagonal,
             nothing,
             lanczos,
@@ -66,7 +60,7 @@ impl Smoother {
     pub fn sample_calls(&self) -> Result<Vec<Call>> {
         let (b, x, y) = (&self.noise, &self.lanczos.solution, &self.lanczos.residual);
         let mut calls = vec![self.invert.clone(), self.first_sweep(0, b, y)?];
-        calls.extend(self.sweep(0, b, x, y)?.into_iter().chain(self.residual(b, x, y)?));
+        calls.extend([self.sweep(0, b, x, y)?, self.matrix.residual(b, x, y)?]);
         Ok(calls.into_iter().chain(self.lanczos.calls().cloned()).collect())
     }
 
@@ -91,44 +85,14 @@ impl Smoother {
 
     /// `y = w D⁻¹ b`: a sweep from zero.
     pub fn first_sweep(&self, sweep: usize, b: &DeviceArray, y: &DeviceArray) -> Result<Call> {
-        self.sweep_with_image(sweep, [b, &self.nothing[0], &self.nothing[1]], y)
+        Ok(self.matrix.maps.call("jacobi", y.rows(), || {
+            self.relax(sweep, item(), [constant(0.0); 3], [b, &self.nothing, y]);
+        })?)
     }
 
     /// `y = x + w D⁻¹ (b - A x)`.
-    pub fn sweep(
-        &self,
-        sweep: usize,
-        b: &DeviceArray,
-        x: &DeviceArray,
-        y: &DeviceArray,
-    ) -> Result<Vec<Call>> {
-        let Some(product) = &self.product else {
-            return Ok(vec![
-                self.matrix.call("sweep", x, |row, image| self.relax(sweep, row, image, [b, x, y]))?,
-            ]);
-        };
-        let mut calls = product.of(&self.matrix.maps, x)?;
-        calls.push(self.sweep_with_image(sweep, [b, x, &product.output], y)?);
-        Ok(calls)
-    }
-
-    /// `y = b - A x`.
-    pub fn residual(&self, b: &DeviceArray, x: &DeviceArray, y: &DeviceArray) -> Result<Vec<Call>> {
-        let Some(product) = &self.product else { return Ok(vec![self.matrix.residual(b, x, y)?]) };
-        let mut calls = product.onto(&self.matrix.maps, x, y)?;
-        calls.push(Axpby::new(&self.matrix.maps, b, y)?.into_call(1.0, -1.0)?);
-        Ok(calls)
-    }
-
-    fn sweep_with_image(
-        &self,
-        sweep: usize,
-        [b, x, image]: [&DeviceArray; 3],
-        y: &DeviceArray,
-    ) -> Result<Call> {
-        Ok(self.matrix.maps.call("jacobi", y.rows(), || {
-            self.relax(sweep, item(), from_fn(|i| image.at(item(), i)), [b, x, y]);
-        })?)
+    pub fn sweep(&self, sweep: usize, b: &DeviceArray, x: &DeviceArray, y: &DeviceArray) -> Result<Call> {
+        self.matrix.call("sweep", x, |row, image| self.relax(sweep, row, image, [b, x, y]))
     }
 
     /// Traces one row of a sweep, given that row of `A x`.

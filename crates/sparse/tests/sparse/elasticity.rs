@@ -154,7 +154,6 @@ impl Block {
 
 /// A block's system on a device.
 pub struct Model {
-    pub matrix: Matrix,
     pub assembly: Assembly,
     pub solver: LinearSolver,
     pub load: DeviceArray,
@@ -170,7 +169,7 @@ impl Model {
         let nodes = Nodes { positions: &block.positions, fixed: &block.fixed, parents: &block.parents };
         let solver = LinearSolver::new(&matrix, &nodes, options).unwrap();
         let [load, solution] = ["load", "solution"].map(|name| node_vector(maps, name, count).unwrap());
-        Self { matrix, assembly, solver, load, solution }
+        Self { assembly, solver, load, solution }
     }
 
     pub fn solve(&mut self, load: &[f64], tolerance: f64) -> (Report, Vec<f64>) {

@@ -2,7 +2,7 @@
 
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, EngineOptions, Maps};
 use fieldsmith_kernel::Precision;
-use fieldsmith_sparse::{LinearSolver, Matrix, Method, Nodes, Options, Product, SparseError, node_vector};
+use fieldsmith_sparse::{LinearSolver, Matrix, Method, Nodes, Options, SparseError};
 
 use crate::elasticity::{Block, Model, all_maps, norm, wiggle};
 
@@ -158,18 +158,6 @@ fn a_body_that_has_turned_gets_new_rigid_motions() {
     model.solver.update(&block.positions);
     // The same problem, but for the direction of its load.
     assert!(iterations(&mut model, &block) <= first + 2);
-}
-
-#[test]
-fn a_product_of_the_callers_serves_the_finest_level() {
-    let (maps, block) = (&all_maps()[0], Block::new([16, 4, 4], BEAM, 1, 0.3));
-    let mut model = Model::new(maps, &block, &forced(Method::Multigrid));
-    let [input, output] =
-        ["input", "output"].map(|name| node_vector(maps, name, block.positions.len()).unwrap());
-    let calls = vec![model.matrix.product(&input, &output).unwrap()];
-    model.solver.use_product(Product { input, output: output.clone(), calls });
-    assert!(iterations(&mut model, &block).abs_diff(multigrid_iterations(maps, &block)) <= 1);
-    assert!(norm(output.read::<f64>().unwrap()) > 0.0);
 }
 
 #[test]
