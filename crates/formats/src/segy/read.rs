@@ -57,8 +57,10 @@ impl ByteOrder {
     }
 }
 
+type Decoder = fn(u64) -> f64;
+
 /// The size of a sample in the format of this code, and how to decode its bits.
-fn sample_format(code: u64) -> Option<(usize, fn(u64) -> f64)> {
+fn sample_format(code: u64) -> Option<(usize, Decoder)> {
     Some(match code {
         1 => (4, ibm_float),
         2 => (4, |bits| f64::from(bits as i32)),

@@ -57,7 +57,8 @@ fn an_array_in_water_finds_the_hole_through_the_surface() {
         "imaging.z=['5 mm', '9 mm']",
     ];
     let run = bench.run(&bench.case(BLOCK, &assignments));
-    // A fifth of this longer wavelength. Unrefracted rays would put it 13 mm deeper.
+    // A fifth of this longer wavelength. Most of the error is dispersion in the water, at 7 cells a wavelength.
+    // Rays that ignored the water would put the hole 10 mm deeper.
     assert_within("hole", distance(&run.imaging()["peak"], [1e-3, 6.5e-3]), 1.5 * ON_THE_HOLE);
     assert!(filled(&run).contains("thickness = 0.012") || filled(&run).contains("thickness = 0.01199"));
 }
