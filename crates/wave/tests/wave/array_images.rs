@@ -79,7 +79,7 @@ fn imaging_what_a_case_cannot_give_is_refused() {
 }
 
 #[test]
-#[ignore = "32 shots of 330,000 cells take up to a minute"]
+#[ignore = "32 shots of 330,000 cells take about a minute"]
 fn the_shared_array_case_finds_its_hole_as_written() {
     let Some(shared) = shared_folder() else { return };
     let bench = Bench::new();
