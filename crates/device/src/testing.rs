@@ -4,9 +4,11 @@
 //! |---|---|
 //! | `FIELDSMITH_REQUIRE` | Any of `cuda,opencl,nvrtc,amd,clang,python`: a test fails if one of these is missing |
 //! | `FIELDSMITH_TEST_DEVICES` | Such as `cpu` or `cpu,opencl:1`: the only devices to test |
+//! | `FIELDSMITH_SHARED` | The folder of reference answers and samples; by default `shared`, beside the repository |
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use crate::backend::{lock, variable};
@@ -54,13 +56,34 @@ pub fn available<T>(name: &str, result: Result<T, DeviceError>) -> Option<T> {
         Ok(value) => Some(value),
         Err(DeviceError::Unavailable(why)) if may_be_missing => {
             if lock(&REPORTED).insert(name.to_owned()) {
-                // Written directly, because the test harness hides `eprintln!` in a test that passes.
-                let _ = writeln!(std::io::stderr(), "note: tests on {name} are left out: {why}");
+                say(&format!("tests on {name} are left out: {why}"));
             }
             None
         }
         Err(error) => panic!("{name}: {error}"),
     }
+}
+
+/// A file or folder among the reference answers and samples, or `None` after saying that its tests are left out.
+///
+/// # Panics
+///
+/// If it is absent and `CI` is `true`.
+pub fn shared(name: impl AsRef<Path>) -> Option<PathBuf> {
+    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let path = variable("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join(name);
+    let found = path.canonicalize().ok();
+    if found.is_none() {
+        let message = format!("{} is absent; set FIELDSMITH_SHARED", path.display());
+        assert!(variable("CI").is_none_or(|value| value != "true"), "{message}");
+        say(&format!("a test is left out: {message}"));
+    }
+    found
+}
+
+/// Writes directly, because the test harness hides `eprintln!` in a test that passes.
+fn say(note: &str) {
+    let _ = writeln!(std::io::stderr(), "note: {note}");
 }
 
 fn list(name: &str) -> Vec<String> {

@@ -1,9 +1,8 @@
 //! Real coil files and their reference answers, which are kept beside the repository. The tolerances are those
 //! that come with the answers.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use fieldsmith_formats::mgrid::Mgrid;
 use fieldsmith_kernel::Precision;
@@ -15,16 +14,7 @@ pub struct Shared(PathBuf);
 
 impl Shared {
     pub fn find() -> Option<Self> {
-        let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-        let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from);
-        let found = folder.canonicalize().ok();
-        if found.is_none() {
-            let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-            assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-            // Written directly, because the harness hides `eprintln!` in a test that passes.
-            let _ = writeln!(io::stderr(), "note: the real machines are left out: {message}");
-        }
-        found.map(Self)
+        fieldsmith_device::testing::shared("").map(Self)
     }
 
     pub fn sample(&self, name: &str) -> PathBuf {

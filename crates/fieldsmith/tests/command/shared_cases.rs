@@ -1,23 +1,12 @@
 //! The reference cases, which are kept beside the repository.
 
-use std::env;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::Workspace;
 use crate::schema::validator;
 
 fn cases_folder() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("cases");
-    let found = folder.canonicalize().ok();
-    if found.is_none() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the reference cases are left out: {message}");
-    }
-    found
+    fieldsmith_device::testing::shared("cases")
 }
 
 #[test]

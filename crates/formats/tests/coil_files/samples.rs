@@ -1,8 +1,7 @@
 //! Files of real machines and their reference fields, which are kept beside the repository.
 
-use std::io::{self, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use fieldsmith_formats::coils::*;
 use fieldsmith_formats::mgrid::{Mgrid, Mode};
@@ -12,16 +11,7 @@ use serde_json::Value;
 use crate::{assert_near, field, mgrid};
 
 fn samples_folder() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("samples/fieldlines");
-    if !folder.is_dir() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the sample coil files are left out: {message}");
-        return None;
-    }
-    Some(folder)
+    fieldsmith_device::testing::shared("samples/fieldlines")
 }
 
 fn reference(samples: &Path, name: &str) -> Value {

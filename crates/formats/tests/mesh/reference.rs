@@ -1,20 +1,9 @@
 //! The reference meshes, which are kept beside the repository.
 
-use std::env;
-use std::io::{self, Write};
-
 use crate::*;
 
 fn reference_folder() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("reference/solid");
-    if !folder.is_dir() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the reference meshes are left out: {message}");
-    }
-    folder.is_dir().then_some(folder)
+    fieldsmith_device::testing::shared("reference/solid")
 }
 
 #[test]

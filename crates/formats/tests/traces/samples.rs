@@ -1,24 +1,13 @@
 //! Files of real instruments and surveys, which are kept beside the repository.
 
-use std::env;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fieldsmith_formats::segy;
 
 use crate::{assert_near, read_capture};
 
 fn samples_folder() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("samples/wave");
-    if !folder.is_dir() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the sample traces are left out: {message}");
-        return None;
-    }
-    Some(folder)
+    fieldsmith_device::testing::shared("samples/wave")
 }
 
 #[test]

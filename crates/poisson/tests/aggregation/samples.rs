@@ -1,7 +1,5 @@
 //! Real rocks, which are kept beside the repository. The answers are from PyAMG and SuperLU.
 
-use std::env;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fieldsmith_formats::Raster;
@@ -10,17 +8,7 @@ use fieldsmith_study::Outcome;
 use crate::{Bench, assert_close, assert_iterations, number};
 
 fn sample(name: &str) -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let file =
-        env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("samples/poisson").join(name);
-    let found = file.canonicalize().ok();
-    if found.is_none() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", file.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: a sample is left out: {message}");
-    }
-    found
+    fieldsmith_device::testing::shared(format!("samples/poisson/{name}"))
 }
 
 fn run(bench: &Bench, file: &Path, axes: &str, image_keys: &str) -> Outcome {

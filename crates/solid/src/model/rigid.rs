@@ -119,7 +119,7 @@ impl Assembly {
                 .iter()
                 .for_each(|&(row, a)| terms.iter().for_each(|&(column, b)| normal[row][column] += a * b));
         };
-        for axis in 0..3 {
+        for axis in [0, 1, 2] {
             for &(node, body) in self.nodes.iter().filter(|(node, _)| fixed[*node as usize][axis]) {
                 equate(terms(body, node, axis, 1.0).collect());
             }

@@ -6,10 +6,9 @@ mod hard_cases;
 mod references;
 mod results;
 
-use std::io::{self, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::{env, fs};
 
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
 use fieldsmith_kernel::Precision;
@@ -37,16 +36,7 @@ fn cpu() -> &'static Device {
 
 /// The reference answers and meshes, which are kept beside the repository.
 fn references() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from).join("reference/solid");
-    let found = folder.canonicalize().ok();
-    if found.is_none() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the reference answers are left out: {message}");
-    }
-    found
+    fieldsmith_device::testing::shared("reference/solid")
 }
 
 fn read_json(path: impl AsRef<Path>) -> Value {

@@ -1,8 +1,7 @@
 //! Total focusing of captures whose scatterers are known, and the case that only images a file.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use fieldsmith_device::testing::devices;
 use fieldsmith_formats::Raster;
@@ -83,16 +82,7 @@ pub fn distance(found: &Value, expected: [f64; 2]) -> f64 {
 pub const SAME_IMAGE: f64 = 1e-4;
 
 pub fn shared_folder() -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from);
-    if !folder.is_dir() {
-        let message = format!("{} is absent; set FIELDSMITH_SHARED", folder.display());
-        assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
-        // Written directly, because the harness hides `eprintln!` in a test that passes.
-        let _ = writeln!(io::stderr(), "note: the sample captures are left out: {message}");
-        return None;
-    }
-    Some(folder)
+    fieldsmith_device::testing::shared("")
 }
 
 #[track_caller]

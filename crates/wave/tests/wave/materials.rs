@@ -44,11 +44,7 @@ pub fn warnings(text: &str, assignments: &[&str]) -> String {
 
 /// A sample file, if those are kept beside the repository.
 pub fn sample(name: &str) -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = std::env::var_os("FIELDSMITH_SHARED").map_or(beside, PathBuf::from);
-    let found = folder.join("samples/wave").join(name).canonicalize().ok();
-    assert!(found.is_some() || std::env::var("CI").as_deref() != Ok("true"), "set FIELDSMITH_SHARED");
-    found
+    fieldsmith_device::testing::shared(format!("samples/wave/{name}"))
 }
 
 #[test]
