@@ -62,6 +62,9 @@ impl Job for WaveJob {
             results.row("Absorbers", absorbers);
         }
         mesh.specimen.describe(results);
+        if let Some(array) = model.shots.array.as_ref().filter(|_| model.is_aimed()) {
+            results.row("Delay laws", array.path.describe(&mesh.palette));
+        }
         self.imaging.iter().for_each(|imaging| imaging.describe(results));
         self.comparison.iter().for_each(|comparison| comparison.describe(results));
         draw_setup(model, self.snapshots.view, results)

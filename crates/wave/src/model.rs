@@ -75,7 +75,8 @@ impl Model {
             duration,
         )?;
         let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { AUTOMATIC };
-        let spacing = forecast.spacing(&mut case.grid, &domain, &specimen)?;
+        let element_width = shots.array.as_ref().map_or(f64::INFINITY, |array| array.element_sizes[0]);
+        let spacing = forecast.spacing(&mut case.grid, &domain, &specimen, element_width)?;
         let domain = holder::enlarged(&domain, &first, spacing);
         specimen.fixtures = shots.fixtures(&first, spacing);
         let room = Room { context, axes: domain.axes, spacing, path: size_path, forecast: &forecast };
@@ -88,7 +89,7 @@ impl Model {
         room.admit_fields(mesh.grid.extents().map(|count| count as f64))
             .map_err(|error| absorbers.blame(error))?;
 
-        let (couplings, census) = shots.try_out(&mut mesh)?;
+        let (couplings, census, contacts) = shots.try_out(&mut mesh)?;
         let materials = census.materials();
         let matter =
             materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
@@ -116,8 +117,16 @@ impl Model {
             steps,
             size_path,
         };
-        doubts.into_iter().chain(warnings::all(&model, size_path)).for_each(|warning| context.warn(warning));
+        doubts
+            .into_iter()
+            .chain(warnings::all(&model, &contacts, size_path))
+            .for_each(|warning| context.warn(warning));
         Ok(model)
+    }
+
+    /// Whether it has an array whose delays are worked out from rays.
+    pub fn is_aimed(&self) -> bool {
+        self.case.array.as_ref().is_some_and(|array| array.is_aimed())
     }
 
     /// Refuses the model unless the device has this much memory free.

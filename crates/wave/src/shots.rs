@@ -36,6 +36,12 @@ pub struct Listener {
     pub wavelet: Option<Wavelet>,
 }
 
+/// How much of a transducer touches matter, and in which shot of a scan.
+pub struct Contact {
+    pub share: f64,
+    pub shot: Option<usize>,
+}
+
 impl Shots {
     /// Reads all that sends or listens, and fills in their defaults.
     pub fn read(case: &mut Case, file: &CaseFile, around: Surroundings) -> Result<Self, Diagnostic> {
@@ -200,21 +206,28 @@ impl Shots {
         Ok(())
     }
 
-    /// Tries every position on the mesh. Returns the couplings of the first shot, which it leaves aimed, and the
-    /// census of them all.
-    pub fn try_out(&self, mesh: &mut Mesh) -> Result<(Vec<Coupling>, Census), Diagnostic> {
+    /// Tries every position on the mesh. Returns the couplings of the first shot, which it leaves aimed, the census
+    /// of them all, and the poorest contact of each transducer.
+    pub fn try_out(&self, mesh: &mut Mesh) -> Result<(Vec<Coupling>, Census, Vec<Contact>), Diagnostic> {
         self.array.iter().try_for_each(|array| array.refuse_cells_wider_than_elements(mesh.spacing))?;
         let mut couplings = Vec::new();
         self.aim(0, mesh, &mut couplings)?;
         let mut census = Census::take(mesh)?;
+        let shot = self.scan.as_ref().map(|_| 0);
+        let mut poorest = Vec::from_iter(couplings.iter().map(|own| Contact { share: own.contact, shot }));
         for shot in self.positions().skip(1) {
             self.aim(shot, mesh, &mut couplings)?;
             if self.moves_a_holder() {
                 census.absorb(Census::take(mesh)?);
             }
+            for (poorest, own) in
+                poorest.iter_mut().zip(&couplings).filter(|(least, own)| own.contact < least.share)
+            {
+                *poorest = Contact { share: own.contact, shot: Some(shot) };
+            }
         }
         self.aim(0, mesh, &mut couplings)?;
-        Ok((couplings, census))
+        Ok((couplings, census, poorest))
     }
 
     /// Puts the sum of an array's elements after them, if it fires by a law.

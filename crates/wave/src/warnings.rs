@@ -11,19 +11,24 @@ use crate::material::{Label, Material};
 use crate::mesh::{Mesh, place_of, shifted};
 use crate::model::Model;
 use crate::resolution::is_whole;
+use crate::shots::Contact;
 use crate::transducers::{Aperture, Coupling};
 
 /// Staircases converge at first order, so a flaw of fewer cells is wrong by tens of per cent.
 const FEWEST_CELLS_ACROSS_A_SHAPE: f64 = 6.0;
 /// Of many grains only the mean effect matters, and their staircases average out.
 const FEWEST_CELLS_ACROSS_A_GRAIN: f64 = 3.0;
+/// Messages round the spacing that they advise, which must then be enough.
+const ROUNDING: f64 = 1.005;
+/// In wavelengths of the fluid. Across a beam of six, this is a tilt of 1°, which turns a beam in steel by 3°.
+const DOUBTFUL_UNEVENNESS: f64 = 1.0 / 32.0;
 /// A map that is rounded more than this has lost detail that could matter.
 const DOUBTFUL_ROUNDING: f64 = 0.02;
 /// Across a larger ratio of impedances, over 99.9 % of a wave's amplitude is reflected.
 const OPAQUE_CONTRAST: f64 = 2000.0;
 
 /// `size_path` is the key that decided the spacing.
-pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
+pub fn all(model: &Model, contacts: &[Contact], size_path: &str) -> Vec<Diagnostic> {
     let Model { mesh, couplings, case, .. } = model;
     let shapes = mesh.specimen.shapes.iter().enumerate();
     let mut warnings = Vec::from_iter(model.forecast.warning(mesh.spacing, size_path));
@@ -32,13 +37,14 @@ pub fn all(model: &Model, size_path: &str) -> Vec<Diagnostic> {
     warnings.extend(first_few(mesh.palette.doubts.iter().cloned()));
     warnings.extend(rounded_map(mesh));
     warnings.extend(aimed_into_orthotropy(model));
+    warnings.extend(uneven_surface(model));
     for grains in mesh.specimen.concrete.iter().flat_map(|concrete| &concrete.populations) {
         warnings.extend(jammed_grains(grains).into_iter().chain(lost_grains(mesh, grains)));
     }
     warnings.extend(first_few(shapes.filter_map(|(number, (shape, label))| {
         lost_shape(mesh, shape, number).or_else(|| widened_crack(mesh, shape, *label, number))
     })));
-    warnings.extend(first_few(couplings.iter().filter_map(partial_contact)));
+    warnings.extend(first_few(couplings.iter().zip(contacts).filter_map(partial_contact)));
     warnings
         .extend(first_few(couplings.iter().filter_map(|coupling| clipped_pulse(coupling, case.duration.0))));
     if model.time_step > model.stable_step {
@@ -134,13 +140,8 @@ fn rounded_map(mesh: &Mesh) -> Option<Diagnostic> {
 }
 
 /// Wedges and delay laws are worked out for one speed.
-fn aimed_into_orthotropy(Model { mesh, couplings, case, .. }: &Model) -> Option<Diagnostic> {
-    let has_law = case.array.as_ref().is_some_and(|array| {
-        array.steering.is_some()
-            || array.sector.is_some()
-            || array.focal_distance.is_some()
-            || array.focus.is_some()
-    });
+fn aimed_into_orthotropy(model @ Model { mesh, couplings, .. }: &Model) -> Option<Diagnostic> {
+    let has_law = model.is_aimed();
     couplings.iter().find_map(|Coupling { transducer, faces, .. }| {
         let beside =
             faces.keys().flat_map(|&(cell, axis)| [-1, 0].map(|side| shifted(place_of(cell), axis, side)));
@@ -162,6 +163,20 @@ fn aimed_into_orthotropy(Model { mesh, couplings, case, .. }: &Model) -> Option<
     })
 }
 
+/// Delay laws and images refract at a plane along the grid.
+fn uneven_surface(model @ Model { shots, case, .. }: &Model) -> Option<Diagnostic> {
+    let array = shots.array.as_ref()?;
+    let (plane, wavelength) =
+        (array.path.describe_interface()?, array.path.speeds[0] / array.pulse.as_ref()?.wavelet.frequency);
+    let follows_rays = model.is_aimed() || case.imaging.is_some() || !case.output.capture.is_empty();
+    (follows_rays && array.path.unevenness > DOUBTFUL_UNEVENNESS * wavelength).then(|| {
+        Diagnostic::warning("the surface that the array faces is tilted or curved, so beams and images will be misplaced")
+            .at_key("array", format!("rays are refracted as if at the plane {plane}"))
+            .note(format!("within the beam, the surface departs from that by {:.2} or more", Length(array.path.unevenness)))
+            .help("draw a flat specimen along the grid, and tilt the array with `angle`; or give `delays` of your own")
+    })
+}
+
 fn jammed_grains(grains: &Population) -> Option<Diagnostic> {
     (grains.fraction < 0.98 * grains.wanted).then(|| {
         Diagnostic::warning(format!("not all the {} fit", grains.kind.title.to_lowercase()))
@@ -175,7 +190,7 @@ fn jammed_grains(grains: &Population) -> Option<Diagnostic> {
 
 fn lost_grains(mesh: &Mesh, grains: &Population) -> Option<Diagnostic> {
     let (cells, noun) = (grains.narrowest / mesh.spacing, grains.kind.title.to_lowercase());
-    (cells < FEWEST_CELLS_ACROSS_A_GRAIN).then(|| {
+    (cells * ROUNDING < FEWEST_CELLS_ACROSS_A_GRAIN).then(|| {
         let fate = if cells < 1.0 { "vanish between cells" } else { "span few cells" };
         let finer = Length(grains.narrowest / FEWEST_CELLS_ACROSS_A_GRAIN);
         Diagnostic::warning(format!("the smallest {noun} {fate}"))
@@ -199,7 +214,7 @@ fn lost_shape(mesh: &Mesh, shape: &Shape, number: usize) -> Option<Diagnostic> {
     if mesh.domain.diagonal_of(shape.bounds).is_none() {
         return Some(Diagnostic::warning("a shape lies outside the grid").at(path, "it has no effect"));
     }
-    if cells >= FEWEST_CELLS_ACROSS_A_SHAPE || shape.is_box() && cells > 0.5 && is_whole(cells) {
+    if cells * ROUNDING >= FEWEST_CELLS_ACROSS_A_SHAPE || shape.is_box() && cells > 0.5 && is_whole(cells) {
         return None;
     }
     let message = if shape.opening().is_some() || holds_a_cell(mesh, shape) {
@@ -229,10 +244,13 @@ fn holds_a_cell(mesh: &Mesh, shape: &Shape) -> bool {
     })
 }
 
-fn partial_contact(Coupling { transducer, contact, .. }: &Coupling) -> Option<Diagnostic> {
-    (*contact < 0.99 && !matches!(transducer.aperture, Aperture::Plane(_))).then(|| {
-        Diagnostic::warning(format!("part of the {} does not touch the specimen", transducer.role.noun()))
-            .at(&transducer.path, format!("only the {:.0} % that does takes part", 100.0 * contact))
+fn partial_contact((Coupling { transducer, .. }, contact): (&Coupling, &Contact)) -> Option<Diagnostic> {
+    (contact.share < 0.99 && !matches!(transducer.aperture, Aperture::Plane(_))).then(|| {
+        let when = contact.shot.map_or(String::new(), |shot| format!("at worst, in shot {shot}, "));
+        Diagnostic::warning(format!("part of the {} does not touch the specimen", transducer.role.noun())).at(
+            &transducer.path,
+            format!("{when}only the {:.0} % that does takes part", 100.0 * contact.share),
+        )
     })
 }
 

@@ -106,6 +106,16 @@ pub struct Array {
     pub amplitude: f64,
 }
 
+impl Array {
+    /// Whether its delays are worked out from rays.
+    pub(crate) fn is_aimed(&self) -> bool {
+        self.steering.is_some()
+            || self.sector.is_some()
+            || self.focal_distance.is_some()
+            || self.focus.is_some()
+    }
+}
+
 /// The ways in which an array fires.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -167,7 +177,7 @@ pub struct Gate {
     /// What the results call it. By default `gate1`, `gate2` and so on.
     pub name: Option<String>,
     /// When it opens and closes, on the clock of the traces.
-    pub time: [Time; 2],
+    pub window: [Time; 2],
     /// The fraction of its peak at which a wave has arrived. Default 0.5.
     pub threshold: Option<f64>,
 }

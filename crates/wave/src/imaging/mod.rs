@@ -2,7 +2,8 @@
 //!
 //! A [`Plan`] checks the `keys` against a capture's array, before any trace exists. It holds the `view`s and the
 //! `region`. `focusing` forms the images on a device, `indications` reads them, and `report` saves and draws them.
-//! `simulated` takes the capture from a case's array, and `measured` is the job of a case that only images a file.
+//! `simulated` takes the capture from a case's array and holds it against the `specimen`, and `measured` is the job
+//! of a case that only images a file.
 
 mod focusing;
 mod indications;
@@ -12,6 +13,7 @@ mod plan;
 mod region;
 mod report;
 mod simulated;
+mod specimen;
 mod surface;
 mod view;
 

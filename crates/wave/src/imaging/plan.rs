@@ -10,7 +10,7 @@ use fieldsmith_study::{Context, Diagnostic, Error, Performance};
 use super::focusing::Focusing;
 use super::indications::{self, Indication};
 use super::keys::Imaging;
-use super::region::{Region, in_sight, span};
+use super::region::{Region, dead_zone, in_sight, span};
 use super::surface::Surface;
 use super::view::View;
 use crate::case::{inapplicable, positive};
@@ -20,6 +20,8 @@ use crate::case::{inapplicable, positive};
 const SAMPLES_PER_PERIOD: f64 = 10.3;
 /// In m/s. Anything slower was probably meant in mm/µs.
 const SLOWEST_SOUND: f64 = 20.0;
+/// After this share of its half length, a pulse is some 50 dB down.
+const LOUD_SHARE: f64 = 0.7;
 const MOST_VIEWS: usize = 64;
 
 /// What is known of a capture before its traces are, besides its array.
@@ -33,6 +35,8 @@ pub struct Setting {
     pub extent: Option<[[f64; 2]; 2]>,
     /// Whether the array is meant to send shear waves.
     pub sends_shear: bool,
+    /// How long the pulse takes to die away after its peak, or 0 if that is not known.
+    pub half_pulse: f64,
 }
 
 /// Valid keys, with their defaults.
@@ -109,9 +113,15 @@ impl Plan {
         let element_depth = surface.local(capture.centre())[2];
         let in_coupling = capture.coupling.map_or(0.0, |coupling| -2.0 * element_depth / coupling.speed);
         let heard = (0.5 * (record - in_coupling) * views[0].slowest_speed()).max(0.0);
-        // The back wall would outshine any flaw.
-        let deepest = thickness.map_or(heard, |wall| heard.min((wall - 1.5 * wavelength).max(0.5 * wall)));
-        let mut default = in_sight(capture, &surface, deepest);
+        // The surface and the back wall would outshine any flaw.
+        let speed = views[0].slowest_speed();
+        let pulse = wavelength.max(0.5 * speed * LOUD_SHARE * setting.half_pulse);
+        let clear =
+            [dead_zone(capture, &surface, speed, pulse), thickness.map_or(heard, |wall| wall - pulse)];
+        let deepest = heard.min(clear[1].max(0.5 * thickness.unwrap_or(0.0)));
+        let top = clear[0].clamp(0.15 * deepest, 0.75 * deepest);
+        let is_crowded = surface.is_flat && keys.z.is_none() && (top < clear[0] || deepest > clear[1]);
+        let mut default = in_sight(capture, &surface, [top, deepest], speed, wavelength);
         for (span, limits) in default.iter_mut().zip(setting.extent.into_iter().flatten()) {
             *span = span.map(|end| end.clamp(limits[0], limits[1]));
         }
@@ -125,6 +135,13 @@ impl Plan {
         }
         let plan = Self { views, region, band, filter, thickness, dynamic_range };
         plan.check_reach(capture, &surface, record, context)?;
+        if is_crowded {
+            let warning =
+                Diagnostic::warning("the image cannot leave out the echoes of the surface and the back wall");
+            let label =
+                format!("each reaches about {pulse:.2} into it, and may be its peak", pulse = Length(pulse));
+            context.warn(warning.at_key("imaging", label).help("set `imaging.z`, or use a shorter pulse"));
+        }
         if region.spacing > 0.25 * wavelength {
             let warning = Diagnostic::warning("the image's pixels are coarse enough to miss a peak");
             let label =

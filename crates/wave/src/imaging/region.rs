@@ -109,8 +109,30 @@ pub fn span(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
 }
 
-/// The extent along x and z of what an array sees well, down to `deepest`. It starts below the surface's own echo.
-pub fn in_sight(capture: &Capture, surface: &Surface, deepest: f64) -> [[f64; 2]; 2] {
+/// How deep the echo of the surface reaches into an image, for a `pulse` of some length in depth. Over a wedge or
+/// a fluid it comes later to elements that are farther apart.
+pub fn dead_zone(capture: &Capture, surface: &Surface, speed: f64, pulse: f64) -> f64 {
+    let Some(coupling) = capture.coupling else { return pulse };
+    if surface.local_vector(capture.elements[0].normal)[0].abs() > 0.25 {
+        // It glances away from a tilted array.
+        return pulse;
+    }
+    let [left, right] = span(capture.elements.iter().map(|element| surface.local(element.centre)[0]));
+    let height = -surface.local(capture.centre())[2];
+    // Pairs that are more than half the array apart are few.
+    let detour = height.hypot(0.25 * (right - left)) - height;
+    pulse + (detour * speed / coupling.speed).min(0.5 * pulse)
+}
+
+/// The extent along x and z of what an array sees well between two depths, with waves of some speed and length.
+pub fn in_sight(
+    capture: &Capture,
+    surface: &Surface,
+    depths: [f64; 2],
+    speed: f64,
+    wavelength: f64,
+) -> [[f64; 2]; 2] {
+    let deepest = depths[1];
     let centres = || capture.elements.iter().map(|element| element.centre);
     if !surface.is_flat {
         // The square inside a ring.
@@ -122,9 +144,12 @@ pub fn in_sight(capture: &Capture, surface: &Surface, deepest: f64) -> [[f64; 2]
     // A tilted array looks to one side: from where its axis enters, out to about 60 degrees.
     let ahead = if lean[0].abs() < 0.01 { 0.0 } else { 1.5 * deepest * lean[0].signum() };
     let entry = -surface.local(middle)[2] * lean[0] / lean[2].max(0.1);
-    let along =
+    let mut along =
         [left + entry - 0.25 * deepest + ahead.min(0.0), right + entry + 0.25 * deepest + ahead.max(0.0)];
-    let corners =
-        along.into_iter().flat_map(|along| [0.15 * deepest, deepest].map(|depth| [along, 0.0, depth]));
+    // Under a steep beam's own array lie only ghosts of the back wall, from waves that went straight down.
+    if capture.coupling.is_some_and(|coupling| lean[0].abs() * speed / coupling.speed > 0.5) {
+        along[usize::from(lean[0] < 0.0)] = entry + wavelength.min(0.5 * deepest) * lean[0].signum();
+    }
+    let corners = along.into_iter().flat_map(|along| depths.map(|depth| [along, 0.0, depth]));
     [0, 2].map(|axis| span(corners.clone().map(|corner| surface.global(corner)[axis])))
 }

@@ -38,7 +38,10 @@ impl Plan {
             .filter(|(leg, _)| names.concat().contains(*leg));
         let mut assumed: Vec<String> =
             speeds.filter_map(|(leg, speed)| Some(format!("{leg} at {:.0} m/s", speed?))).collect();
-        assumed.extend(capture.coupling.map(|coupling| format!("coupling at {:.0} m/s", coupling.speed)));
+        let height = Length(-Surface::of(capture).local(capture.centre())[2]);
+        assumed.extend(
+            capture.coupling.map(|coupling| format!("{height} of coupling at {:.0} m/s", coupling.speed)),
+        );
         assumed.extend(self.thickness.map(|thickness| format!("back wall at {}", Length(thickness))));
         assumed.extend([format!("{low} to {high}"), format!("time zero at {}", Time(capture.time_zero))]);
         results.row("Focusing", assumed.join("; "));

@@ -3,19 +3,18 @@
 use fieldsmith_formats::capture::{ArrayElement, Capture, Coupling, MOST_SAMPLES};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::Time;
-use fieldsmith_study::{Context, Diagnostic, Error, Results};
+use fieldsmith_study::{Context, Diagnostic, Error, Results, Silent};
 
 use super::export;
+use super::keys::Imaging;
 use super::plan::{Plan, Setting};
-use super::surface::{Point, Surface};
+use super::specimen::{Specimen, cell_at};
+use super::surface::Surface;
 use crate::case::{WaveKind, inapplicable};
-use crate::mesh::{Mesh, Place};
+use crate::material::{Label, Material};
 use crate::model::Model;
 use crate::output::Records;
 use crate::transducers::Array;
-
-/// The columns of cells that are searched for the back wall.
-const SOUNDINGS: usize = 33;
 
 pub struct ArrayImaging {
     /// Without samples, until the shots have run.
@@ -37,28 +36,55 @@ impl ArrayImaging {
                 .at_key(key, "the case simulates none")
                 .help("give it an `[array]` with `capture = \"full_matrix\"`"));
         };
+        if !array.path.is_in_xz_plane() {
+            return Err(Diagnostic::error(format!(
+                "`{key}` needs an array that lies and looks in the x-z plane"
+            ))
+            .at_key(key, "this one runs or looks along y")
+            .note("images and files of captures have the elements' length along y")
+            .help("turn the specimen, so that the array stands on a face that is normal to z"));
+        }
         let (mesh, samples) = (&model.mesh, records.sampling.samples);
         if array.elements.len().pow(2) * samples >= MOST_SAMPLES - 1000 {
             let error = Diagnostic::error("the capture would be past the limit of 2²⁹ samples");
             return Err(error.at_key(key, "").help("give an `output.sample_rate` that needs fewer"));
         }
-        let mut capture = without_samples(array, mesh, records, model.shots.time_zero());
+        let mut capture = without_samples(array, records, model.shots.time_zero());
+        let specimen = Specimen { mesh, surface: Surface::of(&capture), entered: array.path.materials[1] };
+        let setting = Setting {
+            samples,
+            thickness: specimen.back_wall(),
+            extent: Some([Axis::X, Axis::Z].map(|axis| mesh.domain.extent[axis.index()])),
+            sends_shear: model.case.array.as_ref().is_some_and(|array| array.wave == Some(WaveKind::Shear)),
+            half_pulse: array.pulse.as_ref().map_or(0.0, |pulse| pulse.wavelet.half_length()),
+        };
+        take_speeds(&mut capture, &mesh.palette[specimen.entered]);
+        let trial = model.case.imaging.clone().unwrap_or_default();
+        let label = dominant(&specimen, trial, capture.clone(), setting, context).unwrap_or(specimen.entered);
+        let material = &mesh.palette[label];
+        take_speeds(&mut capture, material);
         let Some(keys) = &mut model.case.imaging else { return Ok(Some(Self { capture, plan: None })) };
         inapplicable(keys.coupling.is_some(), "imaging.coupling", "the case's own wedge or fluid is used")?;
         inapplicable(keys.y.is_some() && mesh.axes().len() == 2, "imaging.y", "the case is 2-D")?;
-        let specimen = &mesh.palette[array.path.materials[1]];
-        if specimen.orthotropy.is_some() && keys.vp.or(keys.vs).is_none() {
-            let warning = Diagnostic::warning(format!("the images take {} to be isotropic", specimen.name));
+        let (has_own_speeds, has_own_wall) = (keys.vp.or(keys.vs).is_some(), keys.thickness.is_some());
+        if material.orthotropy.is_some() && !has_own_speeds {
+            let warning = Diagnostic::warning(format!("the images take {} to be isotropic", material.name));
             let label = "they use its fastest P wave and its slowest S wave";
             context.warn(warning.at_key("imaging", label).help("set `imaging.vp` or `imaging.vs`"));
         }
-        let setting = Setting {
-            samples,
-            thickness: back_wall(mesh, &Surface::of(&capture)),
-            extent: Some([Axis::X, Axis::Z].map(|axis| mesh.domain.extent[axis.index()])),
-            sends_shear: model.case.array.as_ref().is_some_and(|array| array.wave == Some(WaveKind::Shear)),
-        };
         let plan = Plan::new(keys, &mut capture, setting, context)?;
+        let has_shear = material.is_solid() && plan.views.iter().any(|view| view.name.contains('T'));
+        let wave = if has_shear { WaveKind::Shear } else { WaveKind::Longitudinal };
+        let frequency = capture.centre_frequency.unwrap_or(0.5 * (plan.band[0] + plan.band[1]));
+        let entry = array.path.interface.map_or(array.elements[array.elements.len() / 2].0, |own| own.point);
+        let skips = plan.views.iter().any(|view| view.name.len() > 3);
+        let doubts = [
+            specimen
+                .doubt_uniformity(&plan.region, entry, (label, wave), frequency)
+                .filter(|_| !has_own_speeds),
+            specimen.doubt_back_wall(wave.speed(material) / frequency).filter(|_| skips && !has_own_wall),
+        ];
+        doubts.into_iter().flatten().for_each(|doubt| context.warn(doubt));
         if !is_exported {
             plan.refuse_idle_speeds(keys)?;
         }
@@ -100,26 +126,25 @@ impl ArrayImaging {
     }
 }
 
-fn cell_at(mesh: &Mesh, point: Point) -> Place {
-    let along = |axis: Axis| mesh.to_cells(axis, point[axis.index()]).floor() as i64;
-    Axis::ALL.map(|axis| if mesh.axes().contains(&axis) { along(axis) } else { 0 })
+/// The material that fills most of what the keys would image. The region depends on the speeds, so this tries them.
+fn dominant(
+    specimen: &Specimen,
+    mut keys: Imaging,
+    mut capture: Capture,
+    setting: Setting,
+    context: &Context,
+) -> Option<Label> {
+    let quiet = Context::new(context.device, context.precision, &Silent);
+    specimen.dominant(&Plan::new(&mut keys, &mut capture, setting, &quiet).ok()?.region)
 }
 
-fn without_samples(array: &Array, mesh: &Mesh, records: &Records, time_zero: f64) -> Capture {
+fn take_speeds(capture: &mut Capture, material: &Material) {
+    capture.vp = material.is_matter().then_some(material.vp);
+    capture.vs = material.is_solid().then_some(material.vs);
+}
+
+fn without_samples(array: &Array, records: &Records, time_zero: f64) -> Capture {
     let ([width, length], count) = (array.element_sizes, array.elements.len());
-    let [outside, inside] = array.path.materials;
-    // What an array in a fluid faces may be a small target, and then there is no surface to refract at.
-    let interface = array.path.interface.filter(|surface| {
-        let is_over_it = |(centre, _): &&(Point, Point)| {
-            let mut below = [0, 1, 2].map(|axis| {
-                surface.point[axis] + surface.along[axis] * (centre[axis] - array.elements[count / 2].0[axis])
-            });
-            below[surface.normal.index()] += 3.0 * mesh.spacing * surface.inward[surface.normal.index()];
-            mesh.label(cell_at(mesh, below)) != outside
-        };
-        mesh.palette[outside].is_solid() || 2 * array.elements.iter().filter(is_over_it).count() > count
-    });
-    let specimen = &mesh.palette[if interface.is_some() { inside } else { outside }];
     Capture {
         elements: array
             .elements
@@ -132,40 +157,12 @@ fn without_samples(array: &Array, mesh: &Mesh, records: &Records, time_zero: f64
         samples: Vec::new(),
         time_zero,
         centre_frequency: array.pulse.as_ref().map(|pulse| pulse.wavelet.frequency),
-        vp: specimen.is_matter().then_some(specimen.vp),
-        vs: specimen.is_solid().then_some(specimen.vs),
-        coupling: interface.map(|surface| Coupling {
+        vp: None,
+        vs: None,
+        coupling: array.path.interface.map(|surface| Coupling {
             speed: array.path.speeds[0],
             point: surface.point,
             normal: surface.inward,
         }),
     }
-}
-
-/// The depth at which the solid ends in most of the specimen, unless it runs on into an absorber.
-fn back_wall(mesh: &Mesh, surface: &Surface) -> Option<f64> {
-    let (origin, inward) = (surface.global([0.0; 3]), surface.inward());
-    let normal =
-        Axis::ALL.into_iter().find(|axis| surface.is_flat && inward[axis.index()].abs() > 1.0 - 1e-9)?;
-    let (along, is_rising) = (mesh.axes_across(normal)[0].index(), inward[normal.index()] > 0.0);
-    let inside = &mesh.interior[normal.index()];
-    // From the cell beyond the far side back towards the surface.
-    let mut layers: Vec<i64> = (inside.start as i64 - 1..=inside.end as i64).collect();
-    if is_rising {
-        layers.reverse();
-    }
-    let sounding = |number: usize| {
-        let mut place = cell_at(mesh, origin);
-        place[along] = (mesh.interior[along].start
-            + mesh.interior[along].len() * (2 * number + 1) / (2 * SOUNDINGS)) as i64;
-        let last = layers.iter().position(|&layer| {
-            place[normal.index()] = layer;
-            mesh.material(place).is_solid()
-        })?;
-        let face = mesh.to_metres(normal, (layers[last] + i64::from(is_rising)) as f64);
-        Some(if last == 0 { f64::INFINITY } else { (face - origin[normal.index()]) * inward[normal.index()] })
-    };
-    let mut depths: Vec<f64> = (0..SOUNDINGS).filter_map(sounding).collect();
-    depths.sort_by(f64::total_cmp);
-    depths.get(depths.len() / 2).copied().filter(|&depth| depth.is_finite() && depth > mesh.spacing)
 }

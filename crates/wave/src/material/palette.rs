@@ -126,6 +126,13 @@ impl Palette {
         usize::from(label) >= self.first_level
     }
 
+    /// The one of median speed among those that are matter. That is the commonest, if any is in the majority.
+    pub fn typical(&self, labels: impl Iterator<Item = Label>) -> Option<Label> {
+        let mut matter: Vec<Label> = labels.filter(|&label| self[label].is_matter()).collect();
+        matter.sort_by(|&a, &b| self[a].vp.total_cmp(&self[b].vp).then(a.cmp(&b)));
+        matter.get(matter.len() / 2).copied()
+    }
+
     /// The label that stands for one in pictures, which cannot tell thousands of levels apart.
     pub fn shown_as(&self, label: Label) -> Label {
         self.bands.iter().rev().copied().find(|&first| first <= label).unwrap_or(label)

@@ -26,7 +26,7 @@ pub fn read(model: &mut Model) -> Result<(), Diagnostic> {
             Diagnostic::error(format!("a case may have at most {MOST_GATES} gates")).at_key("gates", "")
         );
     }
-    for (number, Gate { name, time, threshold }) in model.case.gates.iter_mut().enumerate() {
+    for (number, Gate { name, window, threshold }) in model.case.gates.iter_mut().enumerate() {
         let path = |key: &str| format!("gates[{number}].{key}");
         let name = name.get_or_insert_with(|| format!("gate{}", number + 1));
         let is_word = name.chars().all(|letter| letter.is_alphanumeric() || " _-".contains(letter));
@@ -36,10 +36,10 @@ pub fn read(model: &mut Model) -> Result<(), Diagnostic> {
                 error.at(path("name"), "each gate needs its own, of letters, digits, spaces, `_` and `-`")
             );
         }
-        let [from, to] = rising(time.map(|end| end.0), &path("time"))?;
+        let [from, to] = rising(window.map(|end| end.0), &path("window"))?;
         if from >= duration.0 || to <= 0.0 {
             let error = Diagnostic::error("the gate lies outside the run");
-            return Err(error.at(path("time"), format!("the run lasts {duration}")));
+            return Err(error.at(path("window"), format!("the run lasts {duration}")));
         }
         let threshold = *threshold.get_or_insert(0.5);
         if !(threshold > 0.0 && threshold <= 1.0) {
@@ -63,7 +63,7 @@ pub fn crest(envelope: &[f64], peak: usize) -> (f64, f64) {
 
 /// A silent trace has no times.
 fn measure(gate: &Gate, envelope: &[f64], records: &Records, time_zero: f64) -> [f64; 4] {
-    let [first, end] = gate.time.map(|end| records.times.partition_point(|&time| time < end.0));
+    let [first, end] = gate.window.map(|end| records.times.partition_point(|&time| time < end.0));
     let first = first.min(envelope.len() - 1);
     let peak = first + table::largest(&envelope[first..end.max(first + 1)]).unwrap_or(0);
     let (amplitude, place) = crest(envelope, peak);

@@ -203,12 +203,13 @@ impl Forecast {
         Some(warning.note(distortion()).help(format!("a spacing of {finer} would keep that to 5 %")))
     }
 
-    /// Reads the spacing, or else chooses it and fills it in.
+    /// Reads the spacing, or else chooses one of at most `widest` and fills it in.
     pub fn spacing(
         &mut self,
         grid: &mut Grid,
         domain: &Domain,
         specimen: &Specimen,
+        widest: f64,
     ) -> Result<f64, Diagnostic> {
         self.given_step = grid.step.map(|step| step.0);
         if let Some(Length(spacing)) = grid.spacing {
@@ -227,7 +228,7 @@ impl Forecast {
         let narrowest = domain.axes.iter().map(|&axis| domain.size(axis)).fold(f64::INFINITY, f64::min);
         let pixel = specimen.image.as_ref().map_or(f64::INFINITY, |image| image.spacing);
         let coarsest = self.spacing_for(tolerance).min(self.spacing_for_shapes(domain, specimen));
-        let coarsest = coarsest.min(narrowest).min(pixel);
+        let coarsest = coarsest.min(narrowest).min(pixel).min(widest);
         let spacing = dividing(&exact_lengths(domain, specimen), coarsest);
         grid.spacing = Some(Length(spacing));
         Ok(spacing)

@@ -67,7 +67,7 @@ impl Array {
                 "array.element_width",
                 format!("this is {} cells of {}", significant(width / spacing, 2), Length(spacing)),
             )
-            .help(format!("widen them, or give a `grid.spacing` of {} or less", Length(width))))
+            .help(format!("widen them, or give a `grid.spacing` of {:.6} or less", Length(width))))
     }
 }
 
@@ -123,7 +123,7 @@ impl Reader<'_> {
         }
         self.names.insert(BEAM.to_owned());
 
-        let path = Path::new(&mounting, is_ring, self.around);
+        let path = Path::new(&mounting, stand.1.sizes(), is_ring, self.frequency, self.around);
         if path.speeds[1] == 0.0 && self.around.palette[path.materials[1]].is_matter() {
             return Err(no_shear_in(&self.around.palette[path.materials[1]], TABLE));
         }

@@ -8,6 +8,7 @@ use fieldsmith_study::Diagnostic;
 use fieldsmith_study::units::Length;
 
 use super::interpolation::{Lattice, STAIRCASE, Spot};
+use super::vector::{moved, unit};
 use super::{Aperture, Role, Sense, Transducer};
 use crate::case::Side;
 use crate::domain::Point;
@@ -35,7 +36,7 @@ pub struct Coupling {
 }
 
 /// A free surface, by the axis that it is normal to and the sign of the way into the specimen.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Surface {
     normal: Axis,
     inward: i64,
@@ -44,7 +45,9 @@ struct Surface {
 impl Coupling {
     pub fn new(transducer: Transducer, mesh: &Mesh) -> Result<Self, Diagnostic> {
         let centre = centre_in_cells(mesh, transducer.position);
-        let surface = (transducer.sense == Sense::Surface).then(|| Surface::at(mesh, centre));
+        let surface = (transducer.sense == Sense::Surface).then(|| {
+            Surface::at(mesh, centre).or_else(|| Surface::bridged(mesh, centre, transducer.aperture))
+        });
         let surface = surface.map(|found| found.ok_or_else(|| off_surface(&transducer, mesh))).transpose()?;
         let normal = match transducer.aperture {
             Aperture::Plane(normal) => normal,
@@ -166,6 +169,20 @@ impl Surface {
                 all.filter(|surface| mesh.label(shifted(home, surface.normal, -surface.inward)) == VACUUM);
             free.filter(|surface| distance(surface) <= STAIRCASE)
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        })
+    }
+
+    /// The one that an aperture finds on both sides of a notch under its centre.
+    fn bridged(mesh: &Mesh, centre: Point, aperture: Aperture) -> Option<Self> {
+        let width = Some(aperture.sizes()[0] / mesh.spacing).filter(|width| width.is_finite())?;
+        mesh.axes().iter().find_map(|&along| {
+            let foot = |part: f64| Self::at(mesh, moved(centre, unit(along), part * width));
+            let [before, after] = [-1.0, 1.0].map(|way| {
+                [0.2, 0.45]
+                    .into_iter()
+                    .find_map(|part| foot(way * part).filter(|found| found.normal != along))
+            });
+            before.filter(|_| before == after)
         })
     }
 

@@ -1,14 +1,15 @@
 //! Delay laws, from straight rays that refract at one flat interface.
 
+use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
-use fieldsmith_study::units::Angle;
+use fieldsmith_study::units::{Angle, Length};
 
 use super::mounting::{Mounting, inward_angle, snell, unreachable_angle};
 use super::surroundings::{Surface, Surroundings};
-use super::vector::{between, dot, leaning, length, moved};
+use super::vector::{between, dot, leaning, length, moved, nearest_axis};
 use crate::case::{self, CaptureKind, Sector, WaveKind, inapplicable, positive};
 use crate::domain::Point;
-use crate::material::Label;
+use crate::material::{Label, Palette};
 use crate::shots::MOST_SHOTS;
 
 /// How the elements of an array fire in one shot, and are summed on receiving.
@@ -40,6 +41,8 @@ pub struct Path {
     frame: [Point; 2],
     /// The far side of a wedge or a water path.
     pub interface: Option<Surface>,
+    /// How far the real surface departs from that plane, where the beam meets it.
+    pub unevenness: f64,
     wave: WaveKind,
     /// Around the elements, and in the specimen. Without an interface they are the same.
     pub materials: [Label; 2],
@@ -47,16 +50,24 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn new(mounting: &Mounting, is_ring: bool, around: Surroundings) -> Self {
+    /// `sizes` are those of the whole array.
+    pub fn new(
+        mounting: &Mounting,
+        sizes: [f64; 2],
+        is_ring: bool,
+        frequency: Option<f64>,
+        around: Surroundings,
+    ) -> Self {
         let Mounting { centre, sheet, wave, holder, .. } = mounting;
-        let ahead = around.label(moved(*centre, sheet.axis, around.hairs()[1]));
-        let (own, interface) = match holder {
-            Some(wedge) if wedge.couplant.is_some() => (wedge.material, Some(wedge.surface)),
-            _ if is_ring || around.palette[ahead].is_solid() || !around.palette[ahead].is_matter() => {
-                (ahead, None)
-            }
-            _ => (ahead, around.interface(*centre, sheet.axis)),
+        let starts = around.spread(*centre, [sheet.axis, sheet.along], sizes);
+        let ahead = around.entered(&starts, sheet.axis, None);
+        let (own, found) = match holder {
+            Some(wedge) if wedge.couplant.is_some() => (wedge.material, Some((wedge.surface, 0.0))),
+            _ if around.palette[ahead].is_solid() => (around.entered(&starts, sheet.axis, frequency), None),
+            _ if is_ring || !around.palette[ahead].is_matter() => (ahead, None),
+            _ => (ahead, around.interface(*centre, sheet, sizes, frequency)),
         };
+        let (interface, unevenness) = found.unzip();
         let materials = [own, interface.map_or(own, |surface| surface.material)];
         let inside = wave.speed(&around.palette[materials[1]]);
         Self {
@@ -64,9 +75,32 @@ impl Path {
             axis: sheet.axis,
             frame: interface.map_or([sheet.axis, sheet.along], |surface| [surface.inward, surface.along]),
             interface,
+            unevenness: unevenness.unwrap_or(0.0),
             wave: *wave,
             materials,
             speeds: [if interface.is_some() { around.palette[own].vp } else { inside }, inside],
+        }
+    }
+
+    /// Whether the row, and the normal of its surface, run along x and z rather than y.
+    pub fn is_in_xz_plane(&self) -> bool {
+        self.frame.iter().all(|&direction| nearest_axis(direction) != Axis::Y)
+    }
+
+    /// Such as "z = 8 mm".
+    pub fn describe_interface(&self) -> Option<String> {
+        // The search leaves a rounding error, which would show where the surface is at 0.
+        let level = |surface: Surface| (surface.point[surface.normal.index()] * 1e9).round() / 1e9 + 0.0;
+        self.interface.map(|surface| format!("{} = {:.4}", surface.normal, Length(level(surface))))
+    }
+
+    /// The speeds and the interface that laws are worked out for.
+    pub fn describe(&self, palette: &Palette) -> String {
+        let [outside, inside] = [0, 1]
+            .map(|side| format!("{:.0} m/s in {}", self.speeds[side], palette[self.materials[side]].name));
+        match self.describe_interface() {
+            Some(plane) => format!("{} at {inside}, refracted at {plane} from {outside}", self.wave.name()),
+            None => format!("{} at {inside}, not refracted", self.wave.name()),
         }
     }
 

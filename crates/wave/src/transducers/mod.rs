@@ -5,6 +5,7 @@ mod array;
 mod coupling;
 mod drive;
 pub mod holder;
+mod interface;
 mod interpolation;
 mod law;
 mod mounting;

@@ -131,7 +131,7 @@ impl Reader<'_> {
         let given =
             keys.direction.map(|listed| self.domain.direction(listed, &path("direction"))).transpose()?;
         let given = given.or(keys.angle.map(|angle| leaning(unit(Axis::Z), unit(Axis::X), angle.0)));
-        let surface = around.free_surface(position);
+        let surface = around.free_surface(position, aperture.sizes(), self.frequency);
         let off_surface = || {
             Diagnostic::error(format!("the {} is not on a free surface", role.noun()))
                 .at(

@@ -154,13 +154,16 @@ pub fn couple(transducer: Transducer, mesh: &Mesh) -> Result<Coupling, Diagnosti
         return Err(overhang("it is larger than the whole extent".into(), nearest_axis(sheet.along)));
     }
 
-    let beside = |way: f64| {
-        material_at(mesh, moved(transducer.position, sheet.axis, way * CLEAR_CELLS * mesh.spacing))
+    let beside = |part: f64| {
+        let point = moved(transducer.position, sheet.along, part * width);
+        [1.0, -1.0].map(|way| material_at(mesh, moved(point, sheet.axis, way * CLEAR_CELLS * mesh.spacing)))
     };
-    let (ahead, behind) = (beside(1.0), beside(-1.0));
-    if !ahead.is_matter() {
-        return Err(off_specimen());
-    }
+    // Its middle may lie over a crack or a notch.
+    let mut feet = [0.2, -0.2, 0.45, -0.45].into_iter().map(beside);
+    let [ahead, behind] = Some(beside(0.0))
+        .filter(|[ahead, _]| ahead.is_matter())
+        .or_else(|| feet.find(|[ahead, behind]| ahead.is_matter() && !behind.is_matter()))
+        .ok_or_else(off_specimen)?;
     if sheet.polarisation.is_some() && !ahead.is_solid() {
         return Err(Diagnostic::error(format!("a shear {noun} needs a solid"))
             .at(format!("{}.wave", transducer.path), format!("{} carries no shear waves", ahead.name)));

@@ -2,14 +2,16 @@
 
 use fieldsmith_kernel::Axis;
 
-use super::vector::{moved, scaled, unit};
+use super::vector::{cross, moved, scaled, unit};
 use crate::case::Side;
 use crate::domain::{Domain, Point};
 use crate::geometry::{Line, Specimen};
 use crate::material::{Label, Material, Palette, VACUUM};
 
-/// The samples in which the whole extent is searched for an interface.
-const SEARCH_SAMPLES: usize = 8192;
+/// The points of a face from which it looks. The middle one is its centre.
+pub const RAYS: usize = 9;
+/// The depths at which each of them samples what it enters.
+const DEPTHS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
@@ -26,7 +28,7 @@ pub struct Surface {
     /// Unit vectors into the specimen, and along the first axis of the surface.
     pub inward: Point,
     pub along: Point,
-    /// What lies just inside.
+    /// What a beam enters there.
     pub material: Label,
 }
 
@@ -49,7 +51,7 @@ impl Surroundings<'_> {
         &self.palette[self.label(point)]
     }
 
-    fn diagonal(&self) -> f64 {
+    pub fn diagonal(&self) -> f64 {
         self.domain.diagonal_of(self.domain.extent).unwrap_or(1.0)
     }
 
@@ -60,36 +62,54 @@ impl Surroundings<'_> {
         [1e-6 * narrowest, 2e-3 * narrowest]
     }
 
-    fn surface(&self, point: Point, normal: Axis, way: f64, material: Label) -> Surface {
-        let first = self.domain.axes.iter().find(|&&axis| axis != normal).copied().unwrap_or(Axis::X);
-        Surface { point, normal, inward: scaled(unit(normal), way), along: unit(first), material }
-    }
-
-    /// The free side, or the face of a void, that a point lies on.
-    pub fn free_surface(&self, point: Point) -> Option<Surface> {
-        self.hairs().into_iter().find_map(|hair| {
-            let mut ways = self.domain.axes.iter().rev().flat_map(|&normal| [(normal, 1.0), (normal, -1.0)]);
-            ways.find_map(|(normal, way)| {
-                let [behind, ahead] =
-                    [-way, way].map(|way| self.label(moved(point, unit(normal), way * hair)));
-                (behind == VACUUM && ahead != VACUUM).then(|| self.surface(point, normal, way, ahead))
-            })
+    /// Points all over a face of some sizes, in their order along its width.
+    pub fn spread(&self, centre: Point, [axis, along]: [Point; 2], sizes: [f64; 2]) -> [Point; RAYS] {
+        let [width, length] = sizes.map(|size| size.min(self.diagonal()));
+        let length = if self.domain.dimensions() == 3 { length } else { 0.0 };
+        let part = |place: usize| (place as f64 - (RAYS / 2) as f64) / RAYS as f64;
+        std::array::from_fn(|ray| {
+            let aside = part((2 * ray + RAYS / 2 + 1) % RAYS) * length;
+            moved(moved(centre, along, part(ray) * width), cross(axis, along), aside)
         })
     }
 
-    /// Where a ray first enters another material. The interface is taken to be normal to the nearest axis.
-    pub fn interface(&self, start: Point, direction: Point) -> Option<Surface> {
-        let step = self.diagonal() / SEARCH_SAMPLES as f64;
-        let (own, at) = (self.label(moved(start, direction, step)), |s| moved(start, direction, s));
-        let mut distances = (2..=SEARCH_SAMPLES).map(|sample| sample as f64 * step);
-        let mut beyond = distances.find(|&distance| self.label(at(distance)) != own)?;
-        let (material, mut before) = (self.label(at(beyond)), beyond - step);
-        for _ in 0..40 {
-            let middle = 0.5 * (before + beyond);
-            *(if self.label(at(middle)) == own { &mut before } else { &mut beyond }) = middle;
-        }
-        let normal = super::vector::nearest_axis(direction);
-        let way = direction[normal.index()].signum();
-        (material != VACUUM).then(|| self.surface(at(beyond), normal, way, material))
+    /// The material that waves enter from most of some points. Given a frequency, it is the one that fills most of
+    /// the first wavelength, so that neither a coating nor a grain passes for the specimen.
+    pub fn entered(&self, starts: &[Point], inward: Point, frequency: Option<f64>) -> Label {
+        let hair = self.hairs()[1];
+        let layer =
+            |depth: f64| starts.iter().map(move |&start| self.label(moved(start, inward, hair + depth)));
+        let Some(skin) = self.palette.typical(layer(0.0)) else { return VACUUM };
+        let wavelength = frequency.map_or(0.0, |frequency| self.palette[skin].vp / frequency);
+        let all = (0..DEPTHS).flat_map(|step| layer(wavelength * step as f64 / DEPTHS as f64));
+        let alike = all.filter(|&label| self.palette[label].is_solid() == self.palette[skin].is_solid());
+        self.palette.typical(alike).unwrap_or(skin)
+    }
+
+    /// The free side, or the face of a void, that a face of some sizes stands on. It may bridge a crack or a notch.
+    pub fn free_surface(&self, point: Point, sizes: [f64; 2], frequency: Option<f64>) -> Option<Surface> {
+        let support = |hair: f64, normal: Axis, way: f64| {
+            let first = self.domain.axes.iter().find(|&&axis| axis != normal).copied().unwrap_or(Axis::X);
+            let (inward, along) = (scaled(unit(normal), way), unit(first));
+            let feet = self.spread(point, [inward, along], sizes);
+            let labels = feet.map(|foot| [-hair, hair].map(|depth| self.label(moved(foot, inward, depth))));
+            let touching =
+                Vec::from_iter((0..RAYS).filter(|&ray| labels[ray][0] == VACUUM && labels[ray][1] != VACUUM));
+            if !(*touching.first()?..=*touching.last()?).contains(&(RAYS / 2)) {
+                return None;
+            }
+            let material = match self.entered(&feet, inward, frequency) {
+                VACUUM => labels[touching[0]][1],
+                material => material,
+            };
+            Some((touching.len(), Surface { point, normal, inward, along, material }))
+        };
+        self.hairs().into_iter().find_map(|hair| {
+            let ways = self.domain.axes.iter().flat_map(|&normal| [(normal, -1.0), (normal, 1.0)]);
+            // The last wins a tie, and that is the usual way: down along z.
+            let best =
+                ways.filter_map(|(normal, way)| support(hair, normal, way)).max_by_key(|found| found.0);
+            best.map(|(_, surface)| surface)
+        })
     }
 }

@@ -102,9 +102,9 @@ fn scans_that_leave_the_specimen_are_refused() {
 #[test]
 fn bad_gates_comparisons_and_signals_are_refused() {
     assert_refused(&[
-        ("gates=[{ time = [7e-6, 8e-6] }]", "gates[0].time", "outside the run"),
-        ("gates=[{ time = [0, 1e-6], threshold = 50 }]", "gates[0].threshold", "a fraction"),
-        ("gates=[{ time = [0, 1e-6], name = '=1+1' }]", "gates[0].name", "cannot be used"),
+        ("gates=[{ window = [7e-6, 8e-6] }]", "gates[0].window", "outside the run"),
+        ("gates=[{ window = [0, 1e-6], threshold = 50 }]", "gates[0].threshold", "a fraction"),
+        ("gates=[{ window = [0, 1e-6], name = '=1+1' }]", "gates[0].name", "cannot be used"),
         ("comparison.refinement=1", "comparison.refinement", "out of range"),
         ("comparison.refinement=-2", "comparison.refinement", "out of range"),
         ("output.sample_rate=50", "output.sample_rate", "out of range"),

@@ -130,7 +130,7 @@ fn a_gate_follows_a_hole_along_a_scan_on_a_wedge_and_the_filled_case_runs_again(
         "grid={ x = [-13e-3, 7e-3], z = [0, 10e-3], spacing = 1.25e-4 }",
         "signal.frequency=1.5e6",
         "duration=12.5e-6",
-        "gates=[{ name = 'hole', time = [9e-6, 12.5e-6] }]",
+        "gates=[{ name = 'hole', window = [9e-6, 12.5e-6] }]",
     ];
     let folder = tempfile::tempdir().unwrap();
     let [first, second] = ["first", "second"].map(|name| folder.path().join(name));
@@ -172,7 +172,7 @@ fn a_ring_times_the_chords_between_its_elements() {
 fn a_gate_gives_the_height_and_the_times_of_an_echo() {
     let folder = tempfile::tempdir().unwrap();
     let keys = [
-        "gates=[{ time = [2.5e-6, 9e-6] }]",
+        "gates=[{ window = [2.5e-6, 9e-6] }]",
         "duration=6e-6",
         "signal={ shape = 'gaussian_burst', frequency = 3e6 }",
     ];

@@ -19,6 +19,7 @@ mod probes;
 mod results;
 mod schedules;
 mod shots;
+mod surfaces;
 mod transducers;
 
 use std::sync::OnceLock;

@@ -17,7 +17,7 @@ const SLAB: &str = r#"
     receivers = [{ field = "vz", position = ["5 mm", "3.5 mm"] }]
 "#;
 
-fn save(folder: &Path, name: &str, shape: &[usize], value: impl FnMut(usize) -> f64) -> String {
+pub fn save(folder: &Path, name: &str, shape: &[usize], value: impl FnMut(usize) -> f64) -> String {
     let (path, values) = (folder.join(name), Vec::from_iter((0..shape.iter().product()).map(value)));
     write_npy(File::create(&path).unwrap(), shape, &values).unwrap();
     format!("'{}'", path.display())
