@@ -64,7 +64,9 @@ fn laws_obey_snell_past_a_wire_and_at_any_tilt() {
             &bench.case(TANK, &[&shapes(listed), "grid.z=[-8e-3, 14e-3]", &keys[0], &keys[1], &keys[2]]),
         );
         let delays = Raster::open(&run.0.folder.join("delays.npy")).unwrap().read_plane(0).unwrap();
-        let incidence = f64::to_radians(tilt) + ((delays[1] - delays[0]) * 1480.0 / 1e-3).asin();
+        // A row that is nearer to z than to x is numbered along z.
+        let order = if tilt > 45.0 { -1.0 } else { 1.0 };
+        let incidence = f64::to_radians(tilt) + (order * (delays[1] - delays[0]) * 1480.0 / 1e-3).asin();
         let snell = (f64::to_radians(steering).sin() * 1480.0 / speed).asin();
         // Only rounding differs.
         assert_within("incidence", (incidence - snell).abs(), 1e-9);
