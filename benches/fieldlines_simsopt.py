@@ -32,7 +32,9 @@ Run = tuple[float, list[np.ndarray]]
 
 def by_fieldsmith(program: str, table: Path, settings: list[str]) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        assignments = [word for one in [f"coils.file={table.resolve()}", *settings] for word in ("--set", one)]
+        assignments = [
+            word for one in [f"coils.file={table.resolve()}", *settings] for word in ("--set", one)
+        ]
         options = ["--out", folder, "--device", "cpu", "--threads", "1", "--quiet", *assignments]
         subprocess.run([program, "run", CASE_FILE, *options], check=True, stdout=subprocess.DEVNULL)
         rate = json.loads(Path(folder, "summary.json").read_text())["performance"]["rate"]
@@ -66,7 +68,9 @@ def report(work: str, by: str, run: Run, exact: list[np.ndarray]) -> None:
     pairs = zip(lines[:MEASURED_LINES], exact, strict=False)
     error = max(np.linalg.norm(line[:10] - answer, axis=1).max() for line, answer in pairs)
     rate = sum(map(len, lines)) / seconds
-    print(json.dumps({"work": work, "by": by, "rate": rate, "unit": "transit/s", "error_m": error}), flush=True)
+    print(
+        json.dumps({"work": work, "by": by, "rate": rate, "unit": "transit/s", "error_m": error}), flush=True
+    )
 
 
 def main() -> None:

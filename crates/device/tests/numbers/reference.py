@@ -2,8 +2,8 @@
 
     python reference.py [SAMPLES] > reference.txt
 
-Each line is `name inputs = outputs`. An input is two f64 words and an output three, joined by commas. A complex
-number is its two parts. `name'` is the derivative by the first input.
+Each line is `name inputs = outputs`. An input is two f64 words and an output three, joined by commas. A
+complex number is its two parts. `name'` is the derivative by the first input.
 """
 
 import random
@@ -17,7 +17,7 @@ mp.mp.prec = 400
 Draw = Callable[[], Any]
 
 
-def words(number: Any, count: int) -> list[float]:
+def words(number: mp.mpf, count: int) -> list[float]:
     found = []
     for _ in range(count):
         found.append(float(number))
@@ -25,7 +25,7 @@ def words(number: Any, count: int) -> list[float]:
     return found
 
 
-def rounded(number: Any) -> Any:
+def rounded(number: mp.mpf) -> mp.mpf:
     return mp.fsum(words(mp.mpf(number), 2))
 
 
@@ -42,11 +42,11 @@ def near(centre: Draw, signs: tuple[int, ...] = (1, -1)) -> Draw:
     return lambda: rounded(centre() + sizes(-15, -1, signs)())
 
 
-def one() -> Any:
+def one() -> mp.mpf:
     return mp.mpf(1)
 
 
-def whole() -> Any:
+def whole() -> mp.mpf:
     return mp.mpf(random.randint(-(2**60), 2**60) >> random.choice([0, 8, 50]))
 
 
@@ -93,14 +93,17 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
     "divide": lambda a, b: a / b,
 }
 COMPLEX: dict[str, Callable[..., Any]] = {
-    **{name: getattr(mp, name) for name in "sqrt exp log sin cos tan sinh cosh tanh arg".split()},
+    **{
+        name: getattr(mp, name)
+        for name in ["sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arg"]
+    },
     "abs": abs,
     "powi": lambda z: z**-5,
     "powf": lambda z: z**1.25,
 }
 
 
-def emit(name: str, function: Callable[..., Any], inputs: list[Any]) -> None:
+def emit(name: str, function: Callable[..., mp.mpf], inputs: list[mp.mpf]) -> None:
     is_complex = name.startswith("complex_")
     first, rest = inputs[0], inputs[1:]
     result = mp.diff(lambda h: function(first + h, *rest), 0) if name.endswith("'") else function(*inputs)

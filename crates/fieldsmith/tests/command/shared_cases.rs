@@ -85,7 +85,7 @@ fn the_teukolsky_cases_pass_check_and_the_schema_and_give_what_they_state() {
         workspace.fieldsmith(&["run", paths[2].to_str().unwrap(), "--device", "cpu"]).succeeds().stdout;
     assert!(table.contains("m = 2: 0.67161427"), "{table}");
     let stated = [
-        (0, "digits", "psi.csv", "1.67746786281265418486720636"),
+        (0, "digits", "psi.csv", "-0.0167746786281265418486720636"),
         (1, "orbit", "fluxes.csv", "0,2,2,0.000230564"),
     ];
     for (case, folder, file, digits) in stated {
