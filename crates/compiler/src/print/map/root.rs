@@ -45,11 +45,12 @@ INLINED double root(double x) {
 
 const WITH_AVX_512: &str = "INLINE f64v ordinary_root(f64v x) {
     #if defined(__AVX512F__) && !defined(__clang__)
+    // The square of a smaller seed would be flushed to zero.
+    if (__builtin_expect(__builtin_ia32_cmppd512_mask(x, splat_f64(1e300), 14, -1, 4), 0)) return sqrt_f64(x);
     const f64v seed = __builtin_ia32_rsqrt14pd512_mask(x, x, -1), error = fma_f64(-x, seed * seed, splat_f64(1.0));
     const f64v series = fma_f64(fma_f64(error, splat_f64(0.3125), splat_f64(0.375)), error, splat_f64(0.5));
     const f64v inverse = fma_f64(series, seed * error, seed), guess = x * inverse;
-    const f64v rounded = fma_f64(fma_f64(-guess, guess, x), (f64v)((i64v)inverse - 0x10000000000000), guess);
-    return __builtin_ia32_blendmpd_512_mask(x, rounded, __builtin_ia32_cmppd512_mask(x, splat_f64(__builtin_inf()), 4, -1, 4));
+    return fma_f64(fma_f64(-guess, guess, x), (f64v)((i64v)inverse - 0x10000000000000), guess);
     #else
     return sqrt_f64(x);
     #endif
