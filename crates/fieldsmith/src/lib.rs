@@ -6,7 +6,11 @@
 //! # Ok::<(), fieldsmith::Error>(())
 //! ```
 
+mod bench;
+mod commands;
+mod compute;
 mod solvers;
+mod terminal;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,6 +19,10 @@ use fieldsmith_device::{DeviceChoice, DeviceOptions};
 use fieldsmith_study::{
     self as study, CaseFile, Context, Destination, Diagnostic, ErrorKind, Outcome, Silent,
 };
+
+// The Python package brings the command too.
+#[doc(hidden)]
+pub use crate::commands::command_line;
 
 /// A case file, and how to run it.
 #[derive(Clone, Debug)]
