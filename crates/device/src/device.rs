@@ -178,15 +178,26 @@ impl Device {
     /// Each launch's arguments must match its kernel's parameters. Whenever it is replayed, the kernel
     /// must stay within its buffers and scratch, and no workgroup of a phase may write what another
     /// reads or writes.
-    pub unsafe fn record(&self, mut phases: Vec<Vec<Launch>>) -> Result<Replay> {
-        for phase in &mut phases {
-            phase.iter().try_for_each(|launch| self.check_launch(launch))?;
-            phase.retain(|launch| launch.groups > 0);
-        }
-        phases.retain(|phase| !phase.is_empty());
+    pub unsafe fn record(&self, phases: Vec<Vec<Launch>>) -> Result<Replay> {
+        let phases = self.checked(phases)?;
         // SAFETY: the caller vouches for the kernels, and the replay keeps the launches alive.
         let recording = unsafe { self.0.backend.record(&phases) }?;
         Ok(Replay { owner: self.0.owner, recording, phases })
+    }
+
+    /// Queues launches that are not worth recording, because they run once.
+    ///
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record).
+    pub unsafe fn launch(&self, phases: Vec<Vec<Launch>>) -> Result<()> {
+        // SAFETY: the caller vouches for the kernels.
+        unsafe { self.0.backend.launch(&self.checked(phases)?) }
+    }
+
+    /// The stream that is its queue, by which other libraries order their work before ours.
+    pub fn cuda_stream(&self) -> Option<usize> {
+        self.0.backend.cuda_stream()
     }
 
     /// Queues recorded launches. A CPU runs them before returning.
@@ -221,6 +232,16 @@ impl Device {
                 buffer.len()
             ))),
         }
+    }
+
+    /// The phases without their empty launches.
+    fn checked(&self, mut phases: Vec<Vec<Launch>>) -> Result<Vec<Vec<Launch>>> {
+        for phase in &mut phases {
+            phase.iter().try_for_each(|launch| self.check_launch(launch))?;
+            phase.retain(|launch| launch.groups > 0);
+        }
+        phases.retain(|phase| !phase.is_empty());
+        Ok(phases)
     }
 
     fn check_launch(&self, launch: &Launch) -> Result<()> {

@@ -30,6 +30,16 @@ impl Buffer {
         self.bytes == 0
     }
 
+    /// Where it begins, on the CPU and under CUDA. There an [`Argument::I64`] may stand for a buffer.
+    pub fn address(&self) -> Option<u64> {
+        self.memory.address()
+    }
+
+    /// Whether the two share their memory.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory)
+    }
+
     pub(crate) fn memory_as<T: Memory>(&self) -> Result<&T> {
         (&*self.memory as &dyn Any).downcast_ref().ok_or_else(|| foreign("buffer"))
     }

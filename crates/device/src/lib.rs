@@ -14,14 +14,18 @@ mod handles;
 mod machine;
 mod maps;
 pub mod offline;
+mod template;
 pub mod testing;
 mod trials;
 
+pub use backend::cuda::look_for_nvrtc_in;
 pub use cache::Cache;
 pub use choice::DeviceChoice;
 pub use device::{Device, DeviceInfo, DeviceOptions, Survey};
 pub use error::DeviceError;
 pub use fieldsmith_compiler::{Knob, MapSchedule, Schedule};
 pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
+pub use machine::passes::{Passes, Storage};
 pub use machine::{EngineOptions, Machine, Part, Prepared, Tuning};
 pub use maps::{Call, Description, DeviceArray, Maps, Sequence};
+pub use template::{Slot, Template};

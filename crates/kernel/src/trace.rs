@@ -32,7 +32,7 @@ pub struct Stage {
 }
 
 /// Adds stages to the chain being traced.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ChainTracer(PhantomData<*const ()>);
 
 pub(crate) struct Recording {

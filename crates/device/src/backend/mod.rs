@@ -40,7 +40,21 @@ pub trait Backend: Send + Sync {
     /// As for [`Device::record`](crate::Device::record); the launches must also outlive the result.
     unsafe fn record(&self, phases: &[Vec<Launch>]) -> Result<Box<dyn Recording>>;
 
+    /// Queues launches once. Their buffers and kernels may be dropped at once: drivers keep or wait for both.
+    ///
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record).
+    unsafe fn launch(&self, phases: &[Vec<Launch>]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.record(phases) }?.replay()
+    }
+
     fn wait(&self) -> Result<()>;
+
+    fn cuda_stream(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// An allocation.
@@ -56,6 +70,10 @@ pub trait Memory: Any + Send + Sync {
     unsafe fn read(&self, offset: usize, data: &mut [u8]) -> Result<()>;
 
     fn fill(&self, word: u32) -> Result<()>;
+
+    fn address(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A loaded kernel.

@@ -3,6 +3,7 @@
 mod executable;
 mod memory;
 mod options;
+pub mod passes;
 mod routine;
 mod transfer;
 mod tuner;

@@ -117,6 +117,10 @@ impl Pages {
 }
 
 impl Memory for Pages {
+    fn address(&self) -> Option<u64> {
+        Some(self.start() as u64)
+    }
+
     unsafe fn write(&self, offset: usize, data: &[u8]) -> Result<()> {
         let _queue = lock(&self.team);
         // SAFETY: the caller checked the range, and the lock keeps out all other use of these pages.

@@ -30,8 +30,7 @@ impl Graph {
     ///
     /// As for [`Backend::record`](crate::backend::Backend::record).
     pub unsafe fn new(phases: &[Vec<Launch>], queue: &Arc<Queue>) -> Result<Self> {
-        let nodes = |phase: &Vec<Launch>| phase.iter().map(Node::new).collect();
-        let phases: Vec<Vec<Node>> = phases.iter().map(nodes).collect::<Result<_>>()?;
+        let phases = Node::of_phases(phases)?;
         // SAFETY: the graph is used only between its creation and its destruction; what is
         // instantiated from it does not refer back to it. The caller vouches for the launches.
         let executable = queue.call(|| unsafe {
@@ -74,14 +73,24 @@ unsafe fn instantiate(
     Ok(executable)
 }
 
-struct Node {
-    function: sys::CUfunction,
-    groups: u32,
-    workgroup: u32,
+/// A launch in the driver's terms.
+pub struct Node {
+    pub function: sys::CUfunction,
+    pub groups: u32,
+    pub workgroup: u32,
     slots: Vec<i64>,
 }
 
 impl Node {
+    pub fn of_phases(phases: &[Vec<Launch>]) -> Result<Vec<Vec<Self>>> {
+        phases.iter().map(|phase| phase.iter().map(Self::new).collect()).collect()
+    }
+
+    /// A pointer to each. CUDA's hosts are little-endian, so a 32-bit parameter is the start of its slot.
+    pub fn arguments(&self) -> Vec<*mut c_void> {
+        self.slots.iter().map(|slot| ptr::from_ref(slot).cast_mut().cast()).collect()
+    }
+
     fn new(launch: &Launch) -> Result<Self> {
         Ok(Self {
             function: launch.kernel.module_as::<Function>()?.handle,
@@ -100,9 +109,7 @@ impl Node {
         after: &[sys::CUgraphNode],
         priority: i32,
     ) -> std::result::Result<sys::CUgraphNode, DriverError> {
-        // CUDA's hosts are little-endian, so a 32-bit parameter is the start of its slot.
-        let mut arguments: Vec<*mut c_void> =
-            self.slots.iter().map(|slot| ptr::from_ref(slot).cast_mut().cast()).collect();
+        let mut arguments = self.arguments();
         let parameters = sys::CUDA_KERNEL_NODE_PARAMS {
             func: self.function,
             gridDimX: self.groups,

@@ -1,5 +1,6 @@
 //! The CUDA back end: cubins from NVRTC, run on one stream of the device's primary context.
 
+mod direct;
 mod graph;
 pub mod nvrtc;
 mod search;
@@ -11,8 +12,10 @@ use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUfunction_attribute as FunctionAttribute};
 use fieldsmith_compiler::{Dialect, KernelSource, Target};
 
+use self::direct::Launcher;
 use self::graph::Graph;
 use self::nvrtc::Nvrtc;
+pub use self::search::look_for_nvrtc_in;
 use super::{Backend, Memory, Module, Opened, Recording, no_such_device};
 use crate::error::{DeviceError, During, Result};
 use crate::{Cache, DeviceInfo, KernelUsage, Launch};
@@ -83,7 +86,7 @@ pub fn open(number: usize, cache: &Cache) -> Result<Opened> {
         },
     };
     let queue = Arc::new(Queue::new(device).during("creating a CUDA context")?);
-    Ok(Opened { backend: Box::new(Cuda { nvrtc, queue }), info })
+    Ok(Opened { backend: Box::new(Cuda { nvrtc, launcher: Launcher::new(&queue), queue }), info })
 }
 
 /// The primary context, shared with any other CUDA library in the process, and a stream of our own.
@@ -146,6 +149,7 @@ impl Drop for Queue {
 
 struct Cuda {
     nvrtc: Nvrtc,
+    launcher: Launcher,
     queue: Arc<Queue>,
 }
 
@@ -180,8 +184,17 @@ impl Backend for Cuda {
         Ok(Box::new(unsafe { Graph::new(phases, &self.queue) }?))
     }
 
+    unsafe fn launch(&self, phases: &[Vec<Launch>]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.launcher.launch(phases) }
+    }
+
     fn wait(&self) -> Result<()> {
         self.queue.finish().during("waiting for the CUDA device")
+    }
+
+    fn cuda_stream(&self) -> Option<usize> {
+        Some(self.queue.stream as usize)
     }
 }
 
@@ -192,6 +205,10 @@ struct Allocation {
 }
 
 impl Memory for Allocation {
+    fn address(&self) -> Option<u64> {
+        Some(self.address)
+    }
+
     unsafe fn write(&self, offset: usize, data: &[u8]) -> Result<()> {
         let Self { address, queue, .. } = self;
         // SAFETY: the caller checked the range, and `data` stays borrowed until the stream is idle.

@@ -3,11 +3,19 @@
 use std::cmp::Reverse;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use crate::backend::variable;
+use crate::backend::{lock, variable};
 
 /// Below a toolkit, a Conda environment, or a Python environment with NVIDIA's wheels.
 const BELOW_A_PREFIX: [&str; 4] = ["lib64", "lib", "targets/*/lib", "lib*/python3*/*-packages/nvidia/*/lib"];
+
+static PACKAGE_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Adds a folder of Python packages to the places that are searched for NVIDIA's wheels.
+pub fn look_for_nvrtc_in(packages: &Path) {
+    lock(&PACKAGE_FOLDERS).extend(matching(packages, "nvidia/*/lib"));
+}
 
 /// Every NVRTC library that was found, best first. `FIELDSMITH_NVRTC` replaces the search.
 pub fn libraries(driver_major: Option<u32>) -> Vec<PathBuf> {
@@ -19,7 +27,8 @@ pub fn libraries(driver_major: Option<u32>) -> Vec<PathBuf> {
 }
 
 fn usual_folders() -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = variable("LD_LIBRARY_PATH").iter().flat_map(env::split_paths).collect();
+    let mut folders = lock(&PACKAGE_FOLDERS).clone();
+    folders.extend(variable("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
     for file in matching(Path::new("/etc"), "ld.so.conf.d/*.conf") {
         folders
             .extend(std::fs::read_to_string(file).unwrap_or_default().lines().map(|line| line.trim().into()));
