@@ -25,6 +25,12 @@ pub enum DeviceError {
     /// A call to the driver or the operating system failed.
     #[error("{0}")]
     Driver(String),
+    /// Another rank of the run has stopped, and has its own account of why.
+    #[error("rank {rank} stopped")]
+    Abandoned {
+        /// The rank that was waited for.
+        rank: usize,
+    },
     /// The request itself makes no sense.
     #[error("{0}")]
     Invalid(String),

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use fieldsmith_device::{Device, EngineOptions};
+use fieldsmith_device::{Device, EngineOptions, Ranks};
 use fieldsmith_kernel::Precision;
 
 use crate::{Diagnostic, Error};
@@ -35,6 +35,8 @@ pub struct Context<'a> {
     pub precision: Precision,
     /// How to schedule and tune kernels.
     pub engine: EngineOptions,
+    /// The processes of the run: one, unless MPI started more.
+    pub ranks: Ranks,
     observer: &'a dyn Observer,
     warnings: RefCell<Vec<Diagnostic>>,
 }
@@ -42,13 +44,18 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// A context with the default engine options.
     pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
-        Self { device, precision, engine: EngineOptions::default(), observer, warnings: RefCell::default() }
+        let (engine, ranks) = (EngineOptions::default(), Ranks::default());
+        Self { device, precision, engine, ranks, observer, warnings: RefCell::default() }
     }
 
     /// The same surroundings in another precision, with no warnings yet.
     #[must_use]
     pub fn with_precision(&self, precision: Precision) -> Self {
-        Self { engine: self.engine.clone(), ..Self::new(self.device, precision, self.observer) }
+        Self {
+            engine: self.engine.clone(),
+            ranks: self.ranks.clone(),
+            ..Self::new(self.device, precision, self.observer)
+        }
     }
 
     /// Refuses a precision that the device lacks.

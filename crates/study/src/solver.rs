@@ -37,6 +37,12 @@ pub trait Solver: Sync {
         false
     }
 
+    /// Whether its jobs share their work among [`Context::ranks`]. Every rank then prepares and runs the job, but only
+    /// rank 0 describes it, and only there do [`Results`] keep anything. Other solvers are refused on several ranks.
+    fn uses_ranks(&self) -> bool {
+        false
+    }
+
     /// Validates a case, fills in its defaults and raises its warnings. All bad input is refused here,
     /// where no result folder exists yet.
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error>;

@@ -60,6 +60,10 @@ pub fn count() -> Result<usize> {
     Ok(devices()?.len())
 }
 
+pub fn gpu_count() -> usize {
+    devices().map_or(0, |devices| devices.iter().filter(|device| is_gpu(device)).count())
+}
+
 pub fn open(number: usize) -> Result<Opened> {
     let devices = devices()?;
     let device = devices.get(number).ok_or_else(|| no_such_device("opencl", number, devices.len()))?;
