@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use fieldsmith_study::{CaseFile, Diagnostic, Error, ErrorKind, Observer};
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -37,6 +37,8 @@ impl<'a> Terminal<'a> {
                 .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&is_cancelled)))
                 .map_err(|cause| Error::failed(format!("cannot listen for Ctrl-C: {cause}")))?;
         }
+        // A write past `ulimit -f` then fails as on a full disk, and does not end the process.
+        signal_hook::flag::register(SIGXFSZ, always(false)).map_err(Error::failed)?;
         let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         Ok(Self { case, is_quiet, bar, last_logged: Cell::new(Instant::now()), is_cancelled })
     }
@@ -78,6 +80,10 @@ impl Observer for Terminal<'_> {
 
     fn warning(&self, warning: &Diagnostic) {
         self.bar.suspend(|| to_standard_error(warning.render(self.case, uses_colour()) + "\n"));
+    }
+
+    fn note(&self, text: &str) {
+        Terminal::note(self, text);
     }
 
     fn is_cancelled(&self) -> bool {

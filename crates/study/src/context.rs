@@ -1,6 +1,7 @@
 //! What a solver is given to work with, and how it speaks to whoever is waiting.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use fieldsmith_device::{Device, EngineOptions, Ranks};
 use fieldsmith_kernel::Precision;
@@ -14,6 +15,9 @@ pub trait Observer {
 
     /// A warning has been raised.
     fn warning(&self, _warning: &Diagnostic) {}
+
+    /// Something that is worth a line in the log, but not in the results.
+    fn note(&self, _text: &str) {}
 
     /// Whether the run should stop at its next report of progress.
     fn is_cancelled(&self) -> bool {
@@ -35,6 +39,8 @@ pub struct Context<'a> {
     pub precision: Precision,
     /// How to schedule and tune kernels.
     pub engine: EngineOptions,
+    /// The time between checkpoints. By default it is chosen so that they cost 1 % at most.
+    pub checkpoint_interval: Option<Duration>,
     /// The processes of the run: one, unless MPI started more.
     pub ranks: Ranks,
     observer: &'a dyn Observer,
@@ -45,17 +51,13 @@ impl<'a> Context<'a> {
     /// A context with the default engine options.
     pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
         let (engine, ranks) = (EngineOptions::default(), Ranks::default());
-        Self { device, precision, engine, ranks, observer, warnings: RefCell::default() }
+        Self { device, precision, engine, checkpoint_interval: None, ranks, observer, warnings: RefCell::default() }
     }
 
     /// The same surroundings in another precision, with no warnings yet.
     #[must_use]
     pub fn with_precision(&self, precision: Precision) -> Self {
-        Self {
-            engine: self.engine.clone(),
-            ranks: self.ranks.clone(),
-            ..Self::new(self.device, precision, self.observer)
-        }
+        Self { engine: self.engine.clone(), ranks: self.ranks.clone(), ..Self::new(self.device, precision, self.observer) }
     }
 
     /// Refuses a precision that the device lacks.
@@ -79,8 +81,16 @@ impl<'a> Context<'a> {
         self.observer.is_cancelled()
     }
 
-    /// Shows a warning now, and keeps it for the summary and the report.
+    pub(crate) fn note(&self, text: &str) {
+        self.observer.note(text);
+    }
+
+    /// Shows a warning now, and keeps it for the summary and the report. One that has been raised already, as by
+    /// the run that this one resumes, is dropped.
     pub fn warn(&self, warning: Diagnostic) {
+        if self.warnings.borrow().contains(&warning) {
+            return;
+        }
         self.observer.warning(&warning);
         self.warnings.borrow_mut().push(warning);
     }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Whether a diagnostic stops the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
     /// The case cannot run.
     Error,
@@ -20,7 +22,7 @@ pub enum Severity {
 ///     .help("remove `step` to have a stable one chosen");
 /// assert!(diagnostic.to_string().contains("grid.step"));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub(crate) severity: Severity,
     pub(crate) message: String,
@@ -29,13 +31,13 @@ pub struct Diagnostic {
     pub(crate) helps: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Label {
     pub(crate) place: Place,
     pub(crate) text: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Place {
     /// The value at a key path.
     Value(String),

@@ -63,6 +63,11 @@ impl Error {
         self.kind
     }
 
+    /// Whether the user stopped the run, which is the moment for a checkpoint.
+    pub fn is_interruption(&self) -> bool {
+        self.kind == ErrorKind::Interrupted
+    }
+
     /// What went wrong.
     pub fn diagnostic(&self) -> &Diagnostic {
         &self.diagnostic

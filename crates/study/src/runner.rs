@@ -9,8 +9,9 @@ use fieldsmith_device::{Device, DeviceChoice, DeviceError, DeviceOptions};
 use fieldsmith_kernel::Precision;
 use serde_json::{Value, json};
 
+use crate::checkpoint::{Checkpoints, Identity, Start};
 use crate::output::report::Report;
-use crate::output::{Folder, Section};
+use crate::output::{Folder, SUMMARY, Section};
 use crate::units::{Time, significant};
 use crate::{
     CaseFile, Context, Destination, Diagnostic, Error, ErrorKind, Job, Performance, Results, Row, Solver,
@@ -19,7 +20,7 @@ use crate::{
 
 const CASE: &str = "case.toml";
 const REPORT: &str = "report.html";
-const SUMMARY: &str = "summary.json";
+const CERTAIN: [&str; 3] = [CASE, REPORT, SUMMARY];
 
 /// What a completed run or check has to show.
 #[derive(Clone, Debug)]
@@ -91,7 +92,8 @@ pub fn parse_precision(name: &str) -> Result<Precision, Diagnostic> {
     }
 }
 
-/// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so.
+/// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so, and
+/// that [`Destination::resuming`] goes on with.
 pub fn run(
     solver: &dyn Solver,
     case: &CaseFile,
@@ -120,8 +122,8 @@ struct Study<'a> {
 }
 
 impl Study<'_> {
-    /// The job, the text of its `case.toml`, and a folder that already holds it.
-    fn begin(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Results), Error> {
+    /// The job, and the text of its `case.toml`.
+    fn prepare(&self, destination: &Destination) -> Result<(Box<dyn Job>, String), Error> {
         destination.ensure_available()?;
         self.case.common("title")?;
         ensure_offered(self.solver.name(), self.solver.precisions(), self.context.precision)?;
@@ -129,13 +131,13 @@ impl Study<'_> {
         self.context.progress("setting up", 0, 0)?;
         let job = self.solver.prepare(self.case, self.context)?;
         let filled = self.case.filled_text(self.solver.name(), self.context.precision, job.filled_case()?);
-        let mut results = Results::new(Folder::claim(destination, &[CASE, REPORT, SUMMARY])?);
-        results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
-        Ok((job, filled, results))
+        Ok((job, filled))
     }
 
     fn check(&self, destination: &Destination) -> Result<Outcome, Error> {
-        let (job, filled, mut results) = self.begin(destination)?;
+        let (job, filled) = self.prepare(destination)?;
+        let mut results = Results::new(Folder::claim(destination, &CERTAIN)?);
+        results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
         if let Err(error) = job.describe(&mut results) {
             results.folder.discard();
             return Err(error);
@@ -147,27 +149,34 @@ impl Study<'_> {
 
     fn run(&self, destination: &Destination) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (job, filled, mut results) = self.begin(destination)?;
+        let (job, filled) = self.prepare(destination)?;
+        let identity = Identity::new(self.case, self.solver.name(), &*job, self.context)?;
+        let mut results = match Start::new(destination, &CERTAIN, identity, self.context)? {
+            Start::Open(results) => *results,
+            Start::Complete(outcome) => return Ok(outcome),
+        };
+        results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
         let described = job.describe(&mut results);
         let setup = mem::take(&mut results.section);
         let preparation = start.elapsed();
         let stop = described.and_then(|()| job.run(self.context, &mut results)).err();
-        // Ctrl-C also reaches a compiler that is running, which then fails.
-        let is_side_effect = |error: &Error| self.context.is_cancelled() && error.kind() == ErrorKind::Failed;
+        // Ctrl-C also reaches a compiler that is running, which then fails. A full disk is not its doing.
+        let may_be_side_effect = self.context.is_cancelled() && !results.checkpoints.has_failed;
+        let is_side_effect = |error: &Error| may_be_side_effect && error.kind() == ErrorKind::Failed;
         let stop = stop.map(|error| if is_side_effect(&error) { Error::interrupted() } else { error });
 
-        let Results { mut folder, values, mut performance, section: findings } = results;
+        let Results { mut folder, values, mut performance, section: findings, checkpoints } = results;
         performance.setup_seconds += preparation.as_secs_f64();
         let status = match &stop {
             None => "complete",
-            Some(error) if error.kind() == ErrorKind::Input => {
+            Some(error) if error.kind() == ErrorKind::Input && !folder.has_checkpoint() => {
                 folder.discard();
                 return Err(error.clone());
             }
             Some(error) if error.kind() == ErrorKind::Interrupted => "interrupted",
             Some(_) => "failed",
         };
-        let speed = speed_section(&performance);
+        let speed = speed_section(&performance, &checkpoints);
         let sections = [("Results", &findings), ("Set-up", &setup), ("Speed", &speed)];
         let reported = self.write_report(&mut folder, status, stop.as_ref(), &sections, &filled);
         let (status, stop) = match (stop, reported) {
@@ -177,13 +186,20 @@ impl Study<'_> {
 
         // The summary comes last, so that whoever finds it finds everything that it lists.
         let mut summary = self.summary(status, folder.files(), &performance, values);
+        summary["performance"]["checkpoints"] = checkpoints.count.into();
+        summary["performance"]["checkpoint_seconds"] = checkpoints.spent.as_secs_f64().into();
+        summary["performance"]["resumed"] = checkpoints.is_resumed.into();
         if let Some(error) = &stop {
             summary["error"] = error.diagnostic().to_string().into();
         }
         let summarised = folder.write(SUMMARY, |out| writeln!(out, "{summary:#}"));
         if let Some(error) = stop.or(summarised.err()) {
+            if folder.has_checkpoint() {
+                self.context.note("The run has a checkpoint, and --resume goes on from it");
+            }
             return Err(error.with_folder(folder.path()));
         }
+        folder.drop_checkpoint()?;
         let rows = [setup.rows, findings.rows, speed.rows].concat();
         Ok(Outcome { folder: folder.path().to_owned(), summary, rows })
     }
@@ -224,7 +240,7 @@ impl Study<'_> {
     }
 }
 
-fn speed_section(performance: &Performance) -> Section {
+fn speed_section(performance: &Performance, checkpoints: &Checkpoints) -> Section {
     let Performance { setup_seconds, compile_seconds, solve_seconds, rate, unit } = *performance;
     let seconds = |value: f64| if value < 1.0 { Time(value).to_string() } else { format!("{value:.1} s") };
     let [setup, compile, solve] = [setup_seconds, compile_seconds, solve_seconds].map(seconds);
@@ -233,6 +249,14 @@ fn speed_section(performance: &Performance) -> Section {
         let times = format!("{setup} to set up, {compile} to compile, {solve} to solve");
         rows.push(Row { label: "Time taken".to_owned(), value: times });
         rows.push(Row { label: "Rate".to_owned(), value: format!("{} {unit}", significant(rate, 3)) });
+    }
+    if checkpoints.count > 0 {
+        let value = format!("{}, which took {}", checkpoints.count, seconds(checkpoints.spent.as_secs_f64()));
+        rows.push(Row { label: "Checkpoints".to_owned(), value });
+    }
+    if checkpoints.is_resumed {
+        let value = "yes; times and rates count from the checkpoint".to_owned();
+        rows.push(Row { label: "Resumed".to_owned(), value });
     }
     Section { rows, figures: Vec::new() }
 }

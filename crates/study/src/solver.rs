@@ -75,6 +75,10 @@ pub trait Job {
     /// that `fieldsmith check` does with a job, and the first part of every report.
     fn describe(&self, results: &mut Results) -> Result<(), Error>;
 
+    /// Feeds in what it read from files that the case does not name one by one, such as those of a folder or
+    /// those that a mesh includes. A checkpoint is refused if that has changed.
+    fn fingerprint(&self, _feed: &mut dyn FnMut(&[u8])) {}
+
     /// Computes. On failure or interruption it may save what it has before it returns the error.
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error>;
 }

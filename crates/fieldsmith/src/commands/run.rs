@@ -1,6 +1,7 @@
 //! `fieldsmith run` and `fieldsmith check`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use fieldsmith_device::{EngineOptions, Schedule, Tuning};
@@ -34,6 +35,12 @@ pub struct CaseArguments {
 pub struct RunArguments {
     #[command(flatten)]
     case: CaseArguments,
+    /// Go on from the checkpoint in --out, or else in the last folder of this case; without one, start afresh
+    #[arg(long, conflicts_with = "force", help_heading = "Long runs")]
+    resume: bool,
+    /// The time between checkpoints, such as 90s, 10min or 2h [default: 30s, or more to keep their cost to 1 %]
+    #[arg(long, value_name = "TIME", value_parser = parse_interval, help_heading = "Long runs")]
+    checkpoint_every: Option<Duration>,
     /// Force a schedule, such as direct or streamed,steps=4,vector=2; the answer never changes
     #[arg(long, value_name = "TEXT", help_heading = "Engine")]
     schedule: Option<Schedule>,
@@ -59,18 +66,33 @@ pub fn run(arguments: RunArguments) -> Result<(), Error> {
         Tune::Full => Tuning::Full,
     };
     let engine = EngineOptions { schedule: arguments.schedule, tuning, source_folder: arguments.emit_source };
-    arguments.case.carry_out(study::run, "", engine)
+    let action: Action = match arguments.resume {
+        true => |solver, case, context, to| study::run(solver, case, context, &to.clone().resuming()),
+        false => study::run,
+    };
+    arguments.case.carry_out(action, "", |context| {
+        (context.engine, context.checkpoint_interval) = (engine, arguments.checkpoint_every);
+    })
+}
+
+fn parse_interval(text: &str) -> Result<Duration, &'static str> {
+    let (text, units) = (text.trim(), [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("", 1.0)]);
+    let read = |(unit, seconds): (&str, f64)| {
+        let count: f64 = text.strip_suffix(unit)?.trim_end().parse().ok()?;
+        Duration::try_from_secs_f64(count * seconds).ok()
+    };
+    units.into_iter().find_map(read).ok_or("expected a time such as 90s, 10min or 2h")
 }
 
 pub fn check(arguments: CaseArguments) -> Result<(), Error> {
-    arguments.carry_out(study::check, "-check", EngineOptions::default())
+    arguments.carry_out(study::check, "-check", |_| {})
 }
 
 type Action = fn(&dyn Solver, &CaseFile, &Context, &Destination) -> Result<Outcome, Error>;
 
 impl CaseArguments {
     /// `suffix` follows the case's name in that of a numbered folder.
-    fn carry_out(self, action: Action, suffix: &str, engine: EngineOptions) -> Result<(), Error> {
+    fn carry_out(self, action: Action, suffix: &str, configure: impl FnOnce(&mut Context)) -> Result<(), Error> {
         let case = CaseFile::load_with(&self.case, &self.set)?;
         let (solver, precision) = study::choose(&case, SOLVERS, self.compute.precision)?;
         let destination = match self.out {
@@ -84,7 +106,7 @@ impl CaseArguments {
                 study::open_device(asked, options, solver, &case, precision)
             })?;
             let mut context = Context::new(&device, precision, &terminal);
-            context.engine = engine;
+            configure(&mut context);
             action(solver, &case, &context, &destination)?
         };
         if self.quiet {

@@ -3,6 +3,8 @@
 mod bad_input;
 mod folders;
 mod introductions;
+mod kills;
+mod resuming;
 mod runs;
 mod schema;
 mod shared_cases;

@@ -1,6 +1,8 @@
 //! Chooses time steps. They change seldom, because each new one reloads the implicit solver, and they divide the
 //! time to the next stop evenly, so that no sliver is left.
 
+use serde::{Deserialize, Serialize};
+
 use super::problem::Problem;
 
 /// A short step is stable while Δt λ < 16/9 for the largest eigenvalue λ of −∇².
@@ -23,7 +25,7 @@ pub struct Step {
     pub is_explicit: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clock {
     pub time: f64,
     pub steps: usize,

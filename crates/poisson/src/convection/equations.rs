@@ -9,6 +9,7 @@
 //! Wetton's modified scheme). Short steps multiply by 1 + 9/16 Δt ∇² instead of solving, at the same order.
 
 use fieldsmith_kernel::{ChainTracer, Field, Reduction, Routine, Sample, Table, Tracer, Type, Value};
+use serde::{Deserialize, Serialize};
 
 use super::faces::{Faces, HIGH, Metric};
 use super::problem::Problem;
@@ -47,7 +48,7 @@ pub enum Measure {
 }
 
 /// What the host sets, in the order of its table.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Numbers {
     pub step: f64,
     pub half_ratio: f64,
@@ -73,6 +74,8 @@ pub struct Equations {
     pub temperature: Field,
     /// Along each axis of the grid, on each cell's high face. Only `find_velocity` writes it.
     pub velocity: Vec<Field>,
+    /// The fields that one step leaves to the next, first guesses included, with their names in a checkpoint.
+    pub carried: [(&'static str, Field); 7],
     pub numbers: Table,
     pub measures: Table,
     /// Forms N and E from the temperature and its pressure, and measures them.
@@ -148,7 +151,17 @@ impl Equations {
         let find_velocity = routine(t, "find_velocity", |c| {
             velocity.iter().zip(faces.axes).for_each(|(&field, &axis)| c.update(field, speed(axis)));
         });
+        let carried = [
+            ("temperature", temperature),
+            ("pressure", p),
+            ("last_pressure", last_pressure),
+            ("tendency", tendency),
+            ("explicit", explicit),
+            ("explicit_change", explicit_change),
+            ("rate", heat.solution()),
+        ];
         Self {
+            carried,
             faces,
             pressure,
             heat,

@@ -3,6 +3,7 @@
 use fieldsmith_formats::plot::{Axis, LinePlot};
 use fieldsmith_formats::write_csv;
 use fieldsmith_study::{Error, Results};
+use serde::{Deserialize, Serialize};
 
 use super::nusselt::Nusselt;
 use super::simulation::Sample;
@@ -10,6 +11,7 @@ use super::simulation::Sample;
 /// A longer run keeps every second step, then every fourth, and so on. Its means still use them all.
 const MOST_ROWS: usize = 50_000;
 
+#[derive(Serialize, Deserialize)]
 pub struct History {
     rows: Vec<Sample>,
     stride: usize,

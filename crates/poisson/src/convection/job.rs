@@ -8,6 +8,7 @@ use fieldsmith_study::units::{bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
 use super::case::Duration;
+use super::checkpoint::Course;
 use super::history::History;
 use super::nusselt::Nusselt;
 use super::plan::Plan;
@@ -72,16 +73,18 @@ impl Job for ConvectionJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let (Self { problem, plan, mut snapshots }, started) = (*self, Instant::now());
-        let mut simulation = Simulation::new(problem, plan, context)?;
+        let (Self { problem, plan, snapshots }, started) = (*self, Instant::now());
+        let simulation = Simulation::new(problem, plan, context)?;
         let compile_seconds = simulation.compile_seconds;
+        let mut course = match results.take_checkpoint() {
+            Some(checkpoint) => Course::restore(simulation, snapshots, &checkpoint, context)?,
+            None => begin(simulation.started(context)?, snapshots, results)?,
+        };
         let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
 
-        let (mut history, mut solve_seconds) =
-            (History::new(simulation.sample(), simulation.problem.case.average_from), 0.0);
-        let outcome =
-            march(&mut simulation, &mut history, &mut snapshots, &mut solve_seconds, context, results);
-        let rate = simulation.steps() as f64 / solve_seconds;
+        let (earlier_steps, mut solve_seconds) = (course.simulation.steps(), 0.0);
+        let outcome = march(&mut course, &mut solve_seconds, context, results);
+        let rate = (course.simulation.steps() - earlier_steps) as f64 / solve_seconds;
         results.performance(Performance {
             setup_seconds,
             compile_seconds,
@@ -89,40 +92,49 @@ impl Job for ConvectionJob {
             rate,
             unit: "step/s",
         });
-        report_steps(&simulation, results);
+        report_steps(&course.simulation, results);
 
         // A run that stopped early leaves its course, and nothing that could be taken for an answer.
         let saved = outcome.and_then(|()| {
-            report_answers(&simulation, &history, context, results);
-            save_fields(&mut simulation, context, results)
+            report_answers(&course.simulation, &course.history, context, results);
+            save_fields(&mut course.simulation, context, results)
         });
-        let course = history.save(results).and_then(|()| snapshots.finish(results));
-        saved.and(course)
+        if saved.as_ref().is_err_and(Error::is_interruption) {
+            course.save(context, results)?;
+        }
+        let drawn = course.history.save(results).and_then(|()| course.snapshots.finish(results));
+        saved.and(drawn)
     }
 }
 
-fn march(
-    simulation: &mut Simulation,
-    history: &mut History,
-    snapshots: &mut Snapshots,
-    seconds: &mut f64,
-    context: &Context,
-    results: &mut Results,
-) -> Result<(), Error> {
-    let (end, awaits_steady) =
-        (simulation.problem.settings.end, simulation.problem.case.duration == Duration::Steady);
-    let task = if awaits_steady { "stepping until steady" } else { "stepping" };
-    loop {
-        let is_over = history.latest.time >= end || awaits_steady && simulation.is_steady();
-        snapshots.offer(simulation, is_over, results)?;
-        if is_over {
-            return Ok(());
-        }
+fn begin(simulation: Simulation, mut snapshots: Snapshots, results: &mut Results) -> Result<Course, Error> {
+    let history = History::new(simulation.sample(), simulation.problem.case.average_from);
+    snapshots.offer(&simulation, is_over(&simulation), results)?;
+    Ok(Course { simulation, history, snapshots })
+}
+
+fn is_over(simulation: &Simulation) -> bool {
+    let Problem { settings, case, .. } = &simulation.problem;
+    simulation.sample().time >= settings.end || case.duration == Duration::Steady && simulation.is_steady()
+}
+
+/// Only the report of progress can be interrupted, so the course is then whole.
+fn march(course: &mut Course, seconds: &mut f64, context: &Context, results: &mut Results) -> Result<(), Error> {
+    let Problem { settings, case, .. } = &course.simulation.problem;
+    let end = settings.end;
+    let task = if case.duration == Duration::Steady { "stepping until steady" } else { "stepping" };
+    while !is_over(&course.simulation) {
+        let Course { simulation, history, snapshots } = course;
         context.progress(task, (PARTS * history.latest.time / end) as u64, PARTS as u64)?;
         let started = Instant::now();
         history.note(simulation.step_towards(snapshots.next_time().unwrap_or(end), context)?);
         *seconds += started.elapsed().as_secs_f64();
+        snapshots.offer(simulation, is_over(simulation), results)?;
+        if results.is_checkpoint_due(course.bytes(context)) {
+            course.save(context, results)?;
+        }
     }
+    Ok(())
 }
 
 fn report_steps(simulation: &Simulation, results: &mut Results) {

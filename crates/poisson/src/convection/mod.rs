@@ -11,6 +11,7 @@
 //! [`verify`] holds the comparisons with independent answers that the tests and `fieldsmith verify` share.
 
 mod case;
+mod checkpoint;
 mod clock;
 mod divergence;
 mod equations;

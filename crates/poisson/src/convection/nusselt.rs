@@ -4,6 +4,8 @@
 //! Nusselt number is the heat flow over the difference of their mean temperatures, relative to that of conduction.
 //! Between held walls that is the ratio of the flows, and under a given flux the inverse ratio of the differences.
 
+use serde::{Deserialize, Serialize};
+
 use super::problem::Problem;
 
 /// A wall passes no heat on balance if it passes less than this share of what the dissipation implies.
@@ -11,7 +13,7 @@ const NEGLIGIBLE: f64 = 1e-4;
 
 /// Between uniform walls, these agree in a steady state and in long means. Each is NaN where conduction gives
 /// nothing to compare with.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Nusselt {
     /// From the heat that enters.
     pub hot: f64,
@@ -22,14 +24,14 @@ pub struct Nusselt {
 }
 
 /// What the walls do in one state.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Transport {
     walls: Vec<Exchange>,
     /// ∫ |∇T|²
     dissipation: f64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Exchange {
     inflow: f64,
     mean_temperature: f64,

@@ -5,6 +5,7 @@ use std::time::Instant;
 use fieldsmith_device::Machine;
 use fieldsmith_kernel::Routine;
 use fieldsmith_study::{CaseFile, Context, Error, ErrorKind, Silent};
+use serde::{Deserialize, Serialize};
 
 use super::clock::{Clock, ROUNDING, Step};
 use super::equations::{Equations, IMPLICIT, Measure, Numbers, roundoff};
@@ -13,7 +14,7 @@ use super::plan::Plan;
 use super::problem::Problem;
 use super::steady::Steadiness;
 use crate::network::Network;
-use crate::solve::Limits;
+use crate::solve::{Limits, read};
 
 const MOST_ITERATIONS: usize = 200;
 /// For the two solves that have no good first guess. In f32 they end at the rounding floor.
@@ -24,7 +25,7 @@ const EXTRAPOLATION: f64 = 0.98;
 const FLOOR: f64 = 2.0;
 
 /// The state after a step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sample {
     /// In diffusive units.
     pub time: f64,
@@ -41,7 +42,7 @@ pub struct Sample {
 }
 
 /// The multigrid iterations of all steps so far.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Iterations {
     /// For the pressure.
     pub pressure: usize,
@@ -66,14 +67,29 @@ pub struct Simulation {
     iterations: Iterations,
 }
 
+/// All of a simulation that changes as it steps, but for its fields.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Memory {
+    clock: Clock,
+    steadiness: Steadiness,
+    numbers: Numbers,
+    shift: f64,
+    measures: Vec<f64>,
+    conduction: Transport,
+    iterations: Iterations,
+    /// Of the solvers for pressure and heat.
+    scales: [[f64; 1]; 2],
+}
+
 impl Simulation {
     /// Reads a case, compiles its kernels, and finds the flow at time zero.
     pub fn of_case(case: &CaseFile, context: &Context) -> Result<Self, Error> {
         let problem = Problem::new(case, context).map_err(|error| error.in_case(case))?;
         let plan = Plan::new(&problem, context).map_err(|error| error.in_case(case))?;
-        Self::new(problem, plan, context)
+        Self::new(problem, plan, context)?.started(context)
     }
 
+    /// Compiles. [`started`](Self::started) or [`recall`](Self::recall) comes next.
     pub(super) fn new(problem: Problem, plan: Plan, context: &Context) -> Result<Self, Error> {
         let (mut machine, equations) =
             (Machine::new(context.device, plan.program, &context.engine)?, plan.equations);
@@ -96,9 +112,46 @@ impl Simulation {
             iterations: Iterations::default(),
         };
         simulation.compile(context)?;
-        simulation.conduct(context)?;
-        simulation.start(context)?;
         Ok(simulation)
+    }
+
+    pub(super) fn started(mut self, context: &Context) -> Result<Self, Error> {
+        self.conduct(context)?;
+        self.start(context)?;
+        Ok(self)
+    }
+
+    pub(super) fn memory(&self) -> Result<Memory, Error> {
+        let Equations { pressure, heat, .. } = &self.equations;
+        Ok(Memory {
+            clock: self.clock.clone(),
+            steadiness: self.steadiness.clone(),
+            numbers: self.numbers,
+            shift: self.shift,
+            measures: self.measures.clone(),
+            conduction: self.conduction.clone(),
+            iterations: self.iterations,
+            scales: [read(&self.machine, pressure.scale())?, read(&self.machine, heat.scale())?],
+        })
+    }
+
+    pub(super) fn recall(&mut self, memory: Memory) -> Result<(), Error> {
+        let scales;
+        Memory {
+            clock: self.clock,
+            steadiness: self.steadiness,
+            numbers: self.numbers,
+            shift: self.shift,
+            measures: self.measures,
+            conduction: self.conduction,
+            iterations: self.iterations,
+            scales,
+        } = memory;
+        let Equations { pressure, heat, numbers, .. } = &mut self.equations;
+        heat.set_shift(&mut self.machine, self.shift)?;
+        self.machine.write_table(*numbers, &self.numbers.row())?;
+        self.machine.write_table(pressure.scale(), &scales[0])?;
+        Ok(self.machine.write_table(heat.scale(), &scales[1])?)
     }
 
     /// How many cells the grid has.

@@ -2,7 +2,7 @@
 
 use fieldsmith_formats::{Thinning, VtiArray, write_pvd};
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::{Diagnostic, Error, Results};
+use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results};
 
 use super::case::{Duration, Output};
 use super::files::{thinning, vti_writer};
@@ -93,6 +93,25 @@ impl Snapshots {
             self.frames.push(Frame { time, values: self.view.read(|z| simulation.temperature(z))? });
         }
         Ok(())
+    }
+
+    pub fn frame_bytes(&self) -> usize {
+        self.frames.first().map_or(0, |frame| self.frames.len() * size_of_val(&frame.values[..]))
+    }
+
+    pub fn save(&self, out: &mut CheckpointWriter) -> Result<(), Error> {
+        let sizes: Vec<_> = self.frames.iter().map(|frame| (frame.time, frame.values.len())).collect();
+        out.value("snapshots", &(&self.files, sizes))?;
+        out.begin("frames");
+        self.frames.iter().try_for_each(|frame| out.append(&frame.values))
+    }
+
+    pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
+        let (files, sizes): (_, Vec<(f64, usize)>) = checkpoint.value("snapshots")?;
+        let mut section = checkpoint.section("frames")?;
+        let frames = sizes.into_iter().map(|(time, count)| Ok(Frame { time, values: section.take(count)? }));
+        (self.files, self.frames) = (files, frames.collect::<Result<_, Error>>()?);
+        section.finish()
     }
 
     /// Writes the series for ParaView, and draws the animation.

@@ -1,6 +1,8 @@
 //! Decides when a flow has settled: its fastest change has been small for a whole window of time, and neither that
 //! nor its speed is growing. The speed shows a faint disturbance even while a fading one hides its change.
 
+use serde::{Deserialize, Serialize};
+
 use super::problem::Problem;
 use super::simulation::Sample;
 
@@ -11,7 +13,7 @@ const NOISE: f64 = 8.0;
 /// A flow that quickens by more than this share in one part is still growing.
 const QUICKENING: f64 = 1e-3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Steadiness {
     small_rate: f64,
     /// A change of temperature, and a speed, that rounding alone can make.
@@ -23,7 +25,7 @@ pub struct Steadiness {
     peaks: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Part {
     start: f64,
     first_speed: f64,

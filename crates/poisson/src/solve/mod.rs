@@ -128,6 +128,11 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
         self.krylov.right_hand_side
     }
 
+    /// The one number that a solve leaves to the next. It matters only to values that underflow.
+    pub(crate) fn scale(&self) -> Table {
+        self.krylov.scale
+    }
+
     /// A.
     pub fn operator(&self) -> &O {
         &self.operator

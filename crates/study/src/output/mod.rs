@@ -11,8 +11,11 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::folder::Destination;
-pub(crate) use self::folder::Folder;
+pub(crate) use self::folder::{CHECKPOINT, Folder, KeptFile};
 use crate::Error;
+use crate::checkpoint::Checkpoints;
+
+pub(crate) const SUMMARY: &str = "summary.json";
 
 /// Collects a job's output. Rows and figures join the report's set-up during [`Job::describe`](crate::Job),
 /// and its results afterwards.
@@ -21,6 +24,7 @@ pub struct Results {
     pub(crate) values: Value,
     pub(crate) performance: Performance,
     pub(crate) section: Section,
+    pub(crate) checkpoints: Checkpoints,
 }
 
 /// How long a run took, and how fast it went.
@@ -62,7 +66,8 @@ pub(crate) struct Figure {
 impl Results {
     pub(crate) fn new(folder: Folder) -> Self {
         let values = Value::Object(Map::new());
-        Self { folder, values, performance: Performance::default(), section: Section::default() }
+        let (performance, section, checkpoints) = Default::default();
+        Self { folder, values, performance, section, checkpoints }
     }
 
     /// Puts a value under `results` in the summary. Dots nest, as in `imaging.peak`; NaN and infinity become null.
@@ -94,17 +99,20 @@ impl Results {
     }
 
     /// Changes a file that [`write`](Self::write) made, in place. `change` must keep it readable at every moment.
+    ///
+    /// It may rewrite the first 4096 bytes and add to the end. Resuming then undoes the changes since the
+    /// checkpoint, provided that the file was amended at least once before that.
     pub fn amend(
         &mut self,
         file: &str,
         change: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<(), Error> {
-        let path = self.folder.path().join(file);
-        if !self.folder.files().iter().any(|own| own == file) {
-            return Err(Error::failed(format!("this run has not written {}", path.display())));
-        }
-        let changed = File::options().write(true).open(&path).and_then(|mut file| change(&mut file));
-        changed.map_err(|cause| Error::failed(format!("cannot write {}: {cause}", path.display())))
+        change(&mut self.folder.reopen(file, true)?).map_err(|cause| self.folder.cannot_write(file, cause))
+    }
+
+    /// Opens a file that this run wrote, or the run that it resumes, so that a checkpoint need not repeat it.
+    pub fn read(&mut self, file: &str) -> Result<File, Error> {
+        self.folder.reopen(file, false)
     }
 
     /// Records the run's timings and rate.

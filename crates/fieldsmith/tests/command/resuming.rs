@@ -1,0 +1,143 @@
+//! `--resume`, and the checkpoints that it goes on from, whatever the solver.
+
+use std::fs;
+use std::process::Command;
+
+use crate::kills::{self, CHECKPOINT, Trial, contents};
+use crate::{Finished, Workspace};
+
+/// Some thousands of steps, both explicit and implicit, with snapshots and an input file.
+const CONVECTION: &str = r#"solver = "convection"
+rayleigh = 200
+duration = 1.5
+average_from = 0.2
+noise = 0.01
+relative_permeability = { file = "k.npy" }
+grid = { x = [0, 1.5], z = [0, 1], cells = [30, 22] }
+boundaries = { default = "periodic", z_min = { temperature = 1 }, z_max = { temperature = 0 } }
+output.snapshots = 7
+"#;
+
+fn write_permeability(workspace: &Workspace, name: &str, slope: f64) {
+    let values: Vec<f64> = (0..30 * 22).map(|cell| 1.0 + slope * f64::from(cell % 30)).collect();
+    let file = fs::File::create(workspace.path(name)).unwrap();
+    fieldsmith_formats::write_npy(file, &[22, 30], &values).unwrap();
+}
+
+fn convection() -> Workspace {
+    let workspace = Workspace::with_case(CONVECTION);
+    write_permeability(&workspace, "k.npy", 0.01);
+    workspace
+}
+
+#[test]
+fn convection_survives_a_few_kills() {
+    Trial::new(convection()).survives_kills(3, 1);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn convection_survives_twenty_kills() {
+    Trial::new(convection()).survives_kills(20, 2);
+}
+
+#[test]
+fn a_checkpoint_that_is_damaged_or_of_another_case_is_refused_and_left_untouched() {
+    let trial = Trial::new(convection());
+    let (workspace, path) = (&trial.workspace, trial.workspace.path("out").join(CHECKPOINT));
+    trial.interrupt("out");
+    assert_eq!(workspace.summary("out")["status"], "interrupted");
+    let is_refused = |flags: &[&str], parts: &[&str]| {
+        let before = contents(&workspace.path("out"));
+        workspace.run(&[&["--out", "out"], flags].concat()).exits(2, parts);
+        assert!(contents(&workspace.path("out")) == before, "{flags:?} {parts:?} changed the folder");
+    };
+    is_refused(&[], &["not empty", "--resume"]);
+    is_refused(&["--resume", "--force"], &["cannot be used with"]);
+    is_refused(&["--resume", "--checkpoint-every", "soon"], &["10min"]);
+    is_refused(&["--resume", "--set", "rayleigh=201"], &[CHECKPOINT, "`rayleigh` was 200, and is now 201"]);
+    is_refused(&["--resume", "--precision", "f32"], &[CHECKPOINT, "`precision` was \"f64\""]);
+    write_permeability(workspace, "k.npy", 0.010001);
+    is_refused(&["--resume"], &[CHECKPOINT, "another case", "relative_permeability.file"]);
+
+    write_permeability(workspace, "k.npy", 0.01);
+    let whole = fs::read(&path).unwrap();
+    for place in [0, 12, 40, whole.len() / 2, whole.len() - 50, whole.len() - 33, whole.len() - 1] {
+        let mut flipped = whole.clone();
+        flipped[place] ^= 4;
+        for damaged in [&flipped[..], &whole[..place]] {
+            fs::write(&path, damaged).unwrap();
+            is_refused(&["--resume"], &[CHECKPOINT, "damaged"]);
+        }
+    }
+    fs::write(&path, whole).unwrap();
+    trial.resume("out").exits(0, &["Resuming"]);
+    trial.assert_matches("out");
+
+    // A complete folder is left alone too, whether or not the case is its own.
+    is_refused(&["--resume", "--set", "seed=5"], &["out is from another case", "`seed`"]);
+    let before = contents(&workspace.path("out"));
+    assert!(trial.resume("out").succeeds().stdout.contains("complete already"));
+    assert!(contents(&workspace.path("out")) == before);
+}
+
+#[test]
+fn a_full_disk_is_a_failure_that_keeps_the_last_checkpoint() {
+    let trial = Trial::new(convection());
+    let path = trial.workspace.path("out").join(CHECKPOINT);
+    trial.signal(trial.command("out"), "out", "INT").exits(130, &[]);
+    let before = fs::read(&path).unwrap();
+
+    // The limit, in blocks of 512 bytes, is above the size of the set-up's files and below that of a checkpoint.
+    let (command, mut limited) = (trial.command("out"), Command::new("sh"));
+    let script = format!("ulimit -f {}; exec \"$0\" \"$@\"", before.len() / 512 - 1);
+    limited.args(["-c", &script]).arg(command.get_program()).args(command.get_args());
+    limited.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let run = Finished::from(limited.current_dir(trial.workspace.path(".")).output().unwrap());
+    run.exits(1, &["cannot write", CHECKPOINT]);
+    assert!(fs::read(&path).unwrap() == before);
+    trial.resume("out").succeeds();
+    trial.assert_matches("out");
+}
+
+#[test]
+fn a_signal_saves_a_checkpoint_and_a_second_run_is_kept_out() {
+    let workspace = convection();
+    let endless = ["--set", "duration=1000", "--tune", "off"];
+    let arguments = [&["run", "case.toml", "--device", "cpu", "--resume"][..], &endless].concat();
+    let mut child = kills::spawn(workspace.command(&arguments));
+    kills::wait_until(&mut child, || workspace.path("results/case-001/snapshots/0000.vti").exists());
+    let second = workspace.fieldsmith(&arguments);
+    kills::send(&mut child, "TERM");
+    Finished::from(child.wait_with_output().unwrap()).exits(130, &["--resume"]);
+    second.exits(2, &["another run is writing to results/case-001"]);
+    assert!(workspace.path("results/case-001").join(CHECKPOINT).exists());
+
+    // Without --out, each case finds its own folder, however it is spelt and wherever its files lie.
+    let short = ["--resume", "--quiet", "--set", "duration=0.01", "--set", "average_from=0"];
+    assert_eq!(workspace.run(&short).succeeds().stdout, "results/case-002\n");
+    assert_eq!(workspace.run(&[&short[..], &["--set", "seed=9"]].concat()).stdout, "results/case-003\n");
+    fs::rename(workspace.path("k.npy"), workspace.path("moved.npy")).unwrap();
+    let respelt = ["--set", "title=New", "--set", "rayleigh=2e2", "--set", "relative_permeability.file=moved.npy"];
+    assert_eq!(workspace.run(&[&short[..], &respelt].concat()).succeeds().stdout, "results/case-002\n");
+}
+
+#[test]
+fn a_solver_without_checkpoints_starts_again_and_the_users_files_are_spared() {
+    let case = "solver = 'poisson'\nsource = 1\ngrid = { x = [0, 1], z = [0, 1], cells = [16, 16] }\n\
+                boundaries.default = { value = 0 }";
+    let trial = Trial::new(Workspace::with_case(case));
+    let workspace = &trial.workspace;
+    trial.resume("out").succeeds();
+    // As if it had been killed while it wrote the summary.
+    fs::rename(workspace.path("out/summary.json"), workspace.path("out/.fieldsmith-partial")).unwrap();
+    fs::write(workspace.path("out/solution.npy"), "stale").unwrap();
+    fs::write(workspace.path("out/notes.txt"), "mine").unwrap();
+    trial.resume("out").exits(0, &["starts again"]);
+    fs::remove_file(workspace.path("out/notes.txt")).unwrap();
+    trial.assert_matches("out");
+
+    trial.resume(".").exits(2, &["not empty", "no run to resume"]);
+    workspace.fieldsmith(&["check", "case.toml", "--device", "cpu", "--out", "checked"]).succeeds();
+    trial.resume("checked").exits(2, &["no run that can be resumed"]);
+}
