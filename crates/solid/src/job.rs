@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use fieldsmith_formats::write_pvd;
 use fieldsmith_study::units::{bytes, significant};
-use fieldsmith_study::{Context, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::{Checkpoint, Context, Error, FilledCase, Job, Performance, Results};
 
 use crate::model::{Model, memory_needed};
 use crate::output::fields::Fields;
 use crate::output::history::{self, Record};
 use crate::output::pictures;
-use crate::solve::{Path, System};
+use crate::solve::{Milestone, Path, System};
 use crate::vector::{bounds, describe, largest};
 
 /// The table for people lists no more materials, and no more loads.
@@ -48,19 +48,35 @@ impl Job for Model {
         pictures::draw_setup(self, results)
     }
 
+    /// An Abaqus deck may include other files.
+    fn fingerprint(&self, feed: &mut dyn FnMut(&[u8])) {
+        feed(bytemuck::cast_slice(&self.mesh.points));
+        self.mesh.blocks.iter().for_each(|block| feed(bytemuck::cast_slice(&block.nodes)));
+        for group in &self.mesh.groups {
+            let faces: Vec<u32> = group.faces.iter().flat_map(|face| [face.cell, face.side.into()]).collect();
+            feed(group.name.as_bytes());
+            for list in [&group.cells, &faces, &group.nodes] {
+                feed(&(list.len() as u64).to_le_bytes());
+                feed(bytemuck::cast_slice(list));
+            }
+        }
+    }
+
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
         let started = Instant::now();
         results.set("unknowns", self.unknowns());
         let system = System::new(&self, context)?;
         let compile_seconds = system.compile_seconds;
-        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
-
-        let (started, path) = (Instant::now(), Path::new(&self, system, context));
+        let path = Path::new(&self, system, context);
         let mut run =
             Run { model: &self, records: vec![Record::new(&self, &path.state)], path, fields: None };
-        let outcome = run.follow(results);
+        results.take_checkpoint().map_or(Ok(()), |checkpoint| run.restore(&checkpoint))?;
+        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
+
+        let (started, earlier) = (Instant::now(), run.path.work());
+        let outcome = run.follow(context, results);
         let solve_seconds = started.elapsed().as_secs_f64();
-        let rate = (self.unknowns() * run.path.work().newton) as f64 / solve_seconds / 1e6;
+        let rate = (self.unknowns() * (run.path.work().newton - earlier.newton)) as f64 / solve_seconds / 1e6;
         results.performance(Performance {
             setup_seconds,
             compile_seconds,
@@ -88,15 +104,40 @@ fn file_of(step: usize) -> String {
 }
 
 impl Run<'_> {
-    fn follow(&mut self, results: &mut Results) -> Result<(), Error> {
-        while self.path.advance()? {
+    fn follow(&mut self, context: &Context, results: &mut Results) -> Result<(), Error> {
+        let mut milestone = self.path.milestone();
+        loop {
+            match self.path.advance() {
+                Ok(true) => {}
+                Err(error) if error.is_interruption() => {
+                    return self.save(&milestone, context, results).and(Err(error));
+                }
+                outcome => return outcome.map(drop),
+            }
             let displacement = &self.path.state.displacement;
             self.fields = None;
             let fields = Fields::new(self.model, self.path.system(), displacement)?;
             results.write(&file_of(self.records.len()), |out| fields.write(out, self.model, displacement))?;
             self.records.push(Record::new(self.model, &self.path.state));
-            self.fields = Some(fields);
+            (self.fields, milestone) = (Some(fields), self.path.milestone());
+            if results.is_checkpoint_due(self.path.stored_bytes(&milestone)) {
+                self.save(&milestone, context, results)?;
+            }
         }
+    }
+
+    fn save(&self, milestone: &Milestone, context: &Context, results: &mut Results) -> Result<(), Error> {
+        results.save_checkpoint(context, |out| {
+            out.value("records", &self.records)?;
+            self.path.save(milestone, out)
+        })
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
+        self.path.restore(checkpoint)?;
+        self.records = checkpoint.value("records")?;
+        let fields = || Fields::new(self.model, self.path.system(), &self.path.state.displacement);
+        self.fields = (self.records.len() > 1).then(fields).transpose()?;
         Ok(())
     }
 

@@ -38,5 +38,5 @@ pub use locality::locality_order;
 pub use matrix::Matrix;
 pub use request::{Method, Nodes, Options, Report};
 pub use scatter::Scatter;
-pub use solver::LinearSolver;
+pub use solver::{LinearSolver, Past};
 pub use vector::{Axpby, Dot, node_vector};

@@ -29,6 +29,15 @@ impl Reuse {
         *self = Self { pace: None, lost: 0.0, shape: positions.to_vec() };
     }
 
+    /// What it knows besides the positions.
+    pub fn counts(&self) -> (Option<f64>, f64) {
+        (self.pace, self.lost)
+    }
+
+    pub fn set_counts(&mut self, counts: (Option<f64>, f64)) {
+        (self.pace, self.lost) = counts;
+    }
+
     /// Gives up the levels if the body has turned too far, judged by the line from each node to one neighbour.
     pub fn moved(&mut self, neighbours: &Graph, positions: &[[f64; 3]]) {
         let (mut changes, mut lengths) = (0.0, 0.0);

@@ -3,6 +3,7 @@
 use fieldsmith_formats::write_csv;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Error, Results};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use crate::model::Model;
@@ -12,6 +13,7 @@ use crate::vector::{AXIS_NAMES, Point, describe, largest, length};
 /// The table for people lists no more points, and no more reactions.
 const MOST_ROWS: usize = 12;
 
+#[derive(Serialize, Deserialize)]
 pub struct Record {
     pub factor: f64,
     iterations: usize,

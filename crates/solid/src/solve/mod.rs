@@ -1,9 +1,10 @@
 //! Follows the load from rest to t = 1.
 //!
 //! `system` holds the discrete equations on the device, in the `numbering` that suits it. `newton` finds one
-//! equilibrium, and [`Path`] chooses the steps between them.
+//! equilibrium, and [`Path`] chooses the steps between them. A `milestone` lets a later run go on from one.
 
 mod collapse;
+mod milestone;
 mod newton;
 mod numbering;
 mod system;
@@ -11,6 +12,7 @@ mod system;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Diagnostic, Error};
 
+pub use self::milestone::Milestone;
 use self::newton::{Failure, Newton};
 pub use self::newton::{State, Work};
 pub use self::system::System;

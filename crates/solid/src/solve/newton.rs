@@ -5,6 +5,7 @@
 
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Error};
+use serde::{Deserialize, Serialize};
 
 use super::collapse::first_collapsed;
 use super::system::{Response, System};
@@ -26,11 +27,13 @@ const TIGHTEST: f64 = 1e-7;
 const FLOOR: f64 = 1e-7;
 
 /// A displacement, with the forces that go with it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     pub factor: f64,
+    #[serde(skip)]
     pub displacement: Vec<Point>,
     /// The internal less the external forces: reactions where components are prescribed, and else the residual.
+    #[serde(skip)]
     pub imbalance: Vec<Point>,
     /// The strain energy.
     pub energy: f64,
@@ -93,7 +96,7 @@ pub enum Failure {
 }
 
 /// Counts of iterations.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Work {
     pub newton: usize,
     pub linear: usize,
@@ -105,7 +108,7 @@ pub struct Newton<'a> {
     pub context: &'a Context<'a>,
     pub work: Work,
     /// Whether the system's tangent is that of the last equilibrium, near enough.
-    has_tangent: bool,
+    pub has_tangent: bool,
     /// Corrections of this size are rounding at any load. Typed energies see 1 + strain, not the strain.
     noise: f64,
 }

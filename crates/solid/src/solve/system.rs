@@ -1,12 +1,14 @@
 //! The discrete equations on a device: internal forces, the tangent matrix and its solver, and stresses.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Instant;
 
 use fieldsmith_device::{Call, DeviceArray, DeviceError, Maps};
 use fieldsmith_kernel::Type;
 use fieldsmith_kernel::map::Order;
 use fieldsmith_sparse::{
-    Assembly, Elements, LinearSolver, Matrix, Method, Nodes, Options, Report, Scatter, SparseError,
+    Assembly, Elements, LinearSolver, Matrix, Method, Nodes, Options, Past, Report, Scatter, SparseError,
     node_vector,
 };
 use fieldsmith_study::{Context, Diagnostic, Error};
@@ -36,6 +38,8 @@ pub struct System<'a> {
     product: Call,
     assembly: Assembly,
     solver: LinearSolver,
+    /// Those that the solver's past refers to, by its numbers.
+    tangents: BTreeMap<u64, Rc<Tangent>>,
     pub compile_seconds: f64,
 }
 
@@ -47,6 +51,23 @@ struct Kernels {
     stiffness: Call,
     stress: Call,
     stresses: DeviceArray,
+}
+
+/// Where a tangent matrix was assembled.
+pub struct Tangent {
+    pub displacement: Vec<Point>,
+    pub earlier: Vec<Point>,
+    pub factor: f64,
+}
+
+/// The parts of a [`System`] that assemble its matrix.
+struct Assembler<'a> {
+    model: &'a Model,
+    numbering: &'a Numbering,
+    kernels: &'a [Kernels],
+    /// For the displacement, its latest change, and the first cell of a batch.
+    arrays: [&'a DeviceArray; 3],
+    assembly: &'a Assembly,
 }
 
 /// What the cells do at a displacement.
@@ -133,6 +154,7 @@ impl<'a> System<'a> {
             product,
             assembly,
             solver,
+            tangents: BTreeMap::new(),
             compile_seconds,
         })
     }
@@ -162,24 +184,35 @@ impl<'a> System<'a> {
     /// Assembles the tangent at a displacement that Newton's method has reached from an `earlier` one. It is exact if
     /// they are the same.
     pub fn linearise(&mut self, displacement: &[Point], earlier: &[Point], factor: f64) -> Result<(), Error> {
-        let Model { mesh, loads, .. } = self.model;
-        self.numbering.write(&self.displacement, displacement)?;
-        self.input.write(
-            self.numbering.arrange(|node| subtract(displacement[node], earlier[node])).as_flattened(),
-        )?;
-        let fill = |group: usize, batch: std::ops::Range<usize>| {
-            let Some(Kernels { stiffness, .. }) = self.kernels.get(group) else {
-                let pressure = &loads.pressures[group - self.kernels.len()];
-                let entries = pressure.matrices(batch, (mesh, displacement, factor), loads.is_symmetric);
-                let entries = entries.map_err(|cause| DeviceError::Invalid(cause.to_string()))?;
-                return self.assembly.buffer(group).write_rows(0, &entries);
-            };
-            self.first.write(&[batch.start as i32])?;
-            stiffness.set_items(batch.len())?;
-            stiffness.run()
-        };
-        self.assembly.run(fill).map_err(explain)?;
-        self.solver.update(&self.numbering.arrange(|node| add(mesh.points[node], displacement[node])));
+        let tangent = Tangent { displacement: displacement.to_vec(), earlier: earlier.to_vec(), factor };
+        let (assembler, solver) = self.parts();
+        let number = solver.update(&assembler.assemble(&tangent).map_err(explain)?);
+        self.tangents.insert(number, Rc::new(tangent));
+        let needed = self.solver.past().matrices();
+        self.tangents.retain(|number, _| needed.contains(number));
+        Ok(())
+    }
+
+    fn parts(&mut self) -> (Assembler<'_>, &mut LinearSolver) {
+        let Self { model, numbering, kernels, displacement, input, first, assembly, solver, .. } = self;
+        (Assembler { model, numbering, kernels, arrays: [displacement, input, first], assembly }, solver)
+    }
+
+    /// The history of the linear solver, and the tangents that it refers to.
+    pub fn past(&self) -> (Past, BTreeMap<u64, Rc<Tangent>>) {
+        (self.solver.past(), self.tangents.clone())
+    }
+
+    /// Takes on the [`past`](Self::past) of another.
+    pub fn relive(
+        &mut self,
+        past: &Past,
+        tangents: BTreeMap<u64, Rc<Tangent>>,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<(), Error> {
+        let (assembler, solver) = self.parts();
+        solver.relive(past, |number| assembler.assemble(&tangents[&number]), is_cancelled).map_err(explain)?;
+        self.tangents = tangents;
         Ok(())
     }
 
@@ -214,6 +247,28 @@ impl<'a> System<'a> {
             }
         }
         Ok(())
+    }
+}
+
+impl Assembler<'_> {
+    /// Returns the positions of the nodes.
+    fn assemble(&self, tangent: &Tangent) -> Result<Vec<Point>, SparseError> {
+        let (Model { mesh, loads, .. }, [moved, change, first]) = (self.model, self.arrays);
+        let Tangent { displacement, earlier, factor } = tangent;
+        self.numbering.write(moved, displacement)?;
+        change.write(self.numbering.arrange(|node| subtract(displacement[node], earlier[node])).as_flattened())?;
+        self.assembly.run(|group: usize, batch: std::ops::Range<usize>| {
+            let Some(Kernels { stiffness, .. }) = self.kernels.get(group) else {
+                let pressure = &loads.pressures[group - self.kernels.len()];
+                let entries = pressure.matrices(batch, (mesh, displacement, *factor), loads.is_symmetric);
+                let entries = entries.map_err(|cause| DeviceError::Invalid(cause.to_string()))?;
+                return self.assembly.buffer(group).write_rows(0, &entries);
+            };
+            first.write(&[batch.start as i32])?;
+            stiffness.set_items(batch.len())?;
+            stiffness.run()
+        })?;
+        Ok(self.numbering.arrange(|node| add(mesh.points[node], displacement[node])))
     }
 }
 

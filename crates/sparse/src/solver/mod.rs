@@ -1,9 +1,12 @@
 //! The one face of the direct and the iterative solver.
 
+mod past;
+
 use std::cell::OnceCell;
 
 use fieldsmith_device::DeviceArray;
 
+pub use self::past::Past;
 use crate::choice::{MAX_ITERATIONS, PATIENCE, Prices};
 use crate::direct::{Direct, Plan};
 use crate::error::{Result, SparseError};
@@ -37,6 +40,7 @@ pub struct LinearSolver {
     changed: bool,
     /// Whether the coarse levels were formed from the matrix as it is.
     levels_are_new: bool,
+    past: Past,
 }
 
 struct System {
@@ -97,6 +101,7 @@ impl LinearSolver {
             reuse: Reuse::default(),
             changed: true,
             levels_are_new: false,
+            past: Past::default(),
         })
     }
 
@@ -106,14 +111,17 @@ impl LinearSolver {
     }
 
     /// Says that the matrix has been assembled anew, with the nodes at `positions`. The work waits for the next solve.
+    /// Returns the number by which a [`Past`] knows this matrix.
     ///
     /// # Panics
     ///
     /// If there is not one position for each node.
-    pub fn update(&mut self, positions: &[[f64; 3]]) {
+    pub fn update(&mut self, positions: &[[f64; 3]]) -> u64 {
         self.system.positions.copy_from_slice(positions);
         self.reuse.moved(self.system.matrix.pattern(), positions);
         (self.changed, self.levels_are_new) = (true, false);
+        self.past.is_pivoted = false;
+        *self.past.latest.insert(self.past.latest.map_or(0, |number| number + 1))
     }
 
     /// Overwrites the node vector `solution`, so that the residual of the free components is at most `tolerance`
@@ -134,8 +142,10 @@ impl LinearSolver {
             Some(direct) => direct,
             None => {
                 let (report, stalled) = self.iterate(load, solution, tolerance, cancelled)?;
+                self.past.planned = self.past.planned.or(self.fallback.get().and(self.past.latest));
                 let Some(Some(plan)) = self.fallback.get().filter(|_| stalled) else { return Ok(report) };
                 (self.multigrid, self.changed, iterations) = (None, true, report.iterations);
+                (self.past.aggregated, self.past.coarsened) = (None, None);
                 Direct::new(&self.system.matrix, &self.system.fixed, plan)?
             }
         };
@@ -172,6 +182,7 @@ impl LinearSolver {
             }
             if pivoted {
                 direct.factorise_with_pivots()?;
+                self.past.is_pivoted = true;
             }
             let outcome = krylov.gmres(Guide {
                 target: tolerance.min(POLISH) * norm,
@@ -223,6 +234,8 @@ impl LinearSolver {
                 multigrid.rebuild(positions, fixed, cancelled)?;
                 self.reuse.formed(positions);
                 self.levels_are_new = true;
+                self.past.coarsened = self.past.latest;
+                self.past.aggregated = self.past.aggregated.or(self.past.latest);
             }
             let mut proceed = |done: usize| {
                 let factor_is_cheaper =
