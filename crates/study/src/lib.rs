@@ -15,6 +15,7 @@ mod output;
 mod runner;
 mod solver;
 pub mod units;
+mod verdict;
 
 pub use case::{CaseFile, Decimal, FileRef, OneOrMany, PlainFile, json_schema, quote_key};
 pub use checkpoint::{Checkpoint, CheckpointWriter, SectionReader};

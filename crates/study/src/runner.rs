@@ -13,6 +13,7 @@ use crate::checkpoint::{Checkpoints, Identity, Start};
 use crate::output::report::Report;
 use crate::output::{Folder, SUMMARY, Section};
 use crate::units::{Time, significant};
+use crate::verdict::agree;
 use crate::{
     CaseFile, Context, Destination, Diagnostic, Error, ErrorKind, Job, Performance, Results, Row, Solver,
     ensure_offered,
@@ -23,7 +24,7 @@ const REPORT: &str = "report.html";
 const CERTAIN: [&str; 3] = [CASE, REPORT, SUMMARY];
 
 /// What a completed run or check has to show.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcome {
     /// Where its files are.
     pub folder: PathBuf,
@@ -94,6 +95,9 @@ pub fn parse_precision(name: &str) -> Result<Precision, Diagnostic> {
 
 /// Runs a case. Bad input leaves no folder; a run that fails or is interrupted leaves one that says so, and
 /// that [`Destination::resuming`] goes on with.
+///
+/// With several [`Context::ranks`], all call this and then have left. They end with the same error, unless rank 0 cannot
+/// write its report. Only rank 0 touches the folder; the outcome of the others is empty.
 pub fn run(
     solver: &dyn Solver,
     case: &CaseFile,
@@ -101,7 +105,8 @@ pub fn run(
     to: &Destination,
 ) -> Result<Outcome, Error> {
     let study = Study { solver, case, context };
-    study.run(to).map_err(|error| error.in_case(case))
+    let outcome = if context.ranks.is_first() { study.run(to) } else { study.assist() };
+    outcome.map_err(|error| error.in_case(case))
 }
 
 /// Validates a case, and leaves a report of its set-up without computing anything.
@@ -123,8 +128,7 @@ struct Study<'a> {
 
 impl Study<'_> {
     /// The job, and the text of its `case.toml`.
-    fn prepare(&self, destination: &Destination) -> Result<(Box<dyn Job>, String), Error> {
-        destination.ensure_available()?;
+    fn prepare(&self) -> Result<(Box<dyn Job>, String), Error> {
         self.case.common("title")?;
         ensure_offered(self.solver.name(), self.solver.precisions(), self.context.precision)?;
         self.context.ensure_precision()?;
@@ -135,37 +139,78 @@ impl Study<'_> {
     }
 
     fn check(&self, destination: &Destination) -> Result<Outcome, Error> {
-        let (job, filled) = self.prepare(destination)?;
-        let mut results = Results::new(Folder::claim(destination, &CERTAIN)?);
+        destination.ensure_available()?;
+        let (job, filled) = self.prepare()?;
+        let mut results = Results::new(Some(Folder::claim(destination, &CERTAIN)?));
         results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
-        if let Err(error) = job.describe(&mut results) {
-            results.folder.discard();
+        let described = job.describe(&mut results);
+        let (mut folder, setup) = (results.folder.expect("it was claimed"), results.section);
+        if let Err(error) = described {
+            folder.discard();
             return Err(error);
         }
-        let Results { mut folder, section: setup, .. } = results;
         self.write_report(&mut folder, "checked", None, &[("Set-up", &setup)], &filled)?;
         Ok(Outcome { folder: folder.path().to_owned(), summary: Value::Null, rows: setup.rows })
     }
 
+    fn ensure_shared(&self) -> Result<(), Diagnostic> {
+        let (name, count) = (self.solver.name(), self.context.ranks.count());
+        if count == 1 || self.solver.uses_ranks() {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("`{name}` cannot share its work among {count} ranks"))
+            .at("solver", "")
+            .help("start one process, which uses all its cores or one GPU"))
+    }
+
+    fn open(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Start), Error> {
+        self.ensure_shared()?;
+        destination.ensure_available()?;
+        let (job, filled) = self.prepare()?;
+        let identity = Identity::new(self.case, self.solver.name(), &*job, self.context)?;
+        // No folder is claimed before every rank has found the case sound.
+        self.context.ranks.gather::<u8>(&[])?;
+        let start = Start::new(destination, &CERTAIN, identity, self.context)?;
+        self.context.ranks.broadcast(&[u8::from(matches!(start, Start::Open(_)))])?;
+        Ok((job, filled, start))
+    }
+
+    /// The run on another rank than the first.
+    fn assist(&self) -> Result<Outcome, Error> {
+        let work = || {
+            self.ensure_shared()?;
+            let ((job, _), ranks) = (self.prepare()?, &self.context.ranks);
+            ranks.gather::<u8>(&[])?;
+            let is_open = ranks.broadcast::<u8>(&[])? == [1];
+            if is_open { job.run(self.context, &mut Results::new(None)) } else { Ok(()) }
+        };
+        let stop = work().err().map(|error| self.without_side_effects(error));
+        agree(self.context, stop).map_or_else(|| Ok(Outcome::default()), Err)
+    }
+
+    /// Ctrl-C also reaches a compiler that is running, which then fails.
+    fn without_side_effects(&self, error: Error) -> Error {
+        if self.context.is_cancelled() && error.kind() == ErrorKind::Failed { Error::interrupted() } else { error }
+    }
+
     fn run(&self, destination: &Destination) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (job, filled) = self.prepare(destination)?;
-        let identity = Identity::new(self.case, self.solver.name(), &*job, self.context)?;
-        let mut results = match Start::new(destination, &CERTAIN, identity, self.context)? {
-            Start::Open(results) => *results,
-            Start::Complete(outcome) => return Ok(outcome),
+        let (job, filled, mut results) = match self.open(destination) {
+            Ok((job, filled, Start::Open(results))) => (job, filled, *results),
+            Ok((.., Start::Complete(outcome))) => return agree(self.context, None).map_or(Ok(outcome), Err),
+            Err(error) => return Err(agree(self.context, Some(error)).expect("this rank has an error")),
         };
-        results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
-        let described = job.describe(&mut results);
+        let written = results.write(CASE, |out| out.write_all(filled.as_bytes()));
+        let described = written.and_then(|()| job.describe(&mut results));
         let setup = mem::take(&mut results.section);
         let preparation = start.elapsed();
         let stop = described.and_then(|()| job.run(self.context, &mut results)).err();
-        // Ctrl-C also reaches a compiler that is running, which then fails. A full disk is not its doing.
-        let may_be_side_effect = self.context.is_cancelled() && !results.checkpoints.has_failed;
-        let is_side_effect = |error: &Error| may_be_side_effect && error.kind() == ErrorKind::Failed;
-        let stop = stop.map(|error| if is_side_effect(&error) { Error::interrupted() } else { error });
 
-        let Results { mut folder, values, mut performance, section: findings, checkpoints } = results;
+        let Results { folder, values, mut performance, section: findings, checkpoints } = results;
+        let mut folder = folder.expect("it was claimed");
+        // A full disk is not the doing of Ctrl-C.
+        let stop = stop.map(|error| if checkpoints.has_failed { error } else { self.without_side_effects(error) });
+        let stop = agree(self.context, stop);
         performance.setup_seconds += preparation.as_secs_f64();
         let status = match &stop {
             None => "complete",

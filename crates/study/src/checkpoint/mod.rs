@@ -4,7 +4,8 @@
 //! [`Results::is_checkpoint_due`] and then calls [`Results::save_checkpoint`]; it also saves when it is interrupted.
 //! The result files and warnings so far are put back for it. What it has given to `set`, `row` and `figure` is not.
 //!
-//! A job stores its state in the order of the problem, never in that of a device, a schedule or a set of ranks.
+//! A job stores its state in the order of the problem, never in that of a device, a schedule or a set of ranks. Only
+//! rank 0 has checkpoints: on the others none is found, none is due, and saving does nothing.
 //!
 //! `writer` and `reader` hold the stored format, `identity` tells one case from another, and `cadence` keeps the
 //! cost low.
@@ -98,7 +99,7 @@ impl Start {
             let message = format!("files from before the checkpoint are gone: {first}{others}");
             context.warn(Diagnostic::warning(message).note("the run goes on without them"));
         }
-        let mut results = Results::new(folder);
+        let mut results = Results::new(Some(folder));
         results.checkpoints = Checkpoints {
             identity,
             cadence: Cadence::new(context.checkpoint_interval),
@@ -124,7 +125,7 @@ impl Results {
 
     /// Whether it is time to save a state of about so many bytes. This only reads the clock.
     pub fn is_checkpoint_due(&self, bytes: u64) -> bool {
-        self.checkpoints.cadence.is_due(bytes)
+        self.folder.is_some() && self.checkpoints.cadence.is_due(bytes)
     }
 
     /// Replaces the checkpoint with the sections that `state` writes. If that fails, the last one stays.
@@ -133,8 +134,8 @@ impl Results {
         context: &Context,
         state: impl FnOnce(&mut CheckpointWriter) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (Self { folder, checkpoints, .. }, started) = (self, Instant::now());
-        let path = folder.path().join(CHECKPOINT);
+        let Self { folder: Some(folder), checkpoints, .. } = self else { return Ok(()) };
+        let (path, started) = (folder.path().join(CHECKPOINT), Instant::now());
         let saved = folder.replace_checkpoint(|out, files| {
             let mut writer = CheckpointWriter::new(out, &path)?;
             state(&mut writer)?;

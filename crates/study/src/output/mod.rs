@@ -18,9 +18,9 @@ use crate::checkpoint::Checkpoints;
 pub(crate) const SUMMARY: &str = "summary.json";
 
 /// Collects a job's output. Rows and figures join the report's set-up during [`Job::describe`](crate::Job),
-/// and its results afterwards.
+/// and its results afterwards. On other ranks than the first, all that would write does nothing.
 pub struct Results {
-    pub(crate) folder: Folder,
+    pub(crate) folder: Option<Folder>,
     pub(crate) values: Value,
     pub(crate) performance: Performance,
     pub(crate) section: Section,
@@ -64,7 +64,7 @@ pub(crate) struct Figure {
 }
 
 impl Results {
-    pub(crate) fn new(folder: Folder) -> Self {
+    pub(crate) fn new(folder: Option<Folder>) -> Self {
         let values = Value::Object(Map::new());
         let (performance, section, checkpoints) = Default::default();
         Self { folder, values, performance, section, checkpoints }
@@ -95,7 +95,7 @@ impl Results {
         file: &str,
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
-        self.folder.write(file, contents)
+        self.folder.as_mut().map_or(Ok(()), |folder| folder.write(file, contents))
     }
 
     /// Changes a file that [`write`](Self::write) made, in place. `change` must keep it readable at every moment.
@@ -107,12 +107,14 @@ impl Results {
         file: &str,
         change: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<(), Error> {
-        change(&mut self.folder.reopen(file, true)?).map_err(|cause| self.folder.cannot_write(file, cause))
+        let Some(folder) = &mut self.folder else { return Ok(()) };
+        change(&mut folder.reopen(file, true)?).map_err(|cause| folder.cannot_write(file, cause))
     }
 
     /// Opens a file that this run wrote, or the run that it resumes, so that a checkpoint need not repeat it.
     pub fn read(&mut self, file: &str) -> Result<File, Error> {
-        self.folder.reopen(file, false)
+        let folder = self.folder.as_mut().ok_or_else(|| Error::failed(format!("only rank 0 can read {file}")))?;
+        folder.reopen(file, false)
     }
 
     /// Records the run's timings and rate.
