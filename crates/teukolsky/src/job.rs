@@ -5,23 +5,27 @@ use std::time::Instant;
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 use rayon::prelude::*;
 
-use crate::evolution::Evolution;
-use crate::evolution::layout::Layout;
+use crate::evolution::layout::{Layout, Part};
 use crate::findings::Findings;
 use crate::output::files;
 use crate::output::pictures::Painter;
 use crate::output::summary::{self, SHOWN_MEMBERS};
 use crate::setup::{Batch, warnings};
+use crate::team::{self, Team};
 
 pub struct TeukolskyJob {
     batch: Batch,
+    /// Of the whole batch, for its description.
     layout: Layout,
 }
 
 impl TeukolskyJob {
     pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
         let batch = Batch::new(case)?;
-        let layout = batch.layout(context)?;
+        let shares = team::shares(&batch, &vec![0; batch.modes.len()], context.ranks.count());
+        batch.layout(&shares[context.ranks.rank()], context)?;
+        let is_cpu = context.device.info().backend == "cpu";
+        let layout = Layout::new(&batch, &Part::all(&batch), context.precision, is_cpu);
         batch.warnings().into_iter().for_each(|warning| context.warn(warning));
         Ok(Self { batch, layout })
     }
@@ -44,19 +48,20 @@ impl Job for TeukolskyJob {
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
         let (batch, started) = (&self.batch, Instant::now());
         summary::set_setup(batch, results);
-        if batch.case.output.worldline == Some(true) {
+        if batch.case.output.worldline == Some(true) && context.ranks.is_first() {
             files::save_worldlines(batch, context.precision, results)?;
         }
-        let mut evolution = Evolution::new(batch, context)?;
+        let checkpoint = results.take_checkpoint();
+        let mut team = Team::new(batch, checkpoint.as_ref(), context)?;
         let setup_seconds = started.elapsed().as_secs_f64();
         context.progress("compiling", 0, 0)?;
-        evolution.prepare()?;
+        team.prepare(checkpoint)?;
         let compile_seconds = started.elapsed().as_secs_f64() - setup_seconds;
 
         let started = Instant::now();
-        let outcome = evolution.run(context);
+        let outcome = team.run(results);
         let solve_seconds = started.elapsed().as_secs_f64();
-        let rate = evolution.point_updates() / solve_seconds / 1e6;
+        let rate = team.updates / solve_seconds / 1e6;
         results.performance(Performance {
             setup_seconds,
             compile_seconds,
@@ -64,12 +69,20 @@ impl Job for TeukolskyJob {
             rate,
             unit: "Mupdate/s",
         });
-        // A run that stopped leaves the waves so far, and nothing that needs them all.
-        let saved = files::save_signals(batch, evolution.signals(), context.precision, results);
+        // A run that stopped leaves the waves so far, and nothing that needs them all. Ranks cannot meet after a failure.
+        if context.ranks.count() > 1 && outcome.as_ref().is_err_and(|error| !error.is_interruption()) {
+            return outcome;
+        }
+        let waves = match team.into_waves() {
+            Ok(waves) if context.ranks.is_first() => waves,
+            gathered => return outcome.and(gathered.map(drop)),
+        };
+        let saved = files::save_signals(batch, &waves.signals, context.precision, results);
         outcome.and(saved)?;
 
-        context.progress("analysing", 0, 0)?;
-        let (signals, precision) = (evolution.signals(), context.precision);
+        // To stop now would lose the steps since the last checkpoint, and save little time.
+        let _ = context.progress("analysing", 0, 0);
+        let (signals, precision) = (&waves.signals, context.precision);
         let members = (0..batch.members.len()).into_par_iter();
         let findings: Vec<_> =
             members.map(|member| Findings::new(batch, member, signals, precision)).collect();
@@ -80,6 +93,6 @@ impl Job for TeukolskyJob {
         files::save_findings(batch, &findings, results)?;
         self.painters()
             .zip(&findings)
-            .try_for_each(|(painter, findings)| painter.results(&evolution, findings, results))
+            .try_for_each(|(painter, findings)| painter.results(&waves, findings, results))
     }
 }

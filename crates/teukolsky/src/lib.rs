@@ -2,7 +2,8 @@
 //!
 //! 1. `case` holds the keys. `setup` turns them into a [`Batch`], with a `worldline` for each particle.
 //! 2. An [`Evolution`] advances every mode of the batch on a device, on slices that reach from the horizon to null
-//!    infinity. It expands in `harmonics`, and `particle` gives its source.
+//!    infinity. It expands in `harmonics`, and `particle` gives its source. A `team` shares the modes among ranks,
+//!    and keeps their checkpoints.
 //! 3. `findings` applies the `analysis` to the signals at the two ends, and `job` writes the `output`.
 //!
 //! [`verify`] holds the comparisons with independent answers that the tests and `fieldsmith verify` share.
@@ -17,6 +18,7 @@ mod job;
 mod output;
 mod particle;
 mod setup;
+mod team;
 pub mod verify;
 mod worldline;
 
@@ -73,6 +75,10 @@ impl Solver for Teukolsky {
 
     fn is_faster_on_cpu(&self, case: &CaseFile, precision: Precision, threads: usize) -> bool {
         setup::is_faster_on_cpu(case, precision, threads)
+    }
+
+    fn uses_ranks(&self) -> bool {
+        true
     }
 
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {

@@ -4,6 +4,8 @@
 //! All else that varies with radius is read only at its own node, and lies in the rows of interleaved arrays, where
 //! one address serves every column. Both load as vectors on a CPU, and coalesce on a GPU.
 
+use std::collections::BTreeMap;
+
 use fieldsmith_kernel::Precision;
 
 use super::record::record;
@@ -44,7 +46,9 @@ const LONGEST_LAUNCH: usize = 4096;
 record! {
     /// The sizes and offsets of one mode.
     Place {
-        member,
+        /// Its number in the batch, and that of the particle's track which drives it.
+        mode,
+        track,
         nodes,
         /// How many l it has.
         degrees,
@@ -59,14 +63,32 @@ record! {
         first_radial_block,
         /// The number of its lowest l among those of all modes.
         first_series,
+        /// The step at which this evolution takes it up, and its last.
+        start,
         steps,
         steps_per_sample,
     }
 }
 
+/// A mode of a batch, from some step on.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub mode: usize,
+    pub start: usize,
+}
+
+impl Part {
+    /// The whole batch, from the beginning.
+    pub fn all(batch: &Batch) -> Vec<Self> {
+        (0..batch.modes.len()).map(|mode| Self { mode, start: 0 }).collect()
+    }
+}
+
 pub struct Layout {
-    /// In the order of the batch's modes.
+    /// In the order of the parts.
     pub places: Vec<Place<usize>>,
+    /// The member and the first step of each track. Modes that agree in both share one.
+    pub tracks: Vec<(usize, usize)>,
     pub psi_entries: usize,
     pub state_rows: usize,
     pub radial_rows: usize,
@@ -79,17 +101,24 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(batch: &Batch, precision: Precision, is_cpu: bool) -> Self {
+    pub fn new(batch: &Batch, parts: &[Part], precision: Precision, is_cpu: bool) -> Self {
         let (mut psi_entries, mut state_rows, mut radial_rows, mut series) = (ALIGNMENT, 0, 0, 0);
-        let mut places = Vec::new();
-        for mode in &batch.modes {
+        let (mut places, mut tracks, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for part in parts {
+            let mode = &batch.modes[part.mode];
+            let track = *numbers.entry((mode.member, part.start)).or_insert_with_key(|&track| {
+                tracks.push(track);
+                tracks.len() - 1
+            });
             let (member, degrees) = (&batch.members[mode.member], mode.harmonics.count());
             let nodes = member.intervals + 1;
             // An odd multiple spreads the lines over the sets of a cache.
             let pitch = ((nodes + 2 * GHOSTS).div_ceil(ALIGNMENT) | 1) * ALIGNMENT;
             let blocks = nodes.div_ceil(BLOCK);
             places.push(Place {
-                member: mode.member,
+                mode: part.mode,
+                track,
+                start: part.start,
                 nodes,
                 degrees,
                 pitch,
@@ -117,6 +146,7 @@ impl Layout {
             psi_entries + state_rows * (STATE_COLUMNS + FACTOR_COLUMNS) + radial_rows * RADIAL_COLUMNS;
         Self {
             places,
+            tracks,
             psi_entries,
             state_rows,
             radial_rows,
@@ -131,15 +161,15 @@ impl Layout {
         self.launch_steps * self.series * DRIVE_LINES * WINDOW
     }
 
-    /// Of the longest mode.
+    /// Of the part that has the most to take.
     pub fn steps(&self) -> usize {
-        self.places.iter().map(|place| place.steps).max().unwrap_or(0)
+        self.places.iter().map(|place| place.steps - place.start).max().unwrap_or(0)
     }
 
     /// Each is one stage of one l at one node, within the first `steps` steps.
     pub fn point_updates(&self, steps: usize) -> f64 {
         let updates =
-            |place: &Place<usize>| 4.0 * (place.nodes * place.degrees) as f64 * place.steps.min(steps) as f64;
+            |place: &Place<usize>| 4.0 * (place.nodes * place.degrees) as f64 * steps.min(place.steps - place.start) as f64;
         self.places.iter().map(updates).sum()
     }
 }

@@ -1,4 +1,4 @@
-//! Evolves every mode of a batch at once, on one device.
+//! Evolves modes of a batch side by side, on one device.
 //!
 //! `layout` places the modes in shared arrays, and `operator` computes their tables in double-double precision.
 //! A launch takes some steps with the map of `step`, after those of `source` if there are particles. The host then
@@ -8,6 +8,7 @@ pub mod layout;
 mod operator;
 mod record;
 mod source;
+pub mod state;
 mod step;
 
 use std::cmp::Reverse;
@@ -20,7 +21,7 @@ use fieldsmith_study::{Context, Diagnostic, Error};
 use rayon::prelude::*;
 
 use self::layout::{
-    BLOCK, FACTOR_COLUMNS, Layout, MOMENTUM, PSI_LINES, Place, RADIAL_COLUMNS, STATE_COLUMNS,
+    BLOCK, FACTOR_COLUMNS, Layout, MOMENTUM, Part, Place, RADIAL_COLUMNS, STATE_COLUMNS,
 };
 use self::operator::Operator;
 use self::source::Source;
@@ -29,7 +30,7 @@ pub use self::step::instructions_per_update;
 use crate::setup::{Batch, Excitation, Mode};
 
 /// Launches are as long as progress and Ctrl-C allow.
-const LAUNCH_SECONDS: f64 = 0.15;
+pub const LAUNCH_SECONDS: f64 = 0.15;
 
 /// Schedules are compared on launches of about this length.
 const TRIAL_SECONDS: f64 = 0.01;
@@ -60,7 +61,9 @@ pub struct Evolution<'a> {
     call: Call,
     source: Option<Source<'a>>,
     steps_taken: usize,
-    /// For each mode and l.
+    /// In the last launch of [`advance_for`](Self::advance_for).
+    seconds_per_step: f64,
+    /// For each part and l.
     signals: Vec<Vec<Signal>>,
 }
 
@@ -83,24 +86,29 @@ fn table<T: Number, const COLUMNS: usize>(
 impl<'a> Evolution<'a> {
     /// Uploads the tables and traces the maps. [`prepare`](Self::prepare) comes next.
     pub fn new(batch: &'a Batch, context: &Context) -> Result<Self, Error> {
-        let layout = batch.layout(context)?;
+        Self::of_parts(batch, &Part::all(batch), context)
+    }
+
+    /// The same for some modes. Those that start late need their state set.
+    pub(crate) fn of_parts(batch: &'a Batch, parts: &[Part], context: &Context) -> Result<Self, Error> {
+        let layout = batch.layout(parts, context)?;
+        let modes: Vec<&Mode> = parts.iter().map(|part| &batch.modes[part.mode]).collect();
         let maps = Maps::new(context.device, context.precision, &context.engine);
         // The costliest modes start first, so that none is left to finish alone.
-        let mut order: Vec<usize> = (0..batch.modes.len()).collect();
+        let mut order: Vec<usize> = (0..parts.len()).collect();
         order.sort_by_key(|&mode| Reverse(layout.places[mode].nodes * layout.places[mode].degrees));
 
         let operator = |mode: &Mode| {
             let member = &batch.members[mode.member];
             Operator::new(member.hole.spin, member.spacing(), mode.harmonics)
         };
-        let operators: Vec<Operator> = batch.modes.par_iter().map(operator).collect();
-        let angular = batch
-            .modes
+        let operators: Vec<Operator> = modes.par_iter().copied().map(operator).collect();
+        let angular = modes
             .iter()
             .zip(&operators)
             .flat_map(|(mode, operator)| mode.harmonics.degrees().map(|l| operator.angular(l).columns()));
         let places = order.iter().map(|&mode| layout.places[mode].columns().map(|entry| entry as i32));
-        let steps = order.iter().map(|&mode| batch.members[batch.modes[mode].member].clock.step());
+        let steps = order.iter().map(|&mode| batch.members[modes[mode].member].clock.step());
         let arrays = Arrays {
             launch: maps.array("launch", Type::I32, 1, 2, Order::Rows)?,
             places: table(&maps, "places", Some(Type::I32), places)?,
@@ -134,7 +142,7 @@ impl<'a> Evolution<'a> {
             .fold([0; 2], |[nodes, degrees], place| [place.nodes.max(nodes), place.degrees.max(degrees)]);
         let call = maps.call("teukolsky", order.len(), || step::advance(&arrays, drives, largest))?;
         let precision = context.precision;
-        Ok(Self { batch, precision, layout, maps, arrays, call, source, steps_taken: 0, signals: Vec::new() })
+        Ok(Self { batch, precision, layout, maps, arrays, call, source, steps_taken: 0, seconds_per_step: f64::INFINITY, signals: Vec::new() })
     }
 
     /// Compiles the maps, tunes the one that takes the steps, and sets the initial data.
@@ -154,7 +162,8 @@ impl<'a> Evolution<'a> {
     fn restart(&mut self) -> Result<(), Error> {
         self.arrays.psi.clear()?;
         self.arrays.state.clear()?;
-        for (mode, place) in self.batch.modes.iter().zip(&self.layout.places) {
+        let modes = || self.layout.places.iter().map(|place| &self.batch.modes[place.mode]);
+        for (mode, place) in modes().zip(&self.layout.places) {
             let member = &self.batch.members[mode.member];
             let Excitation::Pulse(pulse) = &member.excitation else { continue };
             let block = place.first_block + (pulse.l - mode.harmonics.lowest()) as usize * place.blocks;
@@ -166,13 +175,13 @@ impl<'a> Evolution<'a> {
             self.arrays.state.write_rows(block * BLOCK, rows.as_flattened())?;
         }
         if let Some(source) = &mut self.source {
-            source.rewind(self.batch, self.precision);
+            source.rewind(self.batch, &self.layout, self.precision);
         }
         let at_rest = |mode: &Mode| {
             let (m, zero) = (mode.harmonics.m, || vec![Complex::default()]);
             mode.harmonics.degrees().map(|l| Signal { l, m, infinity: zero(), horizon: zero() }).collect()
         };
-        (self.steps_taken, self.signals) = (0, self.batch.modes.iter().map(at_rest).collect());
+        (self.steps_taken, self.signals) = (0, modes().map(at_rest).collect());
         Ok(())
     }
 
@@ -182,13 +191,23 @@ impl<'a> Evolution<'a> {
 
     /// Runs every mode to its end.
     pub fn run(&mut self, context: &Context) -> Result<(), Error> {
-        let (total, mut steps) = (self.layout.point_updates(usize::MAX), 1);
-        while self.steps_taken < self.layout.steps() {
+        let total = self.layout.point_updates(usize::MAX);
+        while !self.is_done() {
             context.progress("evolving", (self.point_updates() / total * 1e4) as u64, 10_000)?;
-            let started = Instant::now();
-            self.launch(steps)?;
-            steps = self.steps_within(LAUNCH_SECONDS, started.elapsed().as_secs_f64() / steps as f64);
+            self.advance_for(LAUNCH_SECONDS)?;
         }
+        Ok(())
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.steps_taken >= self.layout.steps()
+    }
+
+    /// One launch of about this length, and of at least a step.
+    pub(crate) fn advance_for(&mut self, seconds: f64) -> Result<(), Error> {
+        let (steps, started) = (self.steps_within(seconds, self.seconds_per_step), Instant::now());
+        self.launch(steps)?;
+        self.seconds_per_step = started.elapsed().as_secs_f64() / steps as f64;
         Ok(())
     }
 
@@ -209,7 +228,7 @@ impl<'a> Evolution<'a> {
         self.steps_taken = end;
 
         let new_samples = |place: &Place<usize>| {
-            let [before, after] = [first, end].map(|step| step.min(place.steps) / place.steps_per_sample);
+            let [before, after] = [first, end].map(|step| (place.start + step).min(place.steps) / place.steps_per_sample);
             after - before
         };
         let (slots, series) =
@@ -222,7 +241,7 @@ impl<'a> Evolution<'a> {
             for slot in 0..new_samples(place) {
                 let rows = samples[4 * (slot * series + place.first_series)..][..4 * place.degrees].chunks(4);
                 if !rows.clone().flatten().all(|value| value.abs() < DIVERGED) {
-                    return Err(divergence(self.batch, place.member, &signals[0]));
+                    return Err(divergence(self.batch, self.batch.modes[place.mode].member, &signals[0]));
                 }
                 for (signal, row) in signals.iter_mut().zip(rows) {
                     signal.infinity.push(Complex::new(row[0], row[1]));
@@ -246,15 +265,6 @@ impl<'a> Evolution<'a> {
     /// The call that takes the steps.
     pub fn call(&self) -> &Call {
         &self.call
-    }
-
-    /// Ψ of one mode as it is now, for each l and node.
-    pub fn field(&self, mode: usize) -> Result<Vec<Vec<Complex<f64>>>, Error> {
-        let Place { psi, pitch, nodes, degrees, .. } = self.layout.places[mode];
-        let values = self.arrays.psi.read_rows::<f64>(psi..psi + degrees * PSI_LINES * pitch)?;
-        let complex =
-            |lines: &[f64]| (0..nodes).map(|node| Complex::new(lines[node], lines[pitch + node])).collect();
-        Ok(values.chunks(PSI_LINES * pitch).map(complex).collect())
     }
 }
 

@@ -30,7 +30,8 @@ record! {
 }
 
 pub struct Source<'a> {
-    followers: Vec<(Follower<'a>, Clock)>,
+    /// For each track, with its first step.
+    followers: Vec<(Follower<'a>, Clock, usize)>,
     states: DeviceArray,
     modes: usize,
     pub drives: Drives,
@@ -39,7 +40,7 @@ pub struct Source<'a> {
 
 struct Tables<'a> {
     arrays: &'a Arrays,
-    members: usize,
+    tracks: usize,
     parameters: DeviceArray,
     /// For each mode: m, and the row of `recurrences` at which l = |m|.
     orders: DeviceArray,
@@ -49,7 +50,7 @@ struct Tables<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// `order` lists the modes as the items have them.
+    /// `order` lists the layout's places as the items have them.
     pub fn new(
         maps: &Maps,
         batch: &Batch,
@@ -57,7 +58,7 @@ impl<'a> Source<'a> {
         order: &[usize],
         arrays: &Arrays,
     ) -> Result<Self, Error> {
-        let modes = || order.iter().map(|&mode| &batch.modes[mode]);
+        let modes = || order.iter().map(|&part| &batch.modes[layout.places[part].mode]);
         let parameters = modes().map(|mode| {
             let member = &batch.members[mode.member];
             let (spin, spacing, step) = (member.hole.spin, member.spacing(), member.clock.step());
@@ -68,14 +69,14 @@ impl<'a> Source<'a> {
             orders.push([m, recurrences.len() as i32]);
             recurrences.extend((m.abs()..=l_max).map(|l| recurrence_row(l, m)));
         }
-        let (steps, members) = (layout.launch_steps, batch.members.len());
+        let (steps, tracks) = (layout.launch_steps, layout.tracks.len());
         let tables = Tables {
             arrays,
-            members,
+            tracks,
             parameters: table(maps, "parameters", None, parameters)?,
             orders: table(maps, "orders", Some(Type::I32), orders)?,
             recurrences: table(maps, "recurrences", None, recurrences)?,
-            states: maps.reals("states", (2 * steps + 1) * members, STATE_COLUMNS, Order::Rows)?,
+            states: maps.reals("states", (2 * steps + 1) * tracks, STATE_COLUMNS, Order::Rows)?,
             coefficients: maps.reals("coefficients", (2 * steps + 1) * layout.series, 12, Order::Rows)?,
         };
         let drives = Drives {
@@ -90,21 +91,24 @@ impl<'a> Source<'a> {
     }
 
     /// Puts the particles back at the start.
-    pub fn rewind(&mut self, batch: &'a Batch, precision: Precision) {
-        let follow = |member: &'a Member| Some((member.worldline()?.follower(precision), member.clock));
-        self.followers = batch.members.par_iter().filter_map(follow).collect();
+    pub fn rewind(&mut self, batch: &'a Batch, layout: &Layout, precision: Precision) {
+        let follow = |&(member, start): &(usize, usize)| {
+            let member: &'a Member = &batch.members[member];
+            Some((member.worldline()?.follower(precision), member.clock, start))
+        };
+        self.followers = layout.tracks.par_iter().filter_map(follow).collect();
     }
 
     /// Queues the drives of some steps.
     pub fn prepare(&mut self, first_step: usize, steps: usize) -> Result<(), Error> {
-        let follow = |(follower, clock): &mut (Follower, Clock)| -> Vec<[DoubleDouble; STATE_COLUMNS]> {
+        let follow = |(follower, clock, start): &mut (Follower, Clock, usize)| -> Vec<[DoubleDouble; STATE_COLUMNS]> {
             let (half_step, last) = (clock.step() * 0.5, 2 * clock.steps());
             let state = |half_steps: usize| {
                 let time = half_step * half_steps.min(last) as f64;
                 let point = follower(time).list();
                 std::array::from_fn(|column| point.get(column).copied().unwrap_or(time))
             };
-            (2 * first_step..=2 * (first_step + steps)).map(state).collect()
+            (2 * (*start + first_step)..=2 * (*start + first_step + steps)).map(state).collect()
         };
         let paths: Vec<_> = self.followers.par_iter_mut().map(follow).collect();
         let by_time = (0..=2 * steps).flat_map(|time| paths.iter().flat_map(move |path| path[time]));
@@ -145,8 +149,8 @@ impl Tables<'_> {
         )
     }
 
-    fn state(&self, time: Value, member: Value, column: usize) -> Value {
-        self.states.at(time * argument(self.members) + member, column)
+    fn state(&self, time: Value, track: Value, column: usize) -> Value {
+        self.states.at(time * argument(self.tracks) + track, column)
     }
 
     fn coefficient_row(&self, time: Value, series: Value) -> Value {
@@ -155,8 +159,8 @@ impl Tables<'_> {
 
     fn evaluate(&self) {
         let (time, mode, place, parameters) = self.split_item();
-        let point = Point::from_list(std::array::from_fn(|column| self.state(time, place.member, column)));
-        let stress = Stress::new(parameters.spin, parameters.m, self.state(time, place.member, 6), point);
+        let point = Point::from_list(std::array::from_fn(|column| self.state(time, place.track, column)));
+        let stress = Stress::new(parameters.spin, parameters.m, self.state(time, place.track, 6), point);
         let (theta, m) = (point.position[1], self.orders.at(mode, 0));
         let size = |number: Value| number.max(-number);
 
@@ -197,11 +201,11 @@ impl Tables<'_> {
     fn spread(&self, drives: &Drives) {
         let (step, _, place, parameters) = self.split_item();
         let times = [0, 1, 2].map(|half_steps| step * 2 + half_steps);
-        let radii = times.map(|time| self.state(time, place.member, 0));
+        let radii = times.map(|time| self.state(time, place.track, 0));
         let first_node = (1.0 / (radii[1] * parameters.spacing)).to_integer() - (WINDOW as i32 / 2 - 1);
         drives.windows.store(item(), 0, first_node);
         let (third, rate) = (Value::number(DoubleDouble::ONE / 3.0), 1.0 / parameters.step);
-        when((self.arrays.launch.at(0, 0) + step).lt(place.steps), || {
+        when((place.start + self.arrays.launch.at(0, 0) + step).lt(place.steps), || {
             each(WINDOW as i32, |offset| {
                 let node = (first_node + offset).convert(self.states.ty()) * parameters.spacing;
                 let kernels = radii.map(|r| kernel(r, node, parameters.spacing));

@@ -32,7 +32,7 @@ pub fn instructions_per_update(precision: Precision) -> usize {
 }
 
 pub struct Arrays {
-    /// The first step of the launch, and the one after its last.
+    /// The first step of the launch, and the one after its last. Each mode counts them from its own start.
     pub launch: DeviceArray,
     pub places: DeviceArray,
     /// For each mode, the length of each stage.
@@ -67,7 +67,7 @@ pub fn advance(arrays: &Arrays, drives: Option<&Drives>, largest: [usize; 2]) {
     };
     let place = Place::from_columns(|column| arrays.places.at(item(), column));
     let mode = Mode { arrays, place };
-    let (first, end) = (arrays.launch.at(0, 0), arrays.launch.at(0, 1).min(place.steps));
+    let (first, end) = (place.start + arrays.launch.at(0, 0), (place.start + arrays.launch.at(0, 1)).min(place.steps));
     repeat(first, end, |step| {
         repeat(0, 4, |stage| {
             let stage = Stage { mode, drives, step: step - first, stage };

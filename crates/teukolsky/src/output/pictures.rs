@@ -7,7 +7,8 @@ use fieldsmith_kernel::{Complex, DoubleDouble, Precision};
 use fieldsmith_study::{Error, Results};
 
 use super::summary::label;
-use crate::evolution::{Evolution, Signal};
+use crate::evolution::Signal;
+use crate::team::Waves;
 use crate::findings::{Findings, rounded};
 use crate::setup::{Batch, Excitation, Member};
 use crate::worldline::Worldline;
@@ -95,11 +96,11 @@ impl Painter<'_> {
 
     pub fn results(
         &self,
-        evolution: &Evolution,
+        waves: &Waves,
         findings: &Findings,
         results: &mut Results,
     ) -> Result<(), Error> {
-        self.signals(evolution, results)?;
+        self.signals(waves, results)?;
         if let Some(strain) = &findings.polarisations {
             let times = self.times((findings.first_sample..).take(strain.len()));
             let (plus, cross): (Vec<_>, Vec<_>) = strain.iter().map(|strain| (strain.re, -strain.im)).unzip();
@@ -129,16 +130,16 @@ impl Painter<'_> {
                 results,
             )?;
         }
-        self.field(evolution, results)
+        self.field(waves, results)
     }
 
-    fn signals(&self, evolution: &Evolution, results: &mut Results) -> Result<(), Error> {
+    fn signals(&self, waves: &Waves, results: &mut Results) -> Result<(), Error> {
         let modes = self.batch.modes_of(self.case).filter(|&mode| self.batch.modes[mode].is_listed);
         let size = |signal: &Signal| {
             signal.infinity.iter().map(|psi| psi.map(DoubleDouble::to_f64).norm_sqr()).sum::<f64>()
         };
         let mut signals: Vec<_> =
-            modes.flat_map(|mode| &evolution.signals()[mode]).map(|signal| (size(signal), signal)).collect();
+            modes.flat_map(|mode| &waves.signals[mode]).map(|signal| (size(signal), signal)).collect();
         signals.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         let is_steady = self.batch.has_particles();
@@ -155,11 +156,11 @@ impl Painter<'_> {
     }
 
     /// Re Ψ in the equatorial plane at the end.
-    fn field(&self, evolution: &Evolution, results: &mut Results) -> Result<(), Error> {
+    fn field(&self, waves: &Waves, results: &mut Results) -> Result<(), Error> {
         let member = self.member();
         let mut profiles = Vec::new();
         for mode in self.batch.modes_of(self.case) {
-            let (harmonics, field) = (self.batch.modes[mode].harmonics, evolution.field(mode)?);
+            let (harmonics, field) = (self.batch.modes[mode].harmonics, &waves.fields[mode]);
             let on_equator = harmonics.values(FRAC_PI_2);
             let at = |node: usize| field.iter().zip(&on_equator).map(|(line, &y)| line[node] * y).sum();
             profiles.push((

@@ -22,7 +22,7 @@ use self::lists::{collected, within};
 pub use self::member::Member;
 use crate::analysis::{ringdown, tail};
 use crate::case::Case;
-use crate::evolution::layout::Layout;
+use crate::evolution::layout::{Layout, Part};
 use crate::harmonics::Harmonics;
 
 const HIGHEST_L: i32 = 100;
@@ -109,11 +109,11 @@ impl Batch {
         self.modes.iter().map(samples).sum::<f64>() * BYTES_PER_SAMPLE
     }
 
-    /// Its place on a device, if it fits.
-    pub(crate) fn layout(&self, context: &Context) -> Result<Layout, Diagnostic> {
+    /// The place of some parts on a device, if they fit.
+    pub(crate) fn layout(&self, parts: &[Part], context: &Context) -> Result<Layout, Diagnostic> {
         let (device, output) = (context.device.info(), self.output_bytes());
         let is_cpu = device.backend == "cpu";
-        let layout = Layout::new(self, context.precision, is_cpu);
+        let layout = Layout::new(self, parts, context.precision, is_cpu);
         let free = context.device.free_memory() as f64;
         if output > MOST_SAMPLES * BYTES_PER_SAMPLE || is_cpu && output > free {
             return Err(Diagnostic::error(format!(
