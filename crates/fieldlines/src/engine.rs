@@ -15,12 +15,26 @@ pub struct Engine<'a> {
     pub maps: Maps,
     pub context: &'a Context<'a>,
     compile_seconds: Cell<f64>,
+    is_finishing: Cell<bool>,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let maps = Maps::new(context.device, context.precision, &context.engine);
-        Self { maps, context, compile_seconds: Cell::default() }
+        Self { maps, context, compile_seconds: Cell::default(), is_finishing: Cell::default() }
+    }
+
+    /// As [`Context::progress`], but a run that is finishing is not stopped.
+    pub fn progress(&self, task: &str, done: u64, total: u64) -> Result<(), Error> {
+        match self.context.progress(task, done, total) {
+            Err(error) if error.is_interruption() && self.is_finishing.get() => Ok(()),
+            reported => reported,
+        }
+    }
+
+    /// Once the long tasks are done, to stop would lose their work since the last checkpoint, and save little time.
+    pub fn begin_to_finish(&self) {
+        self.is_finishing.set(true);
     }
 
     pub fn is_single(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a field-line case.
 
+use fieldsmith_formats::coils::{Format, Shape};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Context, Diagnostic, Error, FilledCase, Job, Performance, Results};
 
@@ -7,6 +8,7 @@ use crate::analysis::{MagneticAxis, Orbit, Path, Section, Traced, island};
 use crate::engine::Engine;
 use crate::output;
 use crate::problem::Problem;
+use crate::relay::Relay;
 use crate::session::Session;
 use crate::space::{Point, gap};
 use crate::tracer::Ending;
@@ -39,8 +41,21 @@ impl Job for Problem {
         output::describe(self, results)
     }
 
+    /// The coils of BS-SOLCTRA are a folder of files, each a line of points.
+    fn fingerprint(&self, feed: &mut dyn FnMut(&[u8])) {
+        for coil in self.magnet.coils().iter().filter(|_| self.magnet.origin == Format::Solctra.name()) {
+            if let Shape::Polyline(points) = &coil.shape {
+                feed(&(points.len() as u64).to_le_bytes());
+                feed(bytemuck::cast_slice(points));
+            }
+        }
+    }
+
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
         let (engine, mut findings) = (Engine::new(context), Findings::default());
+        if !context.ranks.is_first() {
+            return assist(&engine, &self, results);
+        }
         let needs_session =
             self.has_lines() || self.interpolant.is_some() || self.case.export_mgrid.is_some();
         let (session, setup_seconds) =
@@ -67,26 +82,44 @@ impl Job for Problem {
     }
 }
 
+/// The part of the other ranks: they follow their share of the lines, and leave the rest to rank 0.
+fn assist(engine: &Engine, problem: &Problem, results: &mut Results) -> Result<(), Error> {
+    if problem.long_tasks() == 0 {
+        return Ok(());
+    }
+    let (session, mut findings) = (Session::new(engine, problem)?, Findings::default());
+    findings.find_axis(&session)?;
+    findings.follow_lines(&session, &mut Relay::new(&engine.context.ranks, results, problem.long_tasks()))
+}
+
 impl Findings {
     fn gather(&mut self, session: &Session, results: &mut Results) -> Result<(), Error> {
+        let Session { engine, problem, .. } = *session;
         output::mgrid(session, results)?;
         self.find_closed_lines(session)?;
-        self.follow_lines(session)?;
+        self.follow_lines(session, &mut Relay::new(&engine.context.ranks, results, problem.long_tasks()))?;
+        engine.begin_to_finish();
+        self.sketch(session)?;
         self.check_field(session, results)
+    }
+
+    fn find_axis(&mut self, session: &Session) -> Result<(), Error> {
+        let (problem, context) = (session.problem, session.engine.context);
+        if !problem.wants_axis() {
+            return Ok(());
+        }
+        let guess = problem.case.axis.as_ref().and_then(|axis| axis.guess);
+        match MagneticAxis::find(session, guess.map(|guess| guess.map(|part| part.0)))? {
+            Ok(axis) => self.axis = Some(axis),
+            Err(failure) if problem.case.axis.is_some() => self.failures.push(failure.at("axis.guess", "")),
+            Err(failure) => context.warn(failure.into_warning().note("so the lines have no iota")),
+        }
+        Ok(())
     }
 
     pub fn find_closed_lines(&mut self, session: &Session) -> Result<(), Error> {
         let (problem, context) = (session.problem, session.engine.context);
-        if problem.wants_axis() {
-            let guess = problem.case.axis.as_ref().and_then(|axis| axis.guess);
-            match MagneticAxis::find(session, guess.map(|guess| guess.map(|part| part.0)))? {
-                Ok(axis) => self.axis = Some(axis),
-                Err(failure) if problem.case.axis.is_some() => {
-                    self.failures.push(failure.at("axis.guess", ""))
-                }
-                Err(failure) => context.warn(failure.into_warning().note("so the lines have no iota")),
-            }
-        }
+        self.find_axis(session)?;
         for (index, keys) in problem.case.islands.iter().enumerate() {
             let orbit = island(session, index, keys)?.map_err(|failure| self.failures.push(failure)).ok();
             let apart = orbit.zip(self.axis.as_ref()).map(|(orbit, axis)| gap(orbit.place, axis.orbit.place));
@@ -101,24 +134,29 @@ impl Findings {
         Ok(())
     }
 
-    pub fn follow_lines(&mut self, session: &Session) -> Result<(), Error> {
+    pub fn follow_lines(&mut self, session: &Session, relay: &mut Relay) -> Result<(), Error> {
         let Session { engine, problem, .. } = *session;
         let steps = |endings: &[Ending]| endings.iter().map(|ending| ending.steps as f64).sum::<f64>();
         if let Some(lines) = &problem.connection {
-            let (ways, seconds) = engine.timed(|| Traced::both_ways(session, lines));
+            let (ways, seconds) = engine.timed(|| Traced::both_ways(session, lines, relay));
             let [forward, backward] = self.connection.insert(ways?);
-            self.rate = Some(((steps(forward) + steps(backward)) / seconds, "step/s"));
+            self.rate = Some((relay.take_own_share() * (steps(forward) + steps(backward)) / seconds, "step/s"));
         }
         if let Some(lines) = &problem.trace {
-            let (traced, seconds) = engine.timed(|| Traced::new(session, lines.plan, &lines.starts));
-            self.rate = Some((steps(&self.traced.insert(traced?).endings) / seconds, "step/s"));
+            let (traced, seconds) = engine.timed(|| Traced::new(session, lines.plan, &lines.starts, relay, "trace"));
+            self.rate = Some((relay.take_own_share() * steps(&self.traced.insert(traced?).endings) / seconds, "step/s"));
         }
         if let Some((keys, lines)) = problem.case.poincare.as_ref().zip(problem.section.as_ref()) {
             let axis = self.axis.as_ref().filter(|_| keys.iota);
-            let (outcome, seconds) = engine.timed(|| self.section.trace(session, keys, lines, axis));
-            self.rate = Some((self.section.transits as f64 / seconds, "transit/s"));
+            let (outcome, seconds) = engine.timed(|| self.section.trace(session, keys, lines, axis, relay));
+            self.rate = Some((relay.take_own_share() * self.section.transits as f64 / seconds, "transit/s"));
             outcome?;
         }
+        Ok(())
+    }
+
+    fn sketch(&mut self, session: &Session) -> Result<(), Error> {
+        let problem = session.problem;
         let endings = match (&problem.section, &self.traced, &self.connection) {
             (Some(_), ..) => &self.section.endings,
             (None, Some(traced), _) if traced.paths.is_empty() => &traced.endings,

@@ -3,7 +3,8 @@
 //! 1. `case` holds the keys. `magnet` reads or generates the coils, and `problem` refuses bad input.
 //! 2. `field` is B as kernels see it, and `tracer` follows lines through it. Nothing else computes on a device.
 //! 3. A `session` loads both, and `analysis` turns lines into periods, the axis, islands, sections and iota.
-//! 4. `job` runs what the case asks for, and `output` writes and draws it.
+//! 4. `job` runs what the case asks for, and `output` writes and draws it. A `relay` shares lines among ranks, and
+//!    keeps their checkpoints.
 //!
 //! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.
 
@@ -16,6 +17,7 @@ mod job;
 mod magnet;
 mod output;
 mod problem;
+mod relay;
 mod session;
 mod space;
 mod tracer;
@@ -59,6 +61,10 @@ impl Solver for FieldLines {
 
     fn precisions(&self) -> &'static [Precision] {
         &[Precision::F32, Precision::F64, Precision::Dd]
+    }
+
+    fn uses_ranks(&self) -> bool {
+        true
     }
 
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {

@@ -11,6 +11,7 @@ use crate::engine::Engine;
 use crate::field::{Extras, Reading};
 use crate::job::Findings;
 use crate::problem::Problem;
+use crate::relay::Relay;
 use crate::session::{Session, direct_sum};
 use crate::space::{Point, distance, gap, in_plane, norm, r_and_z};
 
@@ -45,7 +46,7 @@ fn findings(problem: &Problem, context: &Context) -> Result<Findings, Error> {
     let (engine, mut findings) = (Engine::new(context), Findings::default());
     let session = Session::new(&engine, problem)?;
     findings.find_closed_lines(&session)?;
-    findings.follow_lines(&session)?;
+    findings.follow_lines(&session, &mut Relay::default())?;
     Ok(findings)
 }
 

@@ -42,6 +42,19 @@ impl Rotation {
         (self.angle, self.taken) = (angle, self.taken + 1);
     }
 
+    /// What has changed since it was new.
+    pub fn to_words(&self) -> [f64; 6] {
+        let [all, most] = self.averages;
+        [self.angle, self.taken as f64, all.total, all.weight, most.total, most.weight]
+    }
+
+    pub fn set_words(&mut self, words: [f64; 6]) {
+        let [all, most] = &mut self.averages;
+        let taken;
+        [self.angle, taken, all.total, all.weight, most.total, most.weight] = words;
+        self.taken = taken as usize;
+    }
+
     /// The mean advance in a period, and its change over the last third, if the line got to its end and has thirds.
     pub fn advance(&self) -> Option<[f64; 2]> {
         let [all, most] = self.averages.map(|average| average.total / average.weight);

@@ -6,9 +6,10 @@ use fieldsmith_study::Error;
 
 use crate::case::Direction;
 use crate::problem::Lines;
+use crate::relay::Relay;
 use crate::session::Session;
 use crate::space::Point;
-use crate::tracer::{End, Ending, Plan, Recording, Stepping};
+use crate::tracer::{End, Ending, Log, Plan, Recording, Stepping};
 
 /// Lines that were traced without their paths are followed again for pictures: this many, for about this many turns.
 const SKETCHED_LINES: usize = 6;
@@ -30,20 +31,58 @@ pub struct Traced {
     pub paths: Vec<Path>,
 }
 
+/// For lines that record nothing.
+impl Log for () {
+    fn words(&self) -> usize {
+        0
+    }
+
+    fn pack(&self, _: &mut Vec<f64>) {}
+
+    fn unpack(&mut self, words: &[f64]) -> Option<()> {
+        words.is_empty().then_some(())
+    }
+}
+
+impl Log for Path {
+    fn words(&self) -> usize {
+        4 * self.points.len()
+    }
+
+    fn pack(&self, words: &mut Vec<f64>) {
+        words.extend(self.points.iter().zip(&self.lengths).flat_map(|(&[x, y, z], &length)| [x, y, z, length]));
+    }
+
+    fn unpack(&mut self, words: &[f64]) -> Option<()> {
+        let (rows @ [_, ..], []) = words.as_chunks() else { return None };
+        (self.points, self.lengths) = rows.iter().map(|&[x, y, z, length]| ([x, y, z], length)).unzip();
+        Some(())
+    }
+}
+
 impl Traced {
-    pub fn new(session: &Session, plan: Plan, starts: &[Point]) -> Result<Self, Error> {
+    /// `name` is that of the task in a checkpoint.
+    pub fn new(
+        session: &Session,
+        plan: Plan,
+        starts: &[Point],
+        relay: &mut Relay,
+        name: &'static str,
+    ) -> Result<Self, Error> {
+        let bundle = session.tracer().bundle(&Plan { wall: session.wall.as_ref(), ..plan }, starts)?;
+        let Recording::Every(spacing) = plan.recording else {
+            let endings = relay.follow(name, bundle, &mut vec![(); starts.len()], |(), _| {})?;
+            return Ok(Self { endings, paths: Vec::new() });
+        };
         let path = |(line, &start)| Path { line, points: vec![start], lengths: vec![0.0], end: End::Limit };
-        let spacing = if let Recording::Every(spacing) = plan.recording { Some(spacing) } else { None };
-        let mut paths: Vec<Path> =
-            starts.iter().enumerate().filter(|_| spacing.is_some()).map(path).collect();
-        let plan = Plan { wall: session.wall.as_ref(), ..plan };
-        let endings = session.tracer().follow(&plan, starts, |record| {
-            paths[record.line].points.push(record.point);
-            paths[record.line].lengths.push(record.length);
+        let mut paths: Vec<Path> = starts.iter().enumerate().map(path).collect();
+        let endings = relay.follow(name, bundle, &mut paths, |path, record| {
+            path.points.push(record.point);
+            path.lengths.push(record.length);
         })?;
         for (path, ending) in paths.iter_mut().zip(&endings) {
             path.end = ending.end;
-            if ending.length - path.lengths[path.lengths.len() - 1] > 1e-3 * spacing.unwrap_or(0.0) {
+            if ending.length - path.lengths[path.lengths.len() - 1] > 1e-3 * spacing {
                 path.points.push(ending.point);
                 path.lengths.push(ending.length);
             }
@@ -52,9 +91,9 @@ impl Traced {
     }
 
     /// Along B, and against it.
-    pub fn both_ways(session: &Session, lines: &Lines) -> Result<[Vec<Ending>; 2], Error> {
-        let follow = |direction| Self::new(session, Plan { direction, ..lines.plan }, &lines.starts);
-        Ok([follow(Direction::AlongB)?.endings, follow(Direction::AgainstB)?.endings])
+    pub fn both_ways(session: &Session, lines: &Lines, relay: &mut Relay) -> Result<[Vec<Ending>; 2], Error> {
+        let mut follow = |direction, name| Self::new(session, Plan { direction, ..lines.plan }, &lines.starts, relay, name);
+        Ok([follow(Direction::AlongB, "forward")?.endings, follow(Direction::AgainstB, "backward")?.endings])
     }
 }
 
@@ -74,7 +113,7 @@ impl Path {
         let plan = Plan::new("drawing lines", stepping, lines.plan.direction);
         let plan = Plan { length, recording, torus: lines.plan.torus, ..plan };
         let starts: Vec<Point> = chosen.iter().map(|&line| lines.starts[line]).collect();
-        let mut paths = Traced::new(session, plan, &starts)?.paths;
+        let mut paths = Traced::new(session, plan, &starts, &mut Relay::default(), "sketches")?.paths;
         for (path, line) in paths.iter_mut().zip(chosen) {
             let kept = path.lengths.partition_point(|&length| length <= 1.001 * endings[line].length);
             path.points.truncate(kept);

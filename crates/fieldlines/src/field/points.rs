@@ -59,7 +59,7 @@ impl Field {
 
         let (mut done, mut batch) = (0, engine.first_items(self.cost() * columns / 3));
         while done < count {
-            engine.context.progress(task, done as u64, count as u64)?;
+            engine.progress(task, done as u64, count as u64)?;
             batch = batch.min(most).min(count - done);
             places.write_rows(0, &(done..done + batch).flat_map(&point).collect::<Vec<f64>>())?;
             call.set_items(batch)?;

@@ -17,6 +17,8 @@ use crate::problem::Problem;
 use crate::session::{Session, direct_sum};
 use crate::space::{Point, Ring, norm};
 
+const MGRID: &str = "mgrid.nc";
+
 /// Smooth coils get enough nodes for this at listed points, which are few beside those of a line.
 const POINT_TOLERANCE: f64 = 1e-12;
 
@@ -104,6 +106,10 @@ pub fn mgrid(session: &Session, results: &mut Results) -> Result<(), Error> {
     let (Some(keys), Source::Coils { set, .. }) = (&problem.case.export_mgrid, &problem.magnet.source) else {
         return Ok(());
     };
+    // The run that this one resumes has written it.
+    if results.read(MGRID).is_ok() {
+        return Ok(());
+    }
     let grid = keys.grid(if problem.magnet.is_periodic { session.symmetry.nominal } else { 1 });
     let ring = Ring { r: grid.r_range, z: grid.z_range };
     let lattice = Lattice { ring, points: [grid.r_nodes, grid.planes, grid.z_nodes], periods: grid.periods };
@@ -144,5 +150,5 @@ pub fn mgrid(session: &Session, results: &mut Results) -> Result<(), Error> {
         engine.context.warn(Diagnostic::warning(message).at_key("export_mgrid", ""));
     }
     let file = Mgrid { grid, mode: if keys.scaled { Mode::Scaled } else { Mode::Raw }, groups };
-    results.write("mgrid.nc", |out| file.write(out))
+    results.write(MGRID, |out| file.write(out))
 }

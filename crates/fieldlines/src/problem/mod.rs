@@ -88,6 +88,11 @@ impl Problem {
         [&self.section, &self.trace, &self.connection].into_iter().flatten()
     }
 
+    /// How many times it follows one of its bundles. Lines to the wall go both ways.
+    pub fn long_tasks(&self) -> usize {
+        self.bundles().count() + usize::from(self.connection.is_some())
+    }
+
     /// The quadrature of smooth coils for lines.
     pub fn nodes(&self) -> Nodes<'static> {
         Nodes { given: self.case.coils.nodes, tolerance: self.tolerance, at: &[], refinement: 1 }

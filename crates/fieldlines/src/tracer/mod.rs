@@ -2,7 +2,7 @@
 //!
 //! A [`Plan`] says how. `kernel` steps one line, with a `tableau`; `events` looks along each step's `curve` for
 //! planes and the `wall`. This module launches it until every line has ended, dropping those that have, and
-//! drains the records that each launch leaves in the arrays of the `layout`.
+//! drains the records that each launch leaves in the arrays of the `layout`. A `parcel` takes lines elsewhere.
 
 mod curve;
 mod events;
@@ -10,6 +10,7 @@ mod kernel;
 mod layout;
 #[cfg(test)]
 mod offline;
+mod parcel;
 mod plan;
 mod tableau;
 mod wall;
@@ -21,6 +22,7 @@ use fieldsmith_device::Call;
 use fieldsmith_study::Error;
 
 use self::layout::{Layout, POSITION, Real, STATUSES, Status, WHOLE_WAY, WHOLES, Whole};
+pub use self::parcel::Log;
 pub use self::plan::{End, Ending, Plan, Planes, Record, Recording, Scales, Stepping};
 pub use self::wall::Wall;
 use crate::engine::{Engine, LAUNCH_SECONDS, paced};
@@ -37,14 +39,17 @@ pub struct Tracer<'a> {
 
 /// Lines under way.
 pub struct Bundle<'a> {
-    engine: &'a Engine<'a>,
+    pub engine: &'a Engine<'a>,
     task: &'a str,
+    most_records: usize,
     layout: Layout,
     call: Call,
     /// The lines that have not ended. A launch takes the first `width` of them through `steps` steps.
-    waiting: VecDeque<usize>,
+    pub waiting: VecDeque<usize>,
     width: usize,
     steps: usize,
+    /// Those that have ended here, in that order.
+    pub ended: Vec<usize>,
     /// For each line, its records so far and its progress.
     counts: Vec<usize>,
     progress: Vec<u64>,
@@ -52,26 +57,14 @@ pub struct Bundle<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    /// Follows lines to their ends, handing over each line's records in order.
-    pub fn follow(
-        &self,
-        plan: &Plan,
-        starts: &[Point],
-        take: impl FnMut(Record),
-    ) -> Result<Vec<Ending>, Error> {
+    /// Follows a few lines to their ends, and keeps the records of each.
+    pub fn collect(&self, plan: &Plan, starts: &[Point]) -> Result<Vec<(Ending, Vec<Record>)>, Error> {
         if starts.is_empty() {
             return Ok(Vec::new());
         }
-        let mut bundle = self.bundle(plan, starts)?;
-        bundle.finish(take)?;
-        bundle.endings()
-    }
-
-    /// The same, with each line's records kept.
-    pub fn collect(&self, plan: &Plan, starts: &[Point]) -> Result<Vec<(Ending, Vec<Record>)>, Error> {
-        let mut records = vec![Vec::new(); starts.len()];
-        let endings = self.follow(plan, starts, |record| records[record.line].push(record))?;
-        Ok(endings.into_iter().zip(records).collect())
+        let (mut bundle, mut records) = (self.bundle(plan, starts)?, vec![Vec::new(); starts.len()]);
+        bundle.finish(|record| records[record.line].push(record))?;
+        Ok(bundle.endings()?.into_iter().zip(records).collect())
     }
 
     /// At least one line, ready to go.
@@ -82,11 +75,13 @@ impl<'a> Tracer<'a> {
         Ok(Bundle {
             engine,
             task: plan.task,
+            most_records: plan.records,
             width: engine.first_items(field.cost() * layout.tableau.last),
             steps: 1,
             layout,
             call,
             waiting: (0..starts.len()).collect(),
+            ended: Vec::new(),
             counts: vec![0; starts.len()],
             progress: vec![0; starts.len()],
             is_tuned: false,
@@ -95,43 +90,80 @@ impl<'a> Tracer<'a> {
 }
 
 impl Bundle<'_> {
+    /// Follows the lines to their ends, handing over each line's records in order.
     pub fn finish(&mut self, mut take: impl FnMut(Record)) -> Result<(), Error> {
-        let (whole_way, mut done) = (WHOLE_WAY as u64 * self.counts.len() as u64, 0);
         while !self.waiting.is_empty() {
-            self.engine.context.progress(self.task, done * 1000 / whole_way, 1000)?;
-            let room = self.waiting.len().min(self.layout.items);
-            let lines: Vec<usize> = self.waiting.drain(..self.width.min(room)).collect();
-            let (statuses, seconds) = self.launch(&lines)?;
-            self.drain(&lines, &statuses, &mut take)?;
-
-            let before = done;
-            for (&line, status) in lines.iter().zip(statuses.chunks(STATUSES)).rev() {
-                let has_ended = status[Status::End as usize] != 0;
-                let progress = if has_ended {
-                    WHOLE_WAY as u64
-                } else {
-                    status[Status::Progress as usize].max(0) as u64
-                };
-                done = done + progress - std::mem::replace(&mut self.progress[line], progress);
-                if !has_ended {
-                    self.waiting.push_front(line);
-                }
-            }
-            let is_wide = lines.len() == room;
-            if seconds > 0.1 * LAUNCH_SECONDS && is_wide && done > before && !self.is_tuned {
-                self.tune((whole_way - done) / (done - before))?;
-            }
-            // Launches grow wider before they grow longer, and shrink in the opposite order.
-            if (seconds < LAUNCH_SECONDS && !is_wide) || (seconds > 2.0 * LAUNCH_SECONDS && self.steps == 1) {
-                self.width = paced(lines.len(), seconds);
-            } else {
-                self.steps = paced(self.steps, seconds).min(MOST_STEPS_A_LAUNCH);
-            }
+            self.report(self.way_left())?;
+            self.advance(LAUNCH_SECONDS, &mut take)?;
         }
         Ok(())
     }
 
-    fn launch(&self, lines: &[usize]) -> Result<(Vec<i32>, f64), Error> {
+    /// What the waiting lines have yet to do, in parts of a line's whole way.
+    pub fn way_left(&self) -> u64 {
+        self.waiting.iter().map(|&line| WHOLE_WAY as u64 - self.progress[line]).sum()
+    }
+
+    /// Shows the progress of all lines, wherever they wait.
+    pub fn report(&self, way_left: u64) -> Result<(), Error> {
+        let whole_way = WHOLE_WAY as u64 * self.counts.len() as u64;
+        self.engine.progress(self.task, (whole_way - way_left) * 1000 / whole_way, 1000)
+    }
+
+    /// One launch, of at least one waiting line. It is cut short if the usual one would take more than `allowed` seconds.
+    pub fn advance(&mut self, allowed: f64, mut take: impl FnMut(Record)) -> Result<(), Error> {
+        let room = self.waiting.len().min(self.layout.items);
+        let lines: Vec<usize> = self.waiting.drain(..self.width.min(room)).collect();
+        let steps = ((self.steps as f64 * allowed / LAUNCH_SECONDS).round() as usize).clamp(1, self.steps);
+        let (statuses, seconds) = self.launch(&lines, steps)?;
+        self.drain(&lines, &statuses, &mut take)?;
+
+        let mut gain = 0;
+        for (&line, status) in lines.iter().zip(statuses.chunks(STATUSES)).rev() {
+            let mut progress = status[Status::Progress as usize].clamp(0, WHOLE_WAY as i32) as u64;
+            if status[Status::End as usize] == 0 {
+                self.waiting.push_front(line);
+            } else {
+                self.ended.push(line);
+                progress = WHOLE_WAY as u64;
+            }
+            gain += progress.saturating_sub(std::mem::replace(&mut self.progress[line], progress));
+        }
+        if steps < self.steps {
+            return Ok(());
+        }
+        let is_wide = lines.len() == room;
+        if seconds > 0.1 * LAUNCH_SECONDS && is_wide && gain > 0 && !self.is_tuned {
+            self.tune(self.way_left() / gain)?;
+        }
+        // Launches grow wider before they grow longer, and shrink in the opposite order.
+        if (seconds < LAUNCH_SECONDS && !is_wide) || (seconds > 2.0 * LAUNCH_SECONDS && self.steps == 1) {
+            self.width = paced(lines.len(), seconds);
+        } else {
+            self.steps = paced(self.steps, seconds).min(MOST_STEPS_A_LAUNCH);
+        }
+        Ok(())
+    }
+
+    /// Stops waiting for some lines, and lists them. They come from all along the queue, since neighbours are alike in cost.
+    pub fn give_up(&mut self, count: usize) -> Vec<usize> {
+        let (total, mut place, mut given) = (self.waiting.len(), 0, Vec::new());
+        self.waiting.retain(|&line| {
+            place += 1;
+            let is_given = place * count / total > given.len();
+            given.extend(is_given.then_some(line));
+            !is_given
+        });
+        given
+    }
+
+    /// The accepted steps of all lines together.
+    pub fn steps_taken(&self) -> Result<f64, Error> {
+        let wholes = self.layout.wholes.read::<i32>()?;
+        Ok(wholes.chunks(WHOLES).map(|wholes| f64::from(wholes[Whole::Steps as usize].max(0))).sum())
+    }
+
+    fn launch(&self, lines: &[usize], steps: usize) -> Result<(Vec<i32>, f64), Error> {
         // A new number of items means a new plan, so a few are left idle instead.
         if !(self.call.items() * 7 / 8..=self.call.items()).contains(&lines.len()) {
             self.call.set_items(lines.len())?;
@@ -139,7 +171,7 @@ impl Bundle<'_> {
         let mut active: Vec<i32> = lines.iter().map(|&line| line as i32).collect();
         active.resize(self.call.items(), -1);
         self.layout.active.write(&active)?;
-        self.layout.budget.write(&[self.steps as i32])?;
+        self.layout.budget.write(&[steps as i32])?;
         self.engine.compile(&self.call)?;
         let started = Instant::now();
         self.call.run()?;
