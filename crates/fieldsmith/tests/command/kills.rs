@@ -95,14 +95,19 @@ impl Trial {
         self.signal(self.command(folder), folder, "TERM").exits(130, &["--resume"]);
     }
 
-    /// Every file is that of the unbroken run, but for the timings, and there is no other.
     #[track_caller]
     pub fn assert_matches(&self, folder: &str) {
-        let [expected, found] = ["unbroken", folder].map(|folder| timeless(&self.workspace.path(folder)));
-        assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(expected.keys()), "the files of {folder}");
-        for (name, bytes) in &expected {
-            assert!(found[name] == *bytes, "{folder}/{name} differs from that of the unbroken run");
-        }
+        assert_alike(&self.workspace.path("unbroken"), &self.workspace.path(folder));
+    }
+}
+
+/// Every file is that of the unbroken run, but for the timings, and there is no other.
+#[track_caller]
+pub fn assert_alike(unbroken: &Path, folder: &Path) {
+    let [expected, found] = [unbroken, folder].map(timeless);
+    assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(expected.keys()), "the files of {folder:?}");
+    for (name, bytes) in &expected {
+        assert!(found[name] == *bytes, "{:?} differs from that of the unbroken run", folder.join(name));
     }
 }
 

@@ -8,6 +8,7 @@ mod resuming;
 mod runs;
 mod schema;
 mod shared_cases;
+mod sharing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use fieldsmith_device::testing;
+use serde_json::Value;
+
 use crate::kills::{self, CHECKPOINT, Trial, contents};
 use crate::{Finished, Workspace};
 
@@ -30,15 +33,64 @@ fn convection() -> Workspace {
     workspace
 }
 
+pub fn solid() -> Workspace {
+    Workspace::with_case(include_str!("../cases/solid.toml"))
+}
+
+pub fn lines() -> Workspace {
+    let workspace = Workspace::with_case(include_str!("../cases/lines.toml"));
+    fs::write(workspace.path("limiter.dat"), include_str!("../cases/limiter.dat")).unwrap();
+    workspace
+}
+
+pub fn modes() -> Workspace {
+    Workspace::with_case(include_str!("../cases/modes.toml"))
+}
+
+const CASES: [fn() -> Workspace; 4] = [convection, solid, lines, modes];
+
 #[test]
-fn convection_survives_a_few_kills() {
-    Trial::new(convection()).survives_kills(3, 1);
+fn every_solver_survives_a_few_kills() {
+    CASES.iter().zip(1..).for_each(|(case, seed)| Trial::new(case()).survives_kills(2, seed));
 }
 
 #[test]
 #[ignore = "takes a minute"]
-fn convection_survives_twenty_kills() {
-    Trial::new(convection()).survives_kills(20, 2);
+fn every_solver_survives_twenty_kills() {
+    CASES.iter().zip(11..).for_each(|(case, seed)| Trial::new(case()).survives_kills(20, seed));
+}
+
+#[test]
+#[ignore = "compiles every solver for another device"]
+fn another_device_goes_on_to_the_same_answer_but_for_rounding() {
+    // Devices differ in transcendentals and subnormals alone. Each limit is the solver's tolerance, which bounds what a
+    // differently rounded choice of step or iteration can change, times the growth of errors in these short cases.
+    let answers = [("/nusselt", 1e-8), ("/points/tip/displacement/2", 1e-7), ("/lines/1/iota", 1e-8), ("/cases/0/flux/energy", 1e-10)];
+    for (case, (key, limit)) in CASES.iter().zip(answers) {
+        let trial = Trial::new(case());
+        for backend in testing::devices().iter().map(|device| device.info().backend).filter(|&name| name != "cpu") {
+            trial.interrupt(backend);
+            let arguments = ["run", "case.toml", "--device", backend, "--out", backend, "--resume", "--tune", "off"];
+            trial.workspace.fieldsmith(&arguments).exits(0, &["Resuming"]);
+            let answer = |folder| trial.workspace.summary(folder)["results"].pointer(key).and_then(Value::as_f64).unwrap();
+            let error = (answer(backend) / answer("unbroken") - 1.0).abs();
+            println!("{key} on {backend}: {error:.1e} (limit {limit:.0e})");
+            assert!(error <= limit, "{key} on {backend}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn coils_in_a_folder_count_as_part_of_the_case() {
+    let workspace = Workspace::with_case("solver = 'fieldlines'\ncoils = 'coils'\nfield.points = [[0.1, 0, 0]]");
+    fs::create_dir(workspace.path("coils")).unwrap();
+    let write_coil = |z: f64| {
+        fs::write(workspace.path("coils/Bobina0m.txt"), format!("1 0 0\n0 1 {z}\n-1 0 0\n1 0 0\n")).unwrap();
+    };
+    write_coil(0.0);
+    workspace.run(&["--out", "out"]).succeeds();
+    write_coil(0.001);
+    workspace.run(&["--out", "out", "--resume"]).exits(2, &["another case", "input files have changed"]);
 }
 
 #[test]

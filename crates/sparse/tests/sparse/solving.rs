@@ -192,6 +192,40 @@ fn a_stalled_iteration_falls_back_on_the_factor() {
 }
 
 #[test]
+fn a_new_solver_that_relives_the_past_gives_the_same_bits() {
+    let maps = &all_maps()[0];
+    // The first reuses coarse levels and then replaces them, and the second falls back on a factor.
+    let courses = [([16, 4, 4], 0.3, forced(Method::Multigrid), &[1.0, 1.1, 1.2, 100.0, 110.0][..]), ([17; 3], 0.4999, Options::default(), &[1.0, 1.1])];
+    for (cells, poisson, options, contrasts) in courses {
+        let block_at = |number: u64| {
+            let mut block = Block::new(cells, cells.map(|count| count as f64), 1, poisson);
+            let contrast: f64 = contrasts[number as usize];
+            block.moduli.iter_mut().enumerate().for_each(|(cell, modulus)| *modulus /= contrast.powf((cell % 16) as f64 / 15.0));
+            block
+        };
+        let step = |model: &mut Model, number: u64| {
+            let block = block_at(number);
+            block.assemble(&model.assembly);
+            assert_eq!(model.solver.update(&block.positions), number);
+            let (report, motion) = model.solve(&block.weight(), 1e-6);
+            (report.method, report.iterations, motion)
+        };
+        let mut unbroken = Model::new(maps, &block_at(0), &options);
+        step(&mut unbroken, 0);
+        for number in 1..contrasts.len() as u64 {
+            let mut resumed = Model::new(maps, &block_at(0), &options);
+            let assemble = |number| {
+                let block = block_at(number);
+                block.assemble(&resumed.assembly);
+                Ok(block.positions)
+            };
+            resumed.solver.relive(&unbroken.solver.past(), assemble, &|| false).unwrap();
+            assert!(step(&mut resumed, number) == step(&mut unbroken, number), "{cells:?} at {number}");
+        }
+    }
+}
+
+#[test]
 fn a_solve_can_be_cancelled() {
     let block = Block::new([12, 4, 4], BEAM, 1, 0.3);
     let mut model = Model::new(&all_maps()[0], &block, &forced(Method::Multigrid));
