@@ -177,7 +177,7 @@ fn a_signal_saves_a_checkpoint_and_a_second_run_is_kept_out() {
 #[test]
 fn a_solver_without_checkpoints_starts_again_and_the_users_files_are_spared() {
     let case = "solver = 'poisson'\nsource = 1\ngrid = { x = [0, 1], z = [0, 1], cells = [16, 16] }\n\
-                boundaries.default = { value = 0 }";
+                boundaries.default = 'dirichlet'";
     let trial = Trial::new(Workspace::with_case(case));
     let workspace = &trial.workspace;
     trial.resume("out").succeeds();

@@ -86,7 +86,7 @@ fn lines_have_the_same_bits_on_any_ranks_and_when_resumed_on_others() {
     job.assert_same_on_any_ranks(&[2, 3]);
     let ends = job.workspace.text("alone/ends.csv");
     assert!(ends.contains("wall") && ends.contains("limit"), "{ends}");
-    job.assert_same_when_handed_on(&[3, 1, 2], 12);
+    job.assert_same_when_handed_on(&[3, 1, 2], 4);
 }
 
 #[test]
