@@ -140,11 +140,16 @@ impl Findings {
         if let Some(lines) = &problem.connection {
             let (ways, seconds) = engine.timed(|| Traced::both_ways(session, lines, relay));
             let [forward, backward] = self.connection.insert(ways?);
-            self.rate = Some((relay.take_own_share() * (steps(forward) + steps(backward)) / seconds, "step/s"));
+            self.rate =
+                Some((relay.take_own_share() * (steps(forward) + steps(backward)) / seconds, "step/s"));
         }
         if let Some(lines) = &problem.trace {
-            let (traced, seconds) = engine.timed(|| Traced::new(session, lines.plan, &lines.starts, relay, "trace"));
-            self.rate = Some((relay.take_own_share() * steps(&self.traced.insert(traced?).endings) / seconds, "step/s"));
+            let (traced, seconds) =
+                engine.timed(|| Traced::new(session, lines.plan, &lines.starts, relay, "trace"));
+            self.rate = Some((
+                relay.take_own_share() * steps(&self.traced.insert(traced?).endings) / seconds,
+                "step/s",
+            ));
         }
         if let Some((keys, lines)) = problem.case.poincare.as_ref().zip(problem.section.as_ref()) {
             let axis = self.axis.as_ref().filter(|_| keys.iota);

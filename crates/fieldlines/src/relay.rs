@@ -88,11 +88,13 @@ impl<'a> Relay<'a> {
     /// New lines go round the ranks in turn. Those of a checkpoint stay with rank 0 until the first meeting.
     fn deal(&mut self, task: &mut Task<impl Log>) -> Result<(), Error> {
         let stored = self.checkpoint.as_ref().filter(|checkpoint| checkpoint.has(task.name));
-        let ([is_resumed], rank, count) = (self.ranks.any([stored.is_some()])?, self.ranks.rank(), self.ranks.count());
+        let ([is_resumed], rank, count) =
+            (self.ranks.any([stored.is_some()])?, self.ranks.rank(), self.ranks.count());
         task.bundle.waiting.retain(|line| !is_resumed && line % count == rank);
         if let Some(checkpoint) = stored {
             let going = task.bundle.unpack(&checkpoint.numbers(task.name)?, task.logs)?;
-            task.bundle.waiting = going.ok_or_else(|| checkpoint.misfit(task.name, "is of other lines or planes"))?.into();
+            task.bundle.waiting =
+                going.ok_or_else(|| checkpoint.misfit(task.name, "is of other lines or planes"))?.into();
             self.steps[0] += task.bundle.steps_taken()?;
         }
         Ok(())
@@ -103,7 +105,8 @@ impl<'a> Relay<'a> {
         let round = if self.ranks.count() == 1 { 0.0 } else { ROUND_SECONDS };
         let round = context.checkpoint_interval.map_or(round, |interval| round.min(interval.as_secs_f64()));
         let lines = task.logs.iter().map(|log| task.bundle.words_in_a_line() + log.words());
-        let first_words = lines.chain(self.finished.iter().map(|(_, parcel)| parcel.len())).sum::<usize>() as u64;
+        let first_words =
+            lines.chain(self.finished.iter().map(|(_, parcel)| parcel.len())).sum::<usize>() as u64;
         let mut words = 0;
         loop {
             let own = [task.bundle.waiting.len() as u64, task.bundle.way_left(), words];
@@ -183,7 +186,8 @@ impl<'a> Relay<'a> {
             task.bundle.pack(lines, task.logs)
         };
         let Some(parcel) = self.ranks.relay([from, to], pack)? else { return Ok(Vec::new()) };
-        let disagreement = || Error::failed(format!("ranks {from} and {to} disagree on the axis or the symmetry"));
+        let disagreement =
+            || Error::failed(format!("ranks {from} and {to} disagree on the axis or the symmetry"));
         task.bundle.unpack(&parcel, task.logs)?.ok_or_else(disagreement)
     }
 }

@@ -51,13 +51,25 @@ impl<'a> Context<'a> {
     /// A context with the default engine options.
     pub fn new(device: &'a Device, precision: Precision, observer: &'a dyn Observer) -> Self {
         let (engine, ranks) = (EngineOptions::default(), Ranks::default());
-        Self { device, precision, engine, checkpoint_interval: None, ranks, observer, warnings: RefCell::default() }
+        Self {
+            device,
+            precision,
+            engine,
+            checkpoint_interval: None,
+            ranks,
+            observer,
+            warnings: RefCell::default(),
+        }
     }
 
     /// The same surroundings in another precision, with no warnings yet.
     #[must_use]
     pub fn with_precision(&self, precision: Precision) -> Self {
-        Self { engine: self.engine.clone(), ranks: self.ranks.clone(), ..Self::new(self.device, precision, self.observer) }
+        Self {
+            engine: self.engine.clone(),
+            ranks: self.ranks.clone(),
+            ..Self::new(self.device, precision, self.observer)
+        }
     }
 
     /// Refuses a precision that the device lacks.

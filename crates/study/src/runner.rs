@@ -190,7 +190,11 @@ impl Study<'_> {
 
     /// Ctrl-C also reaches a compiler that is running, which then fails.
     fn without_side_effects(&self, error: Error) -> Error {
-        if self.context.is_cancelled() && error.kind() == ErrorKind::Failed { Error::interrupted() } else { error }
+        if self.context.is_cancelled() && error.kind() == ErrorKind::Failed {
+            Error::interrupted()
+        } else {
+            error
+        }
     }
 
     fn run(&self, destination: &Destination) -> Result<Outcome, Error> {
@@ -209,7 +213,8 @@ impl Study<'_> {
         let Results { folder, values, mut performance, section: findings, checkpoints } = results;
         let mut folder = folder.expect("it was claimed");
         // A full disk is not the doing of Ctrl-C.
-        let stop = stop.map(|error| if checkpoints.has_failed { error } else { self.without_side_effects(error) });
+        let stop =
+            stop.map(|error| if checkpoints.has_failed { error } else { self.without_side_effects(error) });
         let stop = agree(self.context, stop);
         performance.setup_seconds += preparation.as_secs_f64();
         let status = match &stop {

@@ -34,7 +34,8 @@ pub(crate) fn agree(context: &Context, own: Option<Error>) -> Option<Error> {
         let unknown = |_| (Cause::Failed, Diagnostic::error(String::from_utf8_lossy(bytes)));
         (!bytes.is_empty()).then(|| (rank, serde_json::from_slice(bytes).unwrap_or_else(unknown)))
     };
-    let (rank, (cause, diagnostic)) = complaints.iter().enumerate().filter_map(read).min_by_key(|(_, (cause, _))| *cause)?;
+    let (rank, (cause, diagnostic)) =
+        complaints.iter().enumerate().filter_map(read).min_by_key(|(_, (cause, _))| *cause)?;
     let diagnostic = if rank == 0 { diagnostic } else { diagnostic.note(format!("on rank {rank}")) };
     Some(match cause {
         Cause::Input => diagnostic.into(),

@@ -100,7 +100,8 @@ fn files_amendments_and_warnings_return_to_the_checkpoint() {
     let root = tempfile::tempdir().unwrap();
     let (unbroken, folder) = (count(&root.path().join("unbroken"), None).unwrap(), root.path().join("out"));
     // Late bad input must not take the checkpoint with it, nor must a failure in the midst of the next.
-    let stops = [(7, Error::interrupted()), (27, Diagnostic::error("late").into()), (80, Error::failed("full"))];
+    let stops =
+        [(7, Error::interrupted()), (27, Diagnostic::error("late").into()), (80, Error::failed("full"))];
     for (number, error) in stops {
         assert_eq!(count(&folder, Some((number, error.clone()))).unwrap_err().kind(), error.kind());
         assert!(folder.join("checkpoint.fieldsmith").exists());

@@ -70,7 +70,11 @@ pub fn shares(batch: &Batch, steps: &[usize], ranks: usize) -> Vec<Vec<Part>> {
 
 impl<'a> Team<'a> {
     /// Only rank 0 has the checkpoint. [`prepare`](Self::prepare) comes next.
-    pub fn new(batch: &'a Batch, checkpoint: Option<&Checkpoint>, context: &'a Context) -> Result<Self, Error> {
+    pub fn new(
+        batch: &'a Batch,
+        checkpoint: Option<&Checkpoint>,
+        context: &'a Context,
+    ) -> Result<Self, Error> {
         let (ranks, modes) = (&context.ranks, batch.modes.len());
         let mut steps = vec![0; modes];
         if let Some(checkpoint) = checkpoint {
@@ -85,7 +89,8 @@ impl<'a> Team<'a> {
             parts.iter().enumerate().for_each(|(number, part)| owners[part.mode] = (rank, number));
         }
         let parts = &shares[ranks.rank()];
-        let evolution = (!parts.is_empty()).then(|| Evolution::of_parts(batch, parts, context)).transpose()?;
+        let evolution =
+            (!parts.is_empty()).then(|| Evolution::of_parts(batch, parts, context)).transpose()?;
         Ok(Self { batch, context, owners, steps, evolution, updates: 0.0 })
     }
 
@@ -135,10 +140,11 @@ impl<'a> Team<'a> {
             }
             self.updates = context.ranks.reduce(updates, |one, other| one + other)?;
             let share = (earlier + self.updates) / total;
-            let is_stopped = match context.progress("evolving", (share * PROGRESS_PARTS as f64) as u64, PROGRESS_PARTS) {
-                Err(error) if !error.is_interruption() => return Err(error),
-                progress => progress.is_err(),
-            };
+            let is_stopped =
+                match context.progress("evolving", (share * PROGRESS_PARTS as f64) as u64, PROGRESS_PARTS) {
+                    Err(error) if !error.is_interruption() => return Err(error),
+                    progress => progress.is_err(),
+                };
             let bytes = 8 * (fewest_words + (share * (most_words - fewest_words) as f64) as usize);
             let is_due = results.is_checkpoint_due(bytes as u64);
             let [is_busy, is_stopped, is_due] = context.ranks.any([is_busy, is_stopped, is_due])?;
@@ -182,7 +188,8 @@ impl<'a> Team<'a> {
             let state = if owner == 0 {
                 ranks.is_first().then(take).transpose()?
             } else {
-                let words = ranks.relay([owner, 0], || take().map(|state| state.to_words(shape.precision)))?;
+                let words =
+                    ranks.relay([owner, 0], || take().map(|state| state.to_words(shape.precision)))?;
                 words.map(|words| ModeState::from_words(&words, shape))
             };
             if let Some(state) = state {

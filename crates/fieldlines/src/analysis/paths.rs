@@ -50,7 +50,9 @@ impl Log for Path {
     }
 
     fn pack(&self, words: &mut Vec<f64>) {
-        words.extend(self.points.iter().zip(&self.lengths).flat_map(|(&[x, y, z], &length)| [x, y, z, length]));
+        words.extend(
+            self.points.iter().zip(&self.lengths).flat_map(|(&[x, y, z], &length)| [x, y, z, length]),
+        );
     }
 
     fn unpack(&mut self, words: &[f64]) -> Option<()> {
@@ -92,7 +94,9 @@ impl Traced {
 
     /// Along B, and against it.
     pub fn both_ways(session: &Session, lines: &Lines, relay: &mut Relay) -> Result<[Vec<Ending>; 2], Error> {
-        let mut follow = |direction, name| Self::new(session, Plan { direction, ..lines.plan }, &lines.starts, relay, name);
+        let mut follow = |direction, name| {
+            Self::new(session, Plan { direction, ..lines.plan }, &lines.starts, relay, name)
+        };
         Ok([follow(Direction::AlongB, "forward")?.endings, follow(Direction::AgainstB, "backward")?.endings])
     }
 }

@@ -102,18 +102,19 @@ impl Section {
             Course { rotation, is_rising: true, transits: 0, crossings: Vec::new() }
         };
         let mut courses: Vec<Course> = lines.starts.iter().map(course).collect();
-        let endings = relay.follow("poincare", tracer.bundle(&plan, &lines.starts)?, &mut courses, |course, record| {
-            let (plane, place) = (planes.crossed(record.index, record.is_rising), r_and_z(record.point));
-            if let Some(plane) = shown[plane] {
-                let transit = (record.index / count + 1) as u32;
-                course.crossings.push(Crossing { plane, transit, place, length: record.length });
-            }
-            if ends_a_period[plane] {
-                course.rotation.take(place, record.winding);
-                course.is_rising = record.is_rising;
-            }
-            course.transits += usize::from(plane == 0);
-        });
+        let endings =
+            relay.follow("poincare", tracer.bundle(&plan, &lines.starts)?, &mut courses, |course, record| {
+                let (plane, place) = (planes.crossed(record.index, record.is_rising), r_and_z(record.point));
+                if let Some(plane) = shown[plane] {
+                    let transit = (record.index / count + 1) as u32;
+                    course.crossings.push(Crossing { plane, transit, place, length: record.length });
+                }
+                if ends_a_period[plane] {
+                    course.rotation.take(place, record.winding);
+                    course.is_rising = record.is_rising;
+                }
+                course.transits += usize::from(plane == 0);
+            });
         self.crossings = courses.iter_mut().map(|course| std::mem::take(&mut course.crossings)).collect();
         self.transits = courses.iter().map(|course| course.transits).sum();
         self.endings = endings?;

@@ -47,7 +47,9 @@ impl Bundle<'_> {
             for &line in run {
                 parcel.extend([line as f64, self.progress[line] as f64]);
                 parcel.extend(&reals[(line - run[0]) * columns..][..columns]);
-                parcel.extend(wholes[(line - run[0]) * WHOLES..][..WHOLES].iter().map(|&whole| f64::from(whole)));
+                parcel.extend(
+                    wholes[(line - run[0]) * WHOLES..][..WHOLES].iter().map(|&whole| f64::from(whole)),
+                );
                 parcel.push(logs[line].words() as f64);
                 logs[line].pack(&mut parcel);
             }
@@ -80,7 +82,8 @@ impl Bundle<'_> {
     }
 
     fn split<'p>(&self, parcel: &'p [f64], logs: &mut [impl Log]) -> Option<Vec<Packed<'p>>> {
-        let (_, mut rest) = parcel.split_first().filter(|(records, _)| **records == self.most_records as f64)?;
+        let (_, mut rest) =
+            parcel.split_first().filter(|(records, _)| **records == self.most_records as f64)?;
         let mut lines: Vec<Packed> = Vec::new();
         while !rest.is_empty() {
             let (head, tail) = rest.split_at_checked(self.words_in_a_line())?;

@@ -92,7 +92,12 @@ type Action = fn(&dyn Solver, &CaseFile, &Context, &Destination) -> Result<Outco
 
 impl CaseArguments {
     /// `suffix` follows the case's name in that of a numbered folder.
-    fn carry_out(self, action: Action, suffix: &str, configure: impl FnOnce(&mut Context)) -> Result<(), Error> {
+    fn carry_out(
+        self,
+        action: Action,
+        suffix: &str,
+        configure: impl FnOnce(&mut Context),
+    ) -> Result<(), Error> {
         let case = CaseFile::load_with(&self.case, &self.set)?;
         let (solver, precision) = study::choose(&case, SOLVERS, self.compute.precision)?;
         let destination = match self.out {

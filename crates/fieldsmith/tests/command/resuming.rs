@@ -65,14 +65,24 @@ fn every_solver_survives_twenty_kills() {
 fn another_device_goes_on_to_the_same_answer_but_for_rounding() {
     // Devices differ in transcendentals and subnormals alone. Each limit is the solver's tolerance, which bounds what a
     // differently rounded choice of step or iteration can change, times the growth of errors in these short cases.
-    let answers = [("/nusselt", 1e-8), ("/points/tip/displacement/2", 1e-7), ("/lines/1/iota", 1e-8), ("/cases/0/flux/energy", 1e-10)];
+    let answers = [
+        ("/nusselt", 1e-8),
+        ("/points/tip/displacement/2", 1e-7),
+        ("/lines/1/iota", 1e-8),
+        ("/cases/0/flux/energy", 1e-10),
+    ];
     for (case, (key, limit)) in CASES.iter().zip(answers) {
         let trial = Trial::new(case());
-        for backend in testing::devices().iter().map(|device| device.info().backend).filter(|&name| name != "cpu") {
+        for backend in
+            testing::devices().iter().map(|device| device.info().backend).filter(|&name| name != "cpu")
+        {
             trial.interrupt(backend);
-            let arguments = ["run", "case.toml", "--device", backend, "--out", backend, "--resume", "--tune", "off"];
+            let arguments =
+                ["run", "case.toml", "--device", backend, "--out", backend, "--resume", "--tune", "off"];
             trial.workspace.fieldsmith(&arguments).exits(0, &["Resuming"]);
-            let answer = |folder| trial.workspace.summary(folder)["results"].pointer(key).and_then(Value::as_f64).unwrap();
+            let answer = |folder| {
+                trial.workspace.summary(folder)["results"].pointer(key).and_then(Value::as_f64).unwrap()
+            };
             let error = (answer(backend) / answer("unbroken") - 1.0).abs();
             println!("{key} on {backend}: {error:.1e} (limit {limit:.0e})");
             assert!(error <= limit, "{key} on {backend}: {error:e}");
@@ -82,7 +92,8 @@ fn another_device_goes_on_to_the_same_answer_but_for_rounding() {
 
 #[test]
 fn coils_in_a_folder_count_as_part_of_the_case() {
-    let workspace = Workspace::with_case("solver = 'fieldlines'\ncoils = 'coils'\nfield.points = [[0.1, 0, 0]]");
+    let workspace =
+        Workspace::with_case("solver = 'fieldlines'\ncoils = 'coils'\nfield.points = [[0.1, 0, 0]]");
     fs::create_dir(workspace.path("coils")).unwrap();
     let write_coil = |z: f64| {
         fs::write(workspace.path("coils/Bobina0m.txt"), format!("1 0 0\n0 1 {z}\n-1 0 0\n1 0 0\n")).unwrap();
@@ -170,7 +181,8 @@ fn a_signal_saves_a_checkpoint_and_a_second_run_is_kept_out() {
     assert_eq!(workspace.run(&short).succeeds().stdout, "results/case-002\n");
     assert_eq!(workspace.run(&[&short[..], &["--set", "seed=9"]].concat()).stdout, "results/case-003\n");
     fs::rename(workspace.path("k.npy"), workspace.path("moved.npy")).unwrap();
-    let respelt = ["--set", "title=New", "--set", "rayleigh=2e2", "--set", "relative_permeability.file=moved.npy"];
+    let respelt =
+        ["--set", "title=New", "--set", "rayleigh=2e2", "--set", "relative_permeability.file=moved.npy"];
     assert_eq!(workspace.run(&[&short[..], &respelt].concat()).succeeds().stdout, "results/case-002\n");
 }
 

@@ -53,7 +53,8 @@ impl Job {
             context.checkpoint_interval = Some(Duration::from_millis(20));
             study::run(self.solver, &case, &context, &Destination::Resume(self.workspace.path(folder)))
         });
-        let ends = Vec::from_iter(outcomes.iter().map(|outcome| outcome.as_ref().err().map(Error::to_string)));
+        let ends =
+            Vec::from_iter(outcomes.iter().map(|outcome| outcome.as_ref().err().map(Error::to_string)));
         assert!(ends.iter().all(|end| *end == ends[0]), "{ends:?}");
         outcomes.remove(0)
     }
@@ -121,7 +122,9 @@ fn a_solid_that_is_stopped_within_its_steps_keeps_its_bits_by_either_method() {
 fn a_refusal_reaches_every_rank_and_leaves_no_folder() {
     let unshared = Job::new(&Solid, solid(), &[]);
     let occupied = Job::new(&Teukolsky, modes(), &[]);
-    for (job, folder, part) in [(unshared, "out", "cannot share its work among 2"), (occupied, ".", "not empty")] {
+    for (job, folder, part) in
+        [(unshared, "out", "cannot share its work among 2"), (occupied, ".", "not empty")]
+    {
         let error = job.run(folder, 2, usize::MAX).unwrap_err();
         assert!(error.exit_code() == 2 && error.to_string().contains(part), "{error}");
         assert_eq!(std::fs::read_dir(job.workspace.path(".")).unwrap().count(), 1);

@@ -119,7 +119,12 @@ fn is_over(simulation: &Simulation) -> bool {
 }
 
 /// Only the report of progress can be interrupted, so the course is then whole.
-fn march(course: &mut Course, seconds: &mut f64, context: &Context, results: &mut Results) -> Result<(), Error> {
+fn march(
+    course: &mut Course,
+    seconds: &mut f64,
+    context: &Context,
+    results: &mut Results,
+) -> Result<(), Error> {
     let Problem { settings, case, .. } = &course.simulation.problem;
     let end = settings.end;
     let task = if case.duration == Duration::Steady { "stepping until steady" } else { "stepping" };

@@ -211,7 +211,9 @@ impl<'a> System<'a> {
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<(), Error> {
         let (assembler, solver) = self.parts();
-        solver.relive(past, |number| assembler.assemble(&tangents[&number]), is_cancelled).map_err(explain)?;
+        solver
+            .relive(past, |number| assembler.assemble(&tangents[&number]), is_cancelled)
+            .map_err(explain)?;
         self.tangents = tangents;
         Ok(())
     }
@@ -256,7 +258,9 @@ impl Assembler<'_> {
         let (Model { mesh, loads, .. }, [moved, change, first]) = (self.model, self.arrays);
         let Tangent { displacement, earlier, factor } = tangent;
         self.numbering.write(moved, displacement)?;
-        change.write(self.numbering.arrange(|node| subtract(displacement[node], earlier[node])).as_flattened())?;
+        change.write(
+            self.numbering.arrange(|node| subtract(displacement[node], earlier[node])).as_flattened(),
+        )?;
         self.assembly.run(|group: usize, batch: std::ops::Range<usize>| {
             let Some(Kernels { stiffness, .. }) = self.kernels.get(group) else {
                 let pressure = &loads.pressures[group - self.kernels.len()];

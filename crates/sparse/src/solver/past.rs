@@ -92,7 +92,12 @@ impl LinearSolver {
         let (system, krylov) = (&self.system, self.system.krylov(&mut self.krylov)?);
         let multigrid = match &mut self.multigrid {
             Some(multigrid) => multigrid,
-            slot => slot.insert(Multigrid::new(&system.matrix, &system.free, self.first_coarsening.take(), krylov)?),
+            slot => slot.insert(Multigrid::new(
+                &system.matrix,
+                &system.free,
+                self.first_coarsening.take(),
+                krylov,
+            )?),
         };
         multigrid.refresh()?;
         multigrid.rebuild(&system.positions, &system.fixed, cancelled)?;

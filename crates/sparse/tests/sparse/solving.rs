@@ -195,12 +195,19 @@ fn a_stalled_iteration_falls_back_on_the_factor() {
 fn a_new_solver_that_relives_the_past_gives_the_same_bits() {
     let maps = &all_maps()[0];
     // The first reuses coarse levels and then replaces them, and the second falls back on a factor.
-    let courses = [([16, 4, 4], 0.3, forced(Method::Multigrid), &[1.0, 1.1, 1.2, 100.0, 110.0][..]), ([17; 3], 0.4999, Options::default(), &[1.0, 1.1])];
+    let courses = [
+        ([16, 4, 4], 0.3, forced(Method::Multigrid), &[1.0, 1.1, 1.2, 100.0, 110.0][..]),
+        ([17; 3], 0.4999, Options::default(), &[1.0, 1.1]),
+    ];
     for (cells, poisson, options, contrasts) in courses {
         let block_at = |number: u64| {
             let mut block = Block::new(cells, cells.map(|count| count as f64), 1, poisson);
             let contrast: f64 = contrasts[number as usize];
-            block.moduli.iter_mut().enumerate().for_each(|(cell, modulus)| *modulus /= contrast.powf((cell % 16) as f64 / 15.0));
+            block
+                .moduli
+                .iter_mut()
+                .enumerate()
+                .for_each(|(cell, modulus)| *modulus /= contrast.powf((cell % 16) as f64 / 15.0));
             block
         };
         let step = |model: &mut Model, number: u64| {

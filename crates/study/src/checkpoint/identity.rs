@@ -52,7 +52,12 @@ fn spell(value: &Value) -> String {
 }
 
 impl Identity {
-    pub(crate) fn new(case: &CaseFile, solver: &str, job: &dyn Job, context: &Context) -> Result<Self, Error> {
+    pub(crate) fn new(
+        case: &CaseFile,
+        solver: &str,
+        job: &dyn Job,
+        context: &Context,
+    ) -> Result<Self, Error> {
         let (mut identity, mut table) = (Self::default(), job.filled_case()?.0);
         table.insert("solver".to_owned(), solver.into());
         table.insert("precision".to_owned(), context.precision.to_string().into());
@@ -95,7 +100,8 @@ impl Identity {
                 _ => {
                     let text = spell(value);
                     let is_long = text.len() > LONGEST_VALUE;
-                    let text = if is_long { short(blake3::Hasher::new().update(text.as_bytes())) } else { text };
+                    let text =
+                        if is_long { short(blake3::Hasher::new().update(text.as_bytes())) } else { text };
                     self.values.insert(path_to(parent, key), text);
                 }
             }
@@ -113,7 +119,8 @@ impl Identity {
         let mut keys = differing(&self.values, &present.values);
         keys.sort_by_key(|&key| (key != "solver", key != "precision"));
         let values = keys.iter().map(|&key| {
-            let [before, now] = [self, present].map(|case| case.values.get(key).map_or("not set", |text| text));
+            let [before, now] =
+                [self, present].map(|case| case.values.get(key).map_or("not set", |text| text));
             match before.starts_with('#') || now.starts_with('#') {
                 true => format!("`{key}` has changed"),
                 false => format!("`{key}` was {before}, and is now {now}"),

@@ -133,7 +133,9 @@ impl Checkpoint {
     /// Refuses a section that is not what the job expects. `fault` follows its name, as "is too short" would.
     pub fn misfit(&self, name: &str, fault: impl Display) -> Error {
         Diagnostic::error(format!("{} does not fit this run: `{name}` {fault}", self.path.display()))
-            .help("resume with the release that wrote it, or pass --force in place of --resume to start again")
+            .help(
+                "resume with the release that wrote it, or pass --force in place of --resume to start again",
+            )
             .into()
     }
 }

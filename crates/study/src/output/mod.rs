@@ -113,7 +113,8 @@ impl Results {
 
     /// Opens a file that this run wrote, or the run that it resumes, so that a checkpoint need not repeat it.
     pub fn read(&mut self, file: &str) -> Result<File, Error> {
-        let folder = self.folder.as_mut().ok_or_else(|| Error::failed(format!("only rank 0 can read {file}")))?;
+        let folder =
+            self.folder.as_mut().ok_or_else(|| Error::failed(format!("only rank 0 can read {file}")))?;
         folder.reopen(file, false)
     }
 

@@ -168,8 +168,9 @@ impl Layout {
 
     /// Each is one stage of one l at one node, within the first `steps` steps.
     pub fn point_updates(&self, steps: usize) -> f64 {
-        let updates =
-            |place: &Place<usize>| 4.0 * (place.nodes * place.degrees) as f64 * steps.min(place.steps - place.start) as f64;
+        let updates = |place: &Place<usize>| {
+            4.0 * (place.nodes * place.degrees) as f64 * steps.min(place.steps - place.start) as f64
+        };
         self.places.iter().map(updates).sum()
     }
 }

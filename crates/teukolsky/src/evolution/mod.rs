@@ -20,9 +20,7 @@ use fieldsmith_kernel::{Complex, DoubleDouble, Number, Precision, Type};
 use fieldsmith_study::{Context, Diagnostic, Error};
 use rayon::prelude::*;
 
-use self::layout::{
-    BLOCK, FACTOR_COLUMNS, Layout, MOMENTUM, Part, Place, RADIAL_COLUMNS, STATE_COLUMNS,
-};
+use self::layout::{BLOCK, FACTOR_COLUMNS, Layout, MOMENTUM, Part, Place, RADIAL_COLUMNS, STATE_COLUMNS};
 use self::operator::Operator;
 use self::source::Source;
 use self::step::Arrays;
@@ -142,7 +140,18 @@ impl<'a> Evolution<'a> {
             .fold([0; 2], |[nodes, degrees], place| [place.nodes.max(nodes), place.degrees.max(degrees)]);
         let call = maps.call("teukolsky", order.len(), || step::advance(&arrays, drives, largest))?;
         let precision = context.precision;
-        Ok(Self { batch, precision, layout, maps, arrays, call, source, steps_taken: 0, seconds_per_step: f64::INFINITY, signals: Vec::new() })
+        Ok(Self {
+            batch,
+            precision,
+            layout,
+            maps,
+            arrays,
+            call,
+            source,
+            steps_taken: 0,
+            seconds_per_step: f64::INFINITY,
+            signals: Vec::new(),
+        })
     }
 
     /// Compiles the maps, tunes the one that takes the steps, and sets the initial data.
@@ -228,7 +237,8 @@ impl<'a> Evolution<'a> {
         self.steps_taken = end;
 
         let new_samples = |place: &Place<usize>| {
-            let [before, after] = [first, end].map(|step| (place.start + step).min(place.steps) / place.steps_per_sample);
+            let [before, after] =
+                [first, end].map(|step| (place.start + step).min(place.steps) / place.steps_per_sample);
             after - before
         };
         let (slots, series) =

@@ -101,15 +101,16 @@ impl<'a> Source<'a> {
 
     /// Queues the drives of some steps.
     pub fn prepare(&mut self, first_step: usize, steps: usize) -> Result<(), Error> {
-        let follow = |(follower, clock, start): &mut (Follower, Clock, usize)| -> Vec<[DoubleDouble; STATE_COLUMNS]> {
-            let (half_step, last) = (clock.step() * 0.5, 2 * clock.steps());
-            let state = |half_steps: usize| {
-                let time = half_step * half_steps.min(last) as f64;
-                let point = follower(time).list();
-                std::array::from_fn(|column| point.get(column).copied().unwrap_or(time))
+        let follow =
+            |(follower, clock, start): &mut (Follower, Clock, usize)| -> Vec<[DoubleDouble; STATE_COLUMNS]> {
+                let (half_step, last) = (clock.step() * 0.5, 2 * clock.steps());
+                let state = |half_steps: usize| {
+                    let time = half_step * half_steps.min(last) as f64;
+                    let point = follower(time).list();
+                    std::array::from_fn(|column| point.get(column).copied().unwrap_or(time))
+                };
+                (2 * (*start + first_step)..=2 * (*start + first_step + steps)).map(state).collect()
             };
-            (2 * (*start + first_step)..=2 * (*start + first_step + steps)).map(state).collect()
-        };
         let paths: Vec<_> = self.followers.par_iter_mut().map(follow).collect();
         let by_time = (0..=2 * steps).flat_map(|time| paths.iter().flat_map(move |path| path[time]));
         self.states.write_rows(0, &by_time.collect::<Vec<_>>())?;

@@ -57,7 +57,8 @@ impl ModeState {
 
     /// `stored` has the length of its shape.
     pub fn from_words(stored: &[f64], shape: Shape) -> Self {
-        let ([degrees, nodes, samples], harmonics) = (shape.counts(), shape.batch.modes[shape.mode].harmonics);
+        let ([degrees, nodes, samples], harmonics) =
+            (shape.counts(), shape.batch.modes[shape.mode].harmonics);
         let mut numbers = stored.chunks(words(shape.precision));
         let mut next = || {
             let words = numbers.next().expect("the shape counts them");
@@ -102,7 +103,8 @@ impl Evolution<'_> {
         let rows = first_block * BLOCK..(first_block + degrees * blocks) * BLOCK;
         let rows = self.arrays.state.read_rows::<DoubleDouble>(rows)?;
         let at = |l: usize, node: usize| {
-            let (line, row) = (&lines[l * PSI_LINES * pitch..], &rows[(l * blocks * BLOCK + node) * STATE_COLUMNS..]);
+            let (line, row) =
+                (&lines[l * PSI_LINES * pitch..], &rows[(l * blocks * BLOCK + node) * STATE_COLUMNS..]);
             [line[node], line[pitch + node], row[0], row[1], row[2], row[3]]
         };
         Ok((0..degrees * nodes).map(|index| at(index / nodes, index % nodes)).collect())

@@ -67,7 +67,8 @@ pub fn advance(arrays: &Arrays, drives: Option<&Drives>, largest: [usize; 2]) {
     };
     let place = Place::from_columns(|column| arrays.places.at(item(), column));
     let mode = Mode { arrays, place };
-    let (first, end) = (place.start + arrays.launch.at(0, 0), (place.start + arrays.launch.at(0, 1)).min(place.steps));
+    let (first, end) =
+        (place.start + arrays.launch.at(0, 0), (place.start + arrays.launch.at(0, 1)).min(place.steps));
     repeat(first, end, |step| {
         repeat(0, 4, |stage| {
             let stage = Stage { mode, drives, step: step - first, stage };

@@ -8,9 +8,9 @@ use fieldsmith_study::{Error, Results};
 
 use super::summary::label;
 use crate::evolution::Signal;
-use crate::team::Waves;
 use crate::findings::{Findings, rounded};
 use crate::setup::{Batch, Excitation, Member};
+use crate::team::Waves;
 use crate::worldline::Worldline;
 
 const SHOWN_SIGNALS: usize = 4;
@@ -94,12 +94,7 @@ impl Painter<'_> {
         })
     }
 
-    pub fn results(
-        &self,
-        waves: &Waves,
-        findings: &Findings,
-        results: &mut Results,
-    ) -> Result<(), Error> {
+    pub fn results(&self, waves: &Waves, findings: &Findings, results: &mut Results) -> Result<(), Error> {
         self.signals(waves, results)?;
         if let Some(strain) = &findings.polarisations {
             let times = self.times((findings.first_sample..).take(strain.len()));

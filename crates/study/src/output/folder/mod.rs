@@ -59,7 +59,9 @@ impl Destination {
             Ok(true) if matches!(self, Self::Fresh(_)) => Err(not_empty(path)),
             Ok(true) if matches!(self, Self::Resume(_)) && !path.join(MANIFEST).exists() => {
                 Err(Diagnostic::error(format!("{} is not empty, and holds no run to resume", path.display()))
-                    .help(format!("name a new folder with --out; a copy of a run's folder needs its {MANIFEST} too"))
+                    .help(format!(
+                        "name a new folder with --out; a copy of a run's folder needs its {MANIFEST} too"
+                    ))
                     .into())
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotADirectory => {
@@ -86,14 +88,19 @@ impl Folder {
     /// Takes a folder for one run. `certain` names the files that the run is sure to write.
     pub(crate) fn claim(destination: &Destination, certain: &[&str]) -> Result<Self, Error> {
         destination.ensure_available()?;
-        let (Destination::Numbered(path) | Destination::Latest(path) | Destination::Fresh(path) | Destination::Replace(path) | Destination::Resume(path)) =
-            destination;
+        let (Destination::Numbered(path)
+        | Destination::Latest(path)
+        | Destination::Fresh(path)
+        | Destination::Replace(path)
+        | Destination::Resume(path)) = destination;
         let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
         let mut created: Vec<PathBuf> =
             path.ancestors().skip(1).take_while(is_missing).map(Into::into).collect();
         let cannot_create = |cause| Error::failed(format!("cannot create {}: {cause}", path.display()));
         let (path, is_new) = match destination {
-            Destination::Numbered(_) | Destination::Latest(_) => (create_numbered(path).map_err(cannot_create)?, true),
+            Destination::Numbered(_) | Destination::Latest(_) => {
+                (create_numbered(path).map_err(cannot_create)?, true)
+            }
             _ if path.is_dir() => (path.clone(), false),
             _ => (fs::create_dir_all(path).map(|()| path.clone()).map_err(cannot_create)?, true),
         };
@@ -118,15 +125,18 @@ impl Folder {
             folder.adopt_earlier_run(certain)?;
         }
         if matches!(destination, Destination::Replace(_)) {
-            folder.clear().map_err(|cause| Error::failed(format!("cannot clear {}: {cause}", folder.path.display())))?;
+            folder
+                .clear()
+                .map_err(|cause| Error::failed(format!("cannot clear {}: {cause}", folder.path.display())))?;
         }
         Ok(folder)
     }
 
     fn adopt_earlier_run(&mut self, certain: &[&str]) -> Result<(), Error> {
         let path = self.path.join(MANIFEST);
-        let listing =
-            self.listing().map_err(|cause| Error::failed(format!("cannot read {}: {cause}", path.display())))?;
+        let listing = self
+            .listing()
+            .map_err(|cause| Error::failed(format!("cannot read {}: {cause}", path.display())))?;
         self.files = listing.lines().filter(|name| stays_inside(name)).map(str::to_owned).collect();
         if let Some(name) = certain.iter().find(|name| self.is_foreign(name)) {
             if listing.is_empty() {
@@ -296,7 +306,8 @@ fn split_stem(stem: &Path) -> (&Path, String) {
 }
 
 fn remove_if_present(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+    fs::remove_file(path)
+        .or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })
 }
 
 fn stays_inside(name: &str) -> bool {

@@ -139,7 +139,8 @@ impl Folder {
         for (name, state) in amended() {
             let path = self.path.join(name);
             let Some(body) = listed.contains(name).then(|| state.check(&path)).flatten() else {
-                let message = format!("{} is damaged or missing, and the checkpoint needs it", path.display());
+                let message =
+                    format!("{} is damaged or missing, and the checkpoint needs it", path.display());
                 return Err(Diagnostic::error(message)
                     .help("put it back as it was, or pass --force in place of --resume to start again")
                     .into());
