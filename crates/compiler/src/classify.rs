@@ -67,10 +67,16 @@ impl<'a> Columns<'a> {
         columns
     }
 
-    /// The stretches of every class, the costliest class first. Stretches begin at multiples of `band`.
-    pub fn classes(&self, band: usize, grouping: &Grouping<'_>) -> Vec<(Class, Vec<Tile>)> {
-        let depth = self.layout.grid.extents()[2] as i32;
-        let bands: Vec<_> = (0..depth).step_by(band).map(|z| z..(z + band as i32).min(depth)).collect();
+    /// The stretches of every class in some planes, the costliest class first. Stretches begin a multiple of `band` from
+    /// the first plane.
+    pub fn classes(
+        &self,
+        planes: Range<i32>,
+        band: usize,
+        grouping: &Grouping<'_>,
+    ) -> Vec<(Class, Vec<Tile>)> {
+        let bands: Vec<_> =
+            planes.clone().step_by(band).map(|z| z..(z + band as i32).min(planes.end)).collect();
         let pieces = || {
             let columns = self.y.iter().flat_map(|y| self.x.iter().map(move |x| (x, y))).enumerate();
             columns.flat_map(|(column, (x, y))| {

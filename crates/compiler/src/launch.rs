@@ -67,6 +67,8 @@ pub struct Plan {
     pub steps: usize,
     /// Phases run in order. The launches of one are independent, and the slowest tiles come first.
     pub phases: Vec<Vec<Launch>>,
+    /// For a slab that it computes in two parts, the phase with which the second begins.
+    pub second_part: Option<usize>,
     /// The fields that it leaves in [`Slot::Next`].
     pub swapped: Vec<Field>,
     /// Arrays of zeros that it needs to itself.
@@ -83,6 +85,7 @@ impl Plan {
             schedule,
             steps,
             phases: Vec::new(),
+            second_part: None,
             swapped: Vec::new(),
             temporaries: Vec::new(),
             traffic_bytes: 0,

@@ -61,6 +61,7 @@ pub struct TableLayout {
 pub struct Layouts {
     grids: Vec<Layout>,
     tables: Vec<TableLayout>,
+    parts: Vec<Range<i32>>,
 }
 
 impl Layouts {
@@ -75,12 +76,27 @@ impl Layouts {
             let chains = program.chains().filter(|&chain| program[chain].space == space);
             let halos = chains.map(|chain| halo_of(program, chain));
             let halo = halos.fold(least, |most, halo| [0, 1, 2].map(|axis| most[axis].max(halo[axis])));
-            grids.push(Layout::new(definition.grid, halo, target));
+            grids.push(Layout::new(definition.grid, halo, target, false));
         }
         Self {
             grids,
             tables: program.tables().map(|table| TableLayout::new(program, table, target)).collect(),
+            parts: Vec::new(),
         }
+    }
+
+    /// Those of a [slab](fieldsmith_kernel::Slab), which allow no pass that reads beyond its ghosts. Its own planes are
+    /// given as one or two `parts`, which streamed passes compute in turn. No page holds cells of two planes.
+    pub fn of_slab(program: &Program, target: &Target, ghosts: usize, parts: Vec<Range<i32>>) -> Self {
+        let mut layouts = Self { parts, ..Self::new(program, target) };
+        let Layout { grid, halo: [x, y, z], .. } = layouts.grids[0];
+        layouts.grids[0] = Layout::new(grid, [x, y, z.min(ghosts)], target, true);
+        layouts
+    }
+
+    /// The parts of a slab; none for a whole grid.
+    pub fn parts(&self) -> &[Range<i32>] {
+        &self.parts
     }
 
     /// Whether offsets into some field need 64 bits.
@@ -133,10 +149,11 @@ impl TableLayout {
 }
 
 impl Layout {
-    fn new(grid: Grid, halo: [usize; 3], target: &Target) -> Self {
+    fn new(grid: Grid, halo: [usize; 3], target: &Target, separates_rows: bool) -> Self {
         let [width, height, depth] = grid.extents();
         let alignment = if target.dialect == Dialect::C { PAGE } else { 2 * PAGE };
-        let gap = if grid.is_periodic(Axis::X) { 2 * halo[0] } else { halo[0] };
+        let before = if separates_rows { halo[0].next_multiple_of(PAGE) } else { halo[0] };
+        let gap = if grid.is_periodic(Axis::X) { before + halo[0] } else { halo[0] };
         let pitch = (width + gap).next_multiple_of(alignment);
         let plane = pitch * (height + 2 * halo[1]);
         // Whole vectors and groups of stages read a little past the halo, and discard what they find.
@@ -155,6 +172,13 @@ impl Layout {
     pub fn element(&self, [x, y, z]: [i32; 3]) -> usize {
         let distance = x as isize + y as isize * self.pitch as isize + z as isize * self.plane as isize;
         self.origin.wrapping_add_signed(distance)
+    }
+
+    /// The elements of some planes, from the halo before their first row to that after their last.
+    pub fn planes(&self, planes: Range<i32>) -> Range<usize> {
+        let (x, y) = (self.span(Axis::X), self.halo[1] as i32);
+        let last_row = self.grid.extents()[1] as i32 + y - 1;
+        self.element([x.start, -y, planes.start])..self.element([x.end, last_row, planes.end - 1])
     }
 
     /// The positions along an axis that hold values: the grid, and its halo if it is periodic.

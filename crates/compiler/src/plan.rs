@@ -1,6 +1,7 @@
 //! From a chain and a schedule to launches.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fieldsmith_kernel::{Axis, Chain, Element, Program, REDUCTION_CHUNK};
 
@@ -9,7 +10,7 @@ use crate::classify::{Columns, Grouping};
 use crate::cost::{CostModel, confined_traffic, dense_traffic, operations};
 use crate::defaults::{complete, knobs, nearby};
 use crate::hoist::hoist_planar_sums;
-use crate::launch::{Array, Plan, Temporary};
+use crate::launch::{Array, Launch, Plan, Temporary};
 use crate::layout::Layouts;
 use crate::pass::{Pass, Slot};
 use crate::print::{Context, Items, Sweep, TILE_WORDS, pointwise, reduce_pairs, reduce_tree, refill_halo};
@@ -17,7 +18,7 @@ use crate::schedule::{Knob, Schedule, ScheduleError, Settings};
 use crate::shape::Shape;
 use crate::specialise::{Class, features, lean, specialise};
 use crate::target::{Dialect, Target};
-use crate::tiles::{LONG_RUN_UP, Tile, cut_tiles, split, taper, volume};
+use crate::tiles::{LONG_RUN_UP, Tile, cut_tiles, split, taper, volume, within};
 use crate::windows::Windows;
 
 /// About what a launch takes, in the unit of the cost model. It matters on the small grids of a routine.
@@ -83,14 +84,28 @@ impl<'a> Planner<'a> {
         plan.swapped = self.program[chain].updates.iter().map(|&(field, _)| field).collect();
         plan.operations = operations(&if settings.streamed { hoist_planar_sums(&lean) } else { lean }) as f64
             / steps as f64;
-        for pass in if settings.streamed { vec![whole] } else { whole.cut() } {
-            if pass.has_loops() {
-                plan.phases.push(vec![pointwise(context, &pass).launch()]);
-            } else if pass.results().next().is_some() {
-                self.add_sweeps(context, &mut plan, &pass, settings)?;
+        // Other passes leave stages to later ones, or take their chunks from the first plane, so they cover the ghosts too.
+        let is_plain = settings.streamed && whole.reductions.is_empty() && whole.pair_reductions.is_empty();
+        let parts = match self.layouts.parts() {
+            parts @ [_, ..] if is_plain && context.space.index() == 0 && !whole.stores.is_empty() => {
+                parts.to_vec()
             }
-            for phase in aftermath(context, &pass, &mut plan.temporaries) {
-                plan.phases.push(phase.into_iter().map(Items::launch).collect());
+            _ => vec![0..context.layout.grid.extents()[2] as i32; 1],
+        };
+        for pass in if settings.streamed { vec![whole] } else { whole.cut() } {
+            let sweeps = if pass.has_loops() {
+                vec![vec![pointwise(context, &pass).launch()]]
+            } else if pass.results().next().is_some() {
+                self.sweeps(context, &mut plan, &pass, settings, &parts)?
+            } else {
+                vec![Vec::new()]
+            };
+            for (part, sweep) in sweeps.into_iter().enumerate() {
+                plan.second_part = (part == 1).then_some(plan.phases.len());
+                plan.phases.extend((!sweep.is_empty()).then_some(sweep));
+                for phase in aftermath(context, &pass, &mut plan.temporaries) {
+                    plan.phases.push(phase.into_iter().map(Items::launch).collect());
+                }
             }
         }
         Ok(plan)
@@ -101,14 +116,15 @@ impl<'a> Planner<'a> {
         Context { program, layouts, space, layout: &layouts[space], target }
     }
 
-    /// One phase, with a kernel for each class of tiles.
-    fn add_sweeps(
+    /// A phase for each part of the planes, with a kernel for each class of tiles.
+    fn sweeps(
         &self,
         context: Context<'_>,
         plan: &mut Plan,
         pass: &Pass,
         mut settings: Settings,
-    ) -> Result<(), ScheduleError> {
+        parts: &[Range<i32>],
+    ) -> Result<Vec<Vec<Launch>>, ScheduleError> {
         if !context.layout.grid.axes().contains(&Axis::Y) {
             (settings[Knob::Height], settings[Knob::Rows]) = (1, 1);
         }
@@ -130,6 +146,9 @@ impl<'a> Planner<'a> {
         let launch_cost = if plan.steps == 1 { LAUNCH_COST } else { 0.0 };
         let grouping =
             Grouping { most_classes, ignores_edges: is_deep, launch_cost, cost: &|class| costs.of(class) };
+        let planes = parts[1..]
+            .iter()
+            .fold(parts[0].clone(), |all, part| all.start.min(part.start)..all.end.max(part.end));
         let classify = |shape: &Shape| {
             let [width, height, _] = context.layout.grid.extents().map(|extent| extent as i32);
             // Columns that need no halo start on whole cache lines.
@@ -139,7 +158,11 @@ impl<'a> Planner<'a> {
                 split(0..width, shape.owned[0], alignment).collect(),
                 split(0..height, shape.owned[1], shape.alignment[1]).collect(),
             ];
-            Columns::new(context.layout, self.census, &windows, &all, columns).classes(band, &grouping)
+            Columns::new(context.layout, self.census, &windows, &all, columns).classes(
+                planes.clone(),
+                band,
+                &grouping,
+            )
         };
 
         // Columns fit the class that takes the most time; narrower classes cut theirs again.
@@ -156,17 +179,12 @@ impl<'a> Planner<'a> {
             }
         }
 
-        let mut phase = Vec::new();
+        let mut phases = vec![Vec::new(); parts.len()];
         for (number, (class, stretches)) in classes.iter().enumerate() {
             let Variant { pass, windows, shape } = variant(class, &settings)?;
             // On a GPU, slow tiles are made shallow, so that the pass does not wait for the last of them.
             let slowness = if is_cpu || is_deep { 1.0 } else { costs.of(class) / costs.lean };
             let depth = ((settings[Knob::Depth] as f64 / slowness) as usize).max(band);
-            let mut tiles = cut_tiles(stretches, &shape, depth, band);
-            if number + 1 == classes.len() && (is_cpu || !is_deep) {
-                taper(&mut tiles, shape.concurrent_tiles, (3 * windows.run_up()).max(8), band);
-            }
-            plan.traffic_bytes += dense_traffic(context, &pass, &windows, &tiles);
             let names: Vec<_> = class.iter().map(|feature| feature.name(self.program)).collect();
             let meets = if names.is_empty() { "nothing".into() } else { names.join(", ") };
             let summary = format!("{} step(s) of `{}`, for tiles that meet {meets}.", plan.steps, pass.name);
@@ -176,11 +194,19 @@ impl<'a> Planner<'a> {
                 format!("{}_class{}", pass.name, class_code(class, &all))
             };
             let sweep = Sweep { context, pass: &pass, windows: &windows, shape: &shape };
-            phase.push(sweep.print(&name, &summary, tiles.iter().flat_map(describe).collect())?);
+            for (part, phase) in parts.iter().zip(&mut phases) {
+                let mut tiles = cut_tiles(&within(stretches, part), &shape, depth, band);
+                if number + 1 == classes.len() && (is_cpu || !is_deep) {
+                    taper(&mut tiles, shape.concurrent_tiles, (3 * windows.run_up()).max(8), band);
+                }
+                plan.traffic_bytes += dense_traffic(context, &pass, &windows, &tiles);
+                if !tiles.is_empty() {
+                    phase.push(sweep.print(&name, &summary, tiles.iter().flat_map(describe).collect())?);
+                }
+            }
         }
         plan.traffic_bytes += confined_traffic(context, pass);
-        plan.phases.push(phase);
-        Ok(())
+        Ok(phases)
     }
 }
 

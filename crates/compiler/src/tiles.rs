@@ -33,6 +33,12 @@ pub(crate) fn split(
     (0..pieces).map(move |piece| cut(piece)..cut(piece + 1))
 }
 
+/// What lies of some stretches in some planes.
+pub(crate) fn within(stretches: &[Tile], planes: &Range<i32>) -> Vec<Tile> {
+    let clip = |[x, y, z]: &Tile| [x.clone(), y.clone(), z.start.max(planes.start)..z.end.min(planes.end)];
+    stretches.iter().map(clip).filter(|[.., z]| !z.is_empty()).collect()
+}
+
 /// Cuts stretches to a shape. Tiles that share halos end up close in the list, and so run at the same time.
 pub(crate) fn cut_tiles(stretches: &[Tile], shape: &Shape, depth: usize, band: usize) -> Vec<Tile> {
     let mut tiles = Vec::new();

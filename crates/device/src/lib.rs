@@ -27,7 +27,7 @@ pub use error::DeviceError;
 pub use fieldsmith_compiler::{Knob, MapSchedule, Schedule};
 pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 pub use machine::passes::{Passes, Storage};
-pub use machine::{EngineOptions, Machine, Part, Prepared, Tuning};
+pub use machine::{Decomposition, EngineOptions, Machine, Part, Prepared, Tuning};
 pub use maps::{Call, Description, DeviceArray, Maps, Sequence};
 pub use ranks::{Ranks, Transport};
 pub use template::{Slot, Template};

@@ -45,6 +45,7 @@ pub mod map;
 mod program;
 mod real;
 mod simplify;
+mod slab;
 mod small;
 mod space;
 mod trace;
@@ -68,6 +69,7 @@ pub use program::{
     Scatter, Space, StageDefinition, Table, TableDeclaration,
 };
 pub use real::Real;
+pub use slab::Slab;
 pub use small::{Matrix3, Vector3};
 pub use space::{SpaceDefinition, parity};
 pub use trace::{ChainTracer, MAX_OFFSET, Stage, TraceError};

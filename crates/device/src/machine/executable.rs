@@ -22,6 +22,8 @@ pub(super) struct Executable {
     temporaries: HashMap<Array, Buffer>,
     /// Recorded sequences, by their length and by which buffers hold the fields when they begin.
     replays: HashMap<(usize, Vec<usize>), Replay>,
+    /// The same for the parts of a slab's pass, by their number.
+    parts: HashMap<(usize, Vec<usize>), Replay>,
 }
 
 impl Executable {
@@ -42,7 +44,7 @@ impl Executable {
         let allocate =
             |&(array, element, size)| Ok((array, device.allocate(loaded.memory.array_bytes(element, size))?));
         let temporaries = plan.temporaries.iter().map(allocate).collect::<Result<_>>()?;
-        Ok(Self { plan, compiled, temporaries, replays: HashMap::new() })
+        Ok(Self { plan, compiled, temporaries, replays: HashMap::new(), parts: HashMap::new() })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -86,12 +88,35 @@ impl Executable {
         Ok(())
     }
 
+    /// Queues one part of a pass, or the whole if it has no second. The caller sets the counter and swaps the fields.
+    pub fn run_part(&mut self, loaded: &Loaded, part: usize) -> Result<()> {
+        let key = (part, loaded.memory.current.clone());
+        if !self.parts.contains_key(&key) {
+            let mut first = Self::launches(loaded, std::iter::once(&*self), false);
+            let second = first.split_off(self.plan.second_part.unwrap_or(first.len()));
+            // SAFETY: as in `record`.
+            let replay = unsafe { loaded.device.record(if part == 0 { first } else { second }) }?;
+            self.parts.insert(key.clone(), replay);
+        }
+        loaded.device.replay(&self.parts[&key])
+    }
+
     /// A sequence of passes. Unless it `progresses`, each starts from the fields as they are now.
     pub fn record<'a>(
         loaded: &Loaded,
         passes: impl Iterator<Item = &'a Self>,
         progresses: bool,
     ) -> Result<Replay> {
+        // SAFETY: each plan was made for the layouts and census by which these buffers were sized, each argument
+        // is the one that its kernel's parameter names, and the tiles of a phase own distinct cells.
+        unsafe { loaded.device.record(Self::launches(loaded, passes, progresses)) }
+    }
+
+    fn launches<'a>(
+        loaded: &Loaded,
+        passes: impl Iterator<Item = &'a Self>,
+        progresses: bool,
+    ) -> Vec<Vec<Launch>> {
         let (mut phases, mut steps, mut swaps) = (Vec::new(), 0, HashMap::new());
         for pass in passes {
             let mut compiled = pass.compiled.iter();
@@ -108,9 +133,7 @@ impl Executable {
                 pass.plan.swapped.iter().for_each(|&field| *swaps.entry(field).or_default() += 1);
             }
         }
-        // SAFETY: each plan was made for the layouts and census by which these buffers were sized, each argument
-        // is the one that its kernel's parameter names, and the tiles of a phase own distinct cells.
-        unsafe { loaded.device.record(phases) }
+        phases
     }
 
     /// `steps` and `swaps` are those of the passes before this one in its sequence.
@@ -187,6 +210,11 @@ impl Drop for Upcoming {
 }
 
 fn compile(loaded: &Loaded, plan: &Plan) -> Result<Vec<Kernel>> {
-    let sources: Vec<_> = plan.phases.iter().flatten().map(|launch| &launch.source).collect();
-    sources.into_par_iter().with_max_len(1).map(|source| loaded.device.compile(source)).collect()
+    let mut sources: Vec<_> = plan.phases.iter().flatten().map(|launch| &launch.source).collect();
+    let first = loaded.first_to_compile % sources.len().max(1);
+    sources.rotate_left(first);
+    let kernels = sources.into_par_iter().with_max_len(1).map(|source| loaded.device.compile(source));
+    let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
+    kernels.rotate_right(first);
+    Ok(kernels)
 }

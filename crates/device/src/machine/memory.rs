@@ -1,5 +1,7 @@
 //! The buffers of a program.
 
+use std::collections::HashMap;
+
 use fieldsmith_compiler::{Census, Layouts, PAGE, most_pages};
 use fieldsmith_kernel::{Element, Field, Program, Region, RegionShape, Table};
 
@@ -22,7 +24,14 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn new(device: &Device, program: &Program, layouts: &Layouts, census: &Census) -> Result<Self> {
+    /// The points of a region are numbered in order, unless it is `renumbered`.
+    pub fn new(
+        device: &Device,
+        program: &Program,
+        layouts: &Layouts,
+        census: &Census,
+        renumbered: &HashMap<Region, Vec<usize>>,
+    ) -> Result<Self> {
         let mut memory = Self {
             fields: Vec::new(),
             current: vec![0; program.fields().len()],
@@ -45,6 +54,7 @@ impl Memory {
             if let RegionShape::Points { cells, numbers } = &program[region].shape {
                 let mut pages = vec![0; directory.pages * PAGE];
                 for (number, &[x, y, z]) in cells.iter().enumerate() {
+                    let number = renumbered.get(&region).map_or(number, |numbers| numbers[number]);
                     let run =
                         fieldsmith_compiler::Run { x: x as i32..x as i32 + 1, y: y as i32, z: z as i32 };
                     let places = layout

@@ -1,10 +1,15 @@
 //! A program loaded on a device: its memory, the plans of its chains, and the tuner that chooses them.
 
+mod borders;
+mod decomposition;
 mod executable;
 mod memory;
 mod options;
 pub mod passes;
+mod planes;
 mod routine;
+mod shared;
+mod state;
 mod transfer;
 mod tuner;
 mod words;
@@ -14,8 +19,9 @@ use std::time::Instant;
 
 use fieldsmith_compiler::{Census, Dialect, Knob, Layouts, Planner, Schedule};
 use fieldsmith_kernel::double::Split;
-use fieldsmith_kernel::{Chain, Field, Grid, Number, Program, Routine, Table, Type};
+use fieldsmith_kernel::{Chain, Field, Grid, Number, Program, Routine, Slab, Table, Type};
 
+pub use decomposition::Decomposition;
 pub use options::{EngineOptions, Tuning};
 
 use crate::error::{DeviceError, Result};
@@ -23,6 +29,7 @@ use crate::{Device, KernelUsage};
 use executable::{Executable, Upcoming};
 use memory::Memory;
 use routine::RoutineRunner;
+use shared::Share;
 use transfer::ReadAhead;
 use words::Words;
 
@@ -36,6 +43,8 @@ const MODEST_RUN: f64 = 2e10;
 pub struct Machine {
     loaded: Loaded,
     words: Option<Words>,
+    /// None if it holds the whole grid.
+    share: Option<Share>,
     options: EngineOptions,
     runners: HashMap<Chain, Runner>,
     routines: HashMap<Routine, RoutineRunner>,
@@ -50,6 +59,8 @@ struct Loaded {
     census: Census,
     memory: Memory,
     read_ahead: ReadAhead,
+    /// Ranks begin with different kernels of a plan, and then find each other's in the cache.
+    first_to_compile: usize,
 }
 
 /// How one chain is run.
@@ -104,6 +115,15 @@ impl Machine {
 
     /// Loads a program, with all fields and tables zero.
     pub fn new(device: &Device, program: Program, options: &EngineOptions) -> Result<Self> {
+        Self::load(device, program, None, options)
+    }
+
+    fn load(
+        device: &Device,
+        program: Program,
+        part: Option<(&Slab, &Decomposition)>,
+        options: &EngineOptions,
+    ) -> Result<Self> {
         let (program, words) = match Split::of(&program) {
             Some(Split { program: split, low_words }) => (split, Some(Words { program, low_words })),
             None => (program, None),
@@ -116,13 +136,19 @@ impl Machine {
             )));
         }
         drop(nodes);
-        let layouts = Layouts::new(&program, &device.info().target);
+        let target = &device.info().target;
+        let (layouts, renumbered) = match part {
+            Some((slab, decomposition)) => {
+                (decomposition.layouts(&program, &slab.owned, target), &slab.numbers)
+            }
+            None => (Layouts::new(&program, target), &HashMap::new()),
+        };
         let (needed, available) = (memory::bytes_needed(&program, &layouts), device.free_memory());
         if needed > available {
             return Err(DeviceError::OutOfMemory { needed, available });
         }
         let census = Census::new(&program, &layouts);
-        let memory = Memory::new(device, &program, &layouts, &census)?;
+        let memory = Memory::new(device, &program, &layouts, &census, renumbered)?;
         let steps_taken = vec![0; program.chains().len()];
         let loaded = Loaded {
             device: device.clone(),
@@ -131,10 +157,12 @@ impl Machine {
             census,
             memory,
             read_ahead: ReadAhead::default(),
+            first_to_compile: part.map_or(0, |(_, decomposition)| decomposition.ranks.rank()),
         };
         Ok(Self {
             loaded,
             words,
+            share: None,
             options: options.clone(),
             runners: HashMap::new(),
             routines: HashMap::new(),
@@ -164,6 +192,9 @@ impl Machine {
         field: Field,
         fill: impl Fn([usize; 2], &mut [T]) + Sync,
     ) -> Result<()> {
+        let share = self.share.as_ref().filter(|_| self.loaded.is_on_grid(field));
+        let fill =
+            |[y, z]: [usize; 2], row: &mut [T]| fill([y, share.map_or(z, |share| share.positions[z])], row);
         if let Some(words) = self.words.as_ref().filter(|words| words.splits_field(field)) {
             return words.fill_field(&self.loaded, field, fill);
         }
@@ -179,6 +210,7 @@ impl Machine {
 
     /// The cells of a field at one z, as `[y, x]`. It waits for the steps that are queued.
     pub fn read_plane<T: Number>(&self, field: Field, z: usize) -> Result<Vec<T>> {
+        let z = self.held_planes(field, z..z + 1)?.start;
         match &self.words {
             Some(words) if words.splits_field(field) => words.read_plane(&self.loaded, field, z),
             _ => self.loaded.read_plane(field, z),
@@ -218,17 +250,24 @@ impl Machine {
         // Its scratch fields may be needed for the new one.
         self.runners.remove(&chain);
         let started = Instant::now();
-        let updates = expected_steps as f64 * self.loaded.grid(chain).cells() as f64;
+        let share = self.share.as_ref().filter(|_| self.loaded.program[chain].space.index() == 0);
+        let updates =
+            expected_steps as f64 * share.map_or(self.loaded.grid(chain).cells(), |share| share.cells) as f64;
+        // Ranks could not change over at the same step.
         let is_hasty = self.device().info().target.dialect == Dialect::C
             && (options.tuning, &options.schedule, &options.source_folder) == (Tuning::Auto, &None, &None)
-            && updates < MODEST_RUN;
+            && updates < if share.is_some() { SHORT_RUN } else { MODEST_RUN };
+        let agreed = |schedule: &Schedule| match share {
+            Some(share) => share.agree_on_steps(&self.loaded, chain, schedule),
+            None => Ok(schedule.clone()),
+        };
         let (schedule, tune_seconds) = match &options.schedule {
             None if is_hasty => (Schedule::default().with(Knob::Steps, 1), 0.0),
             Some(forced) if options.tuning != Tuning::Full || !matches!(forced, Schedule::Streamed(_)) => {
-                (forced.clone(), 0.0)
+                (agreed(forced)?, 0.0)
             }
             fixed => {
-                let fixed = fixed.clone().unwrap_or_default();
+                let fixed = agreed(&fixed.clone().unwrap_or_default())?;
                 tuner::choose(&self.loaded, chain, &fixed, expected_steps, options.tuning)?
             }
         };
@@ -278,7 +317,12 @@ impl Machine {
             return Err(DeviceError::Invalid(format!("a chain can run at most {} times", i32::MAX)));
         }
         if !self.runners.contains_key(&chain) {
-            let (schedule, main) = self.loaded.first_that_builds(chain, &Schedule::default())?;
+            let preferred = if self.share.is_some() {
+                Schedule::default().with(Knob::Steps, 1)
+            } else {
+                Schedule::default()
+            };
+            let (schedule, main) = self.loaded.first_that_builds(chain, &preferred)?;
             self.runners.insert(chain, Runner { schedule, main: Some(main), single: None, upcoming: None });
         }
         let Some(Runner { schedule, main, single, upcoming }) = self.runners.get_mut(&chain) else {
@@ -292,13 +336,17 @@ impl Machine {
             None => main.insert(Executable::new(&self.loaded, chain, schedule)?),
         };
         let left_over = steps % main.plan().steps;
-        main.advance(&mut self.loaded, taken, steps - left_over)?;
+        let mut advance = |executable: &mut Executable, loaded: &mut Loaded, steps| match &self.share {
+            Some(share) => share.borders.advance(executable, loaded, taken, steps),
+            None => executable.advance(loaded, taken, steps),
+        };
+        advance(main, &mut self.loaded, steps - left_over)?;
         if left_over > 0 {
             let single = match single {
                 Some(single) => single,
                 None => single.insert(self.loaded.single_steps(chain)?),
             };
-            single.advance(&mut self.loaded, taken, left_over)?;
+            advance(single, &mut self.loaded, left_over)?;
         }
         Ok(())
     }
@@ -347,6 +395,11 @@ impl Loaded {
 
     fn grid(&self, chain: Chain) -> Grid {
         self.program[self.program[chain].space].grid
+    }
+
+    /// Whether a field lies on the program's first grid, which is the one that ranks share.
+    fn is_on_grid(&self, field: Field) -> bool {
+        self.program[field].space.index() == 0
     }
 
     fn single_steps(&self, chain: Chain) -> Result<Executable> {

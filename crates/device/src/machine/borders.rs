@@ -1,0 +1,160 @@
+//! Keeps the ghost planes of a slab up to date, with one exchange for each pass.
+//!
+//! A pass runs in two halves. What one half gives the neighbour on its side travels while the other half is computed, so
+//! no thin tiles are needed along the borders.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use fieldsmith_compiler::Dialect;
+use fieldsmith_kernel::{Field, Slab};
+
+use super::executable::Executable;
+use super::{Decomposition, Loaded};
+use crate::Ranks;
+use crate::error::Result;
+use crate::ranks::Channel;
+
+pub(super) struct Borders {
+    pub ranks: Ranks,
+    /// On the side of the half that runs first, and on the other.
+    sides: [Option<Border>; 2],
+}
+
+struct Border {
+    neighbour: usize,
+    outward: Channel,
+    inward: Channel,
+    /// For each field, the bytes that the neighbour copies, and those of the ghosts.
+    bytes: HashMap<Field, [Range<usize>; 2]>,
+}
+
+/// Which buffer of a field is meant: that which a pass reads, or that which it writes.
+#[derive(Clone, Copy)]
+enum Version {
+    Current,
+    Next,
+}
+
+impl Borders {
+    pub fn new(loaded: &Loaded, slab: &Slab, decomposition: &Decomposition) -> Result<Self> {
+        let (Range { start, end }, ghosts) = (slab.owned.clone(), decomposition.ghosts);
+        let border = |neighbour, [outward, inward]: [Channel; 2], [sent, received]: [usize; 2]| {
+            let fields = loaded.program.fields().filter(|&field| loaded.program[field].space.index() == 0);
+            let bytes = |field, first| loaded.bytes_of_planes(field, first..first + ghosts);
+            let bytes = fields.map(|field| Ok((field, [bytes(field, sent)?, bytes(field, received)?])));
+            bytes.collect::<Result<_>>().map(|bytes| Border { neighbour, outward, inward, bytes })
+        };
+        let [below, above] = decomposition.neighbours();
+        let mut sides = [
+            below.map(|rank| border(rank, [Channel::Downward, Channel::Upward], [start, 0])).transpose()?,
+            above
+                .map(|rank| border(rank, [Channel::Upward, Channel::Downward], [end - ghosts, end]))
+                .transpose()?,
+        ];
+        if loaded.layouts.parts()[0].start != start as i32 {
+            sides.reverse();
+        }
+        Ok(Self { ranks: decomposition.ranks.clone(), sides })
+    }
+
+    /// The bytes that this rank sends after a pass that changes some fields.
+    pub fn bytes_sent(&self, fields: &[Field]) -> usize {
+        let sides = self.sides.iter().flatten();
+        sides.flat_map(|side| fields.iter().filter_map(|field| Some(side.bytes.get(field)?[0].len()))).sum()
+    }
+
+    /// Runs a whole number of passes, and counts their steps in `taken`.
+    pub fn advance(
+        &self,
+        executable: &mut Executable,
+        loaded: &mut Loaded,
+        taken: &mut usize,
+        steps: usize,
+    ) -> Result<()> {
+        let (fields, passes) = (executable.plan().swapped.clone(), steps / executable.plan().steps);
+        let is_halved = executable.plan().second_part.is_some();
+        for pass in 0..passes {
+            loaded.device.fill(&loaded.memory.counter, *taken as u32)?;
+            executable.run_part(loaded, 0)?;
+            if is_halved {
+                self.cross(loaded, &fields, 0, (pass > 0).then_some(Version::Current))?;
+                executable.run_part(loaded, 1)?;
+                self.cross(loaded, &fields, 1, Some(Version::Next))?;
+            }
+            loaded.memory.swap(&fields);
+            *taken += executable.plan().steps;
+            if !is_halved {
+                self.exchange(loaded, &fields)?;
+            }
+        }
+        if is_halved && passes > 0 {
+            self.receive(loaded, &fields, 1, Version::Current)?;
+        }
+        Ok(())
+    }
+
+    /// Renews the ghosts of some fields on both sides.
+    pub fn exchange(&self, loaded: &Loaded, fields: &[Field]) -> Result<()> {
+        (0..2).try_for_each(|side| self.send(loaded, fields, side, Version::Current))?;
+        (0..2).try_for_each(|side| self.receive(loaded, fields, side, Version::Current))
+    }
+
+    /// Follows the launch of a half: sends its border, and takes in the ghosts that the other half needs next.
+    fn cross(&self, loaded: &Loaded, fields: &[Field], half: usize, awaited: Option<Version>) -> Result<()> {
+        let send = || self.send(loaded, fields, half, Version::Next);
+        let receive = || awaited.map_or(Ok(()), |version| self.receive(loaded, fields, 1 - half, version));
+        // A CPU has finished the half already. A GPU is still at work, and reading from it would wait for that.
+        match loaded.device.info().target.dialect {
+            Dialect::C => send().and_then(|()| receive()),
+            _ => receive().and_then(|()| send()),
+        }
+    }
+
+    fn send(&self, loaded: &Loaded, fields: &[Field], side: usize, version: Version) -> Result<()> {
+        let Some(border) = &self.sides[side] else { return Ok(()) };
+        for (field, [sent, _]) in border.pieces(fields, 0) {
+            let mut message = self.ranks.buffer(sent.len());
+            loaded.device.read(loaded.memory.version(field, version as usize), sent.start, &mut message)?;
+            self.ranks.post_on(border.outward, border.neighbour, message);
+        }
+        Ok(())
+    }
+
+    fn receive(&self, loaded: &Loaded, fields: &[Field], side: usize, version: Version) -> Result<()> {
+        let Some(border) = &self.sides[side] else { return Ok(()) };
+        let store = |field, ghosts: &Range<usize>, message: Vec<u8>| {
+            assert_eq!(message.len(), ghosts.len(), "neighbours lay their planes out alike");
+            let written =
+                loaded.device.write(loaded.memory.version(field, version as usize), ghosts.start, &message);
+            self.ranks.recycle(message);
+            written
+        };
+        let mut waiting = Vec::new();
+        for (field, [_, ghosts]) in border.pieces(fields, 1) {
+            let message = self.ranks.receive_on(border.inward, border.neighbour)?;
+            // A CPU stores each while it is in cache. A write to a GPU would wait for its work, and hold up the rest.
+            match loaded.device.info().target.dialect {
+                Dialect::C => store(field, ghosts, message)?,
+                _ => waiting.push((field, ghosts, message)),
+            }
+        }
+        // Some networks move a message only while its sender polls, so the neighbour would wait for our next half.
+        if !fields.is_empty() {
+            self.ranks.flush_mutually(border.neighbour);
+        }
+        waiting.into_iter().try_for_each(|(field, ghosts, message)| store(field, ghosts, message))
+    }
+}
+
+impl Border {
+    /// The fields that have anything to send, for a `way` of 0, or to receive.
+    fn pieces<'a>(
+        &'a self,
+        fields: &'a [Field],
+        way: usize,
+    ) -> impl Iterator<Item = (Field, &'a [Range<usize>; 2])> {
+        let all = fields.iter().filter_map(|&field| Some((field, self.bytes.get(&field)?)));
+        all.filter(move |(_, bytes)| !bytes[way].is_empty())
+    }
+}
