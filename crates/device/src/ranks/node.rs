@@ -5,26 +5,34 @@ use crate::backend::{cuda, opencl};
 use crate::error::Result;
 use crate::{DeviceChoice, DeviceInfo};
 
+/// The variables by which a launcher hides GPUs from a process.
+const VISIBLE_GPUS: [&str; 2] = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"];
+
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     rank: usize,
     count: usize,
     /// The ranks that may run on just the same cores as this one, itself included.
     on_same_cores: usize,
+    /// Those that are shown just the same GPUs.
+    on_same_gpus: usize,
 }
 
 impl Node {
-    pub const ALONE: Self = Self { rank: 0, count: 1, on_same_cores: 1 };
+    pub const ALONE: Self = Self { rank: 0, count: 1, on_same_cores: 1, on_same_gpus: 1 };
 
     pub fn find(ranks: &Ranks, host: &str) -> Result<Self> {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let cores = status.lines().find(|line| line.starts_with("Cpus_allowed")).unwrap_or_default();
         let (hosts, masks) = (ranks.all_gather(host.as_bytes())?, ranks.all_gather(cores.as_bytes())?);
+        let shown = format!("{:?}", VISIBLE_GPUS.map(std::env::var_os));
+        let lists = ranks.all_gather(shown.as_bytes())?;
         let here = || (0..ranks.count).filter(|&rank| hosts[rank] == host.as_bytes());
         Ok(Self {
             rank: here().take_while(|&rank| rank < ranks.rank).count(),
             count: here().count(),
             on_same_cores: here().filter(|&rank| masks[rank] == cores.as_bytes()).count(),
+            on_same_gpus: here().filter(|&rank| lists[rank] == shown.as_bytes()).count(),
         })
     }
 }
@@ -62,12 +70,12 @@ impl Ranks {
 
     /// At most how many ranks draw on the memory of this one's device.
     pub fn sharing(&self, device: &DeviceInfo) -> usize {
-        let devices = match device.backend {
-            _ if self.node.count == 1 => 1,
-            "cuda" => cuda::count().unwrap_or(1),
-            "opencl" => opencl::gpu_count().max(1),
-            _ => 1,
-        };
-        self.node.count.div_ceil(devices)
+        let Node { count, on_same_gpus, .. } = self.node;
+        let among = |gpus: usize| if gpus == 0 { count } else { on_same_gpus.div_ceil(gpus) };
+        match device.backend {
+            "cuda" if count > 1 => among(cuda::count().unwrap_or(0)),
+            "opencl" if count > 1 => among(opencl::gpu_count()),
+            _ => count,
+        }
     }
 }
