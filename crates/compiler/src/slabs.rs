@@ -12,6 +12,11 @@ use crate::specialise::{Class, Feature, features};
 use crate::target::Target;
 use crate::windows::Windows;
 
+/// The cost model counts instructions and bytes, but not the registers and cache that a region's fields take: a plane of
+/// absorber has been timed at three times a plain one, where the model says 1.8. Too high a guess costs little, since
+/// all other slabs share the planes that it moves.
+const REGION_WEIGHT: f64 = 4.0;
+
 fn chains_of_the_grid(program: &Program) -> impl Iterator<Item = Chain> + '_ {
     program.chains().filter(|&chain| program[chain].space.index() == 0)
 }
@@ -66,7 +71,7 @@ fn plane_costs(program: &Program) -> Vec<f64> {
         for &feature in &all {
             let Feature::Region(region) = feature else { continue };
             let RegionShape::Boxes(boxes) = &program[region].shape else { continue };
-            let extra = model.of(&Class::from([feature])) - model.lean;
+            let extra = REGION_WEIGHT * (model.of(&Class::from([feature])) - model.lean);
             for [x, y, z] in boxes.iter().map(|cells| &cells.0) {
                 costs[z.clone()].iter_mut().for_each(|cost| *cost += extra * (x.len() * y.len()) as f64);
             }

@@ -29,5 +29,5 @@ pub use handles::{Argument, Buffer, Kernel, KernelUsage, Launch, Replay};
 pub use machine::passes::{Passes, Storage};
 pub use machine::{Decomposition, EngineOptions, Machine, Part, Prepared, Tuning};
 pub use maps::{Call, Description, DeviceArray, Maps, Sequence};
-pub use ranks::{Ranks, Transport};
+pub use ranks::{Message, Ranks, Transport};
 pub use template::{Slot, Template};

@@ -1,7 +1,7 @@
 //! Keeps the ghost planes of a slab up to date, with one exchange for each pass.
 //!
 //! A pass runs in two halves. What one half gives the neighbour on its side travels while the other half is computed, so
-//! no thin tiles are needed along the borders.
+//! no thin tiles are needed along the borders. A thin slab runs whole, and then exchanges both sides.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::executable::Executable;
 use super::{Decomposition, Loaded};
 use crate::Ranks;
 use crate::error::Result;
-use crate::ranks::Channel;
+use crate::ranks::{Channel, Span, Traffic};
 
 pub(super) struct Borders {
     pub ranks: Ranks,
@@ -96,8 +96,32 @@ impl Borders {
 
     /// Renews the ghosts of some fields on both sides.
     pub fn exchange(&self, loaded: &Loaded, fields: &[Field]) -> Result<()> {
+        if let Some(traffic) = self.in_place(loaded, fields) {
+            return self.ranks.trade(traffic);
+        }
         (0..2).try_for_each(|side| self.send(loaded, fields, side, Version::Current))?;
         (0..2).try_for_each(|side| self.receive(loaded, fields, side, Version::Current))
+    }
+
+    /// The planes themselves, if they lie in the host's memory.
+    fn in_place(&self, loaded: &Loaded, fields: &[Field]) -> Option<Vec<Traffic>> {
+        (loaded.device.info().target.dialect == Dialect::C).then_some(())?;
+        let traffic = |border: &Border| {
+            let [sent, received] = [0, 1].map(|way| {
+                // SAFETY: a CPU has no work queued, and this machine does none until the trade has ended. Ghosts
+                // share no page with each other or with the planes that are sent.
+                let span = |(field, bytes): (Field, &[Range<usize>; 2])| unsafe {
+                    Span::new(loaded.memory.field(field), &bytes[way])
+                };
+                border.pieces(fields, way).map(span).collect::<Option<Vec<_>>>()
+            });
+            Some(Traffic {
+                neighbour: border.neighbour,
+                outward: (border.outward, sent?),
+                inward: (border.inward, received?.into()),
+            })
+        };
+        self.sides.iter().flatten().map(traffic).collect()
     }
 
     /// Follows the launch of a half: sends its border, and takes in the ghosts that the other half needs next.

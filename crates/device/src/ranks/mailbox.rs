@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Channel, Transport};
+use super::in_place::Contents;
+use super::{Channel, Message, Transport};
 use crate::DeviceError;
 
 /// MPI counts bytes in 32 bits, so a longer message travels in pieces.
-const LONGEST_PIECE: usize = 1 << 30;
+pub const LONGEST_PIECE: usize = 1 << 30;
 /// In a tag: more pieces follow.
 const CONTINUES: u8 = 0x80;
 /// More than one exchange of planes needs.
@@ -44,19 +45,26 @@ impl Mailbox {
         if self.has_left && channel != Channel::Farewell {
             return;
         }
-        self.under_way[to] += message.len().div_ceil(LONGEST_PIECE).max(1);
         while message.len() > LONGEST_PIECE {
             let rest = message.split_off(LONGEST_PIECE);
-            self.transport.post(to, channel as u8 | CONTINUES, std::mem::replace(&mut message, rest));
+            let piece = std::mem::replace(&mut message, rest);
+            self.post_piece(channel as u8 | CONTINUES, to, Message(Contents::Owned(piece)));
         }
-        self.transport.post(to, channel as u8, message);
+        self.post_piece(channel as u8, to, Message(Contents::Owned(message)));
+    }
+
+    pub fn post_piece(&mut self, tag: u8, to: usize, piece: Message) {
+        self.under_way[to] += 1;
+        self.transport.post(to, tag, piece);
     }
 
     /// Whether anything to a rank, or to any, has yet to leave.
     pub fn is_sending(&mut self, to: Option<usize>) -> bool {
-        for (to, tag, buffer) in self.transport.collect_sent() {
+        for (to, tag, Message(contents)) in self.transport.collect_sent() {
             self.under_way[to] -= 1;
-            if [Channel::Downward as u8, Channel::Upward as u8].contains(&tag) {
+            if let Contents::Owned(buffer) = contents
+                && [Channel::Downward as u8, Channel::Upward as u8].contains(&tag)
+            {
                 self.recycle(buffer);
             }
         }
@@ -86,6 +94,25 @@ impl Mailbox {
 
     pub fn take(&mut self, channel: Channel, from: usize) -> Option<Vec<u8>> {
         self.unread.get_mut(&(from, channel as u8))?.pop_front()
+    }
+
+    /// Puts the next message of a channel, which is one piece of the same length, in its place if it has come.
+    pub fn take_into(&mut self, channel: Channel, from: usize, place: &mut [u8]) -> bool {
+        loop {
+            if let Some(message) = self.take(channel, from) {
+                place.copy_from_slice(&message);
+                self.recycle(message);
+                return true;
+            }
+            match self.transport.probe(Some(from)) {
+                Some((_, tag, bytes)) if (tag, bytes) == (channel as u8, place.len()) => {
+                    self.transport.take(from, tag, place);
+                    return true;
+                }
+                Some(_) => self.fetch(Some(from)),
+                None => return false,
+            };
+        }
     }
 
     pub fn drop_unread(&mut self) {

@@ -5,6 +5,7 @@
 //! [`Abandoned`](crate::DeviceError::Abandoned) and leaves in turn, so no failure becomes a hang.
 
 mod collective;
+mod in_place;
 mod mailbox;
 mod node;
 mod threads;
@@ -15,6 +16,8 @@ use std::time::{Duration, Instant};
 
 use crate::backend::lock;
 use crate::error::Result;
+pub use in_place::Message;
+pub(crate) use in_place::{Span, Traffic};
 use mailbox::Mailbox;
 use node::Node;
 
@@ -25,10 +28,10 @@ const NAP: Duration = Duration::from_micros(200);
 /// Carries bytes between ranks: MPI, or threads in tests. Messages from one rank to another arrive in order.
 pub trait Transport: Send {
     /// Starts to send a message of under 2 GiB, to another rank or to this one.
-    fn post(&mut self, to: usize, tag: u8, message: Vec<u8>);
+    fn post(&mut self, to: usize, tag: u8, message: Message);
 
     /// Hands back the receiver, tag and buffer of each message that has left since the last call.
-    fn collect_sent(&mut self) -> Vec<(usize, u8, Vec<u8>)>;
+    fn collect_sent(&mut self) -> Vec<(usize, u8, Message)>;
 
     /// The sender, tag and length of the next message from a rank, or from any, if one has come.
     fn probe(&mut self, from: Option<usize>) -> Option<(usize, u8, usize)>;

@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::{Ranks, Transport};
+use super::in_place::Contents;
+use super::{Message, Ranks, Transport};
 use crate::backend::lock;
 
 /// As in MPI, a message longer than this has not left until it is received.
 const EAGER_BYTES: usize = 256;
 
 /// A sender, a tag and a message.
-type Letter = (usize, u8, Arc<Vec<u8>>);
+type Letter = (usize, u8, Arc<Message>);
 
 /// What is on its way to each rank.
 #[derive(Clone)]
@@ -34,14 +35,17 @@ struct End {
 }
 
 impl Transport for End {
-    fn post(&mut self, to: usize, tag: u8, message: Vec<u8>) {
-        let message = Arc::new(message);
-        let kept = if message.len() > EAGER_BYTES { Arc::clone(&message) } else { Arc::default() };
+    fn post(&mut self, to: usize, tag: u8, message: Message) {
+        let kept = Arc::new(message);
+        let message = match kept.len() {
+            ..=EAGER_BYTES => Arc::new(Message(Contents::Owned(kept.to_vec()))),
+            _ => Arc::clone(&kept),
+        };
         self.sending.push((to, tag, kept));
         lock(&self.queues.0[to]).push_back((self.rank, tag, message));
     }
 
-    fn collect_sent(&mut self) -> Vec<(usize, u8, Vec<u8>)> {
+    fn collect_sent(&mut self) -> Vec<(usize, u8, Message)> {
         let taken = self.sending.extract_if(.., |letter| Arc::strong_count(&letter.2) == 1);
         taken.map(|(to, tag, message)| (to, tag, Arc::unwrap_or_clone(message))).collect()
     }
