@@ -82,6 +82,11 @@ impl<'a> Context<'a> {
             .help("pass --precision f32, or --device cpu"))
     }
 
+    /// The bytes that this rank may take of its device, which others may share.
+    pub fn free_memory(&self) -> u64 {
+        self.device.free_memory() / self.ranks.sharing(self.device.info()) as u64
+    }
+
     /// Reports that `done` of `total` units of `task` are finished (a total of 0 where it is unknown), and
     /// returns the interruption error once the user has cancelled. Call it a few times a second.
     pub fn progress(&self, task: &str, done: u64, total: u64) -> Result<(), Error> {

@@ -26,3 +26,4 @@ pub use output::{Destination, Performance, Results, Row};
 pub use runner::{Outcome, check, choose, open_device, parse_precision, run};
 pub use schemars;
 pub use solver::{Example, FilledCase, Job, Solver, Verification, ensure_offered};
+pub use verdict::agree;

@@ -117,7 +117,19 @@ pub fn check(
     to: &Destination,
 ) -> Result<Outcome, Error> {
     let study = Study { solver, case, context };
-    study.check(to).map_err(|error| error.in_case(case))
+    let prepared = study.ensure_shared().map_err(Error::from).and_then(|()| {
+        if context.ranks.is_first() {
+            to.ensure_available().and_then(|()| study.prepare())
+        } else {
+            study.prepare()
+        }
+    });
+    let outcome = match (agree(&context.ranks, prepared.as_ref().err().cloned()), prepared) {
+        (Some(error), _) | (_, Err(error)) => Err(error),
+        (None, Ok((job, filled))) if context.ranks.is_first() => study.check(&*job, &filled, to),
+        (None, Ok(_)) => Ok(Outcome::default()),
+    };
+    outcome.map_err(|error| error.in_case(case))
 }
 
 struct Study<'a> {
@@ -138,9 +150,7 @@ impl Study<'_> {
         Ok((job, filled))
     }
 
-    fn check(&self, destination: &Destination) -> Result<Outcome, Error> {
-        destination.ensure_available()?;
-        let (job, filled) = self.prepare()?;
+    fn check(&self, job: &dyn Job, filled: &str, destination: &Destination) -> Result<Outcome, Error> {
         let mut results = Results::new(Some(Folder::claim(destination, &CERTAIN)?));
         results.write(CASE, |out| out.write_all(filled.as_bytes()))?;
         let described = job.describe(&mut results);
@@ -149,7 +159,7 @@ impl Study<'_> {
             folder.discard();
             return Err(error);
         }
-        self.write_report(&mut folder, "checked", None, &[("Set-up", &setup)], &filled)?;
+        self.write_report(&mut folder, "checked", None, &[("Set-up", &setup)], filled)?;
         Ok(Outcome { folder: folder.path().to_owned(), summary: Value::Null, rows: setup.rows })
     }
 
@@ -185,7 +195,7 @@ impl Study<'_> {
             if is_open { job.run(self.context, &mut Results::new(None)) } else { Ok(()) }
         };
         let stop = work().err().map(|error| self.without_side_effects(error));
-        agree(self.context, stop).map_or_else(|| Ok(Outcome::default()), Err)
+        agree(&self.context.ranks, stop).map_or_else(|| Ok(Outcome::default()), Err)
     }
 
     /// Ctrl-C also reaches a compiler that is running, which then fails.
@@ -201,8 +211,12 @@ impl Study<'_> {
         let start = Instant::now();
         let (job, filled, mut results) = match self.open(destination) {
             Ok((job, filled, Start::Open(results))) => (job, filled, *results),
-            Ok((.., Start::Complete(outcome))) => return agree(self.context, None).map_or(Ok(outcome), Err),
-            Err(error) => return Err(agree(self.context, Some(error)).expect("this rank has an error")),
+            Ok((.., Start::Complete(outcome))) => {
+                return agree(&self.context.ranks, None).map_or(Ok(outcome), Err);
+            }
+            Err(error) => {
+                return Err(agree(&self.context.ranks, Some(error)).expect("this rank has an error"));
+            }
         };
         let written = results.write(CASE, |out| out.write_all(filled.as_bytes()));
         let described = written.and_then(|()| job.describe(&mut results));
@@ -215,7 +229,7 @@ impl Study<'_> {
         // A full disk is not the doing of Ctrl-C.
         let stop =
             stop.map(|error| if checkpoints.has_failed { error } else { self.without_side_effects(error) });
-        let stop = agree(self.context, stop);
+        let stop = agree(&self.context.ranks, stop);
         performance.setup_seconds += preparation.as_secs_f64();
         let status = match &stop {
             None => "complete",
@@ -238,6 +252,7 @@ impl Study<'_> {
         let mut summary = self.summary(status, folder.files(), &performance, values);
         summary["performance"]["checkpoints"] = checkpoints.count.into();
         summary["performance"]["checkpoint_seconds"] = checkpoints.spent.as_secs_f64().into();
+        summary["performance"]["ranks"] = self.context.ranks.count().into();
         summary["performance"]["resumed"] = checkpoints.is_resumed.into();
         if let Some(error) = &stop {
             summary["error"] = error.diagnostic().to_string().into();

@@ -1,8 +1,9 @@
 //! How the ranks of a run come to end with one error, or none.
 
+use fieldsmith_device::Ranks;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Diagnostic, Error, ErrorKind};
+use crate::{Diagnostic, Error, ErrorKind};
 
 /// Why one rank stopped. Those that come first explain more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,20 +16,20 @@ enum Cause {
 }
 
 /// Collective, and a run's last call of that kind: the error that best explains the end, the same on every rank.
-pub(crate) fn agree(context: &Context, own: Option<Error>) -> Option<Error> {
-    if context.ranks.count() == 1 {
+pub fn agree(ranks: &Ranks, own: Option<Error>) -> Option<Error> {
+    if ranks.count() == 1 {
         return own;
     }
     let complaint = |error: Error| {
         let cause = match error.kind() {
-            _ if context.ranks.was_abandoned() => Cause::Abandoned,
+            _ if ranks.was_abandoned() => Cause::Abandoned,
             ErrorKind::Input => Cause::Input,
             ErrorKind::Failed => Cause::Failed,
             ErrorKind::Interrupted => Cause::Interrupted,
         };
         serde_json::to_vec(&(cause, error.diagnostic())).expect("a diagnostic is plain data")
     };
-    let complaints = context.ranks.leave(own.map(complaint).unwrap_or_default());
+    let complaints = ranks.leave(own.map(complaint).unwrap_or_default());
     let read = |(rank, bytes): (usize, &Vec<u8>)| {
         // A rank that stopped before or outside the run speaks in its own way.
         let unknown = |_| (Cause::Failed, Diagnostic::error(String::from_utf8_lossy(bytes)));
