@@ -5,10 +5,12 @@ use std::time::Instant;
 use fieldsmith_study::units::{Length, Time, bytes, significant};
 use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
 
+use crate::findings::Findings;
 use crate::imaging::ArrayImaging;
 use crate::model::Model;
-use crate::output::{Comparison, Records, SnapshotPlan, Snapshots, draw_setup, exports, gates, save_traces};
-use crate::simulation::Simulation;
+use crate::output::{
+    Comparison, Differences, Records, SnapshotPlan, Snapshots, draw_setup, exports, gates, save_traces,
+};
 use crate::survey::Survey;
 
 pub struct WaveJob {
@@ -17,6 +19,7 @@ pub struct WaveJob {
     records: Records,
     imaging: Option<ArrayImaging>,
     comparison: Option<Comparison>,
+    ranks: usize,
 }
 
 impl WaveJob {
@@ -28,7 +31,8 @@ impl WaveJob {
         exports::check(&model, &records, context)?;
         let imaging = ArrayImaging::new(&mut model, &records, context)?;
         let comparison = Comparison::new(&mut model, case, context)?;
-        Ok(Self { survey: Survey::of(model, context)?, snapshots, records, imaging, comparison })
+        let (survey, ranks) = (Survey::of(model, context)?.shared(context)?, context.ranks.count());
+        Ok(Self { survey, snapshots, records, imaging, comparison, ranks })
     }
 }
 
@@ -52,9 +56,15 @@ impl Job for WaveJob {
         );
         let shots = self.survey.shots();
         if shots > 1 {
-            results.row("Shots", format!("{shots}, run {} at a time", self.survey.batch_size(shots)));
+            results.row("Shots", format!("{shots}, run {} at a time", self.survey.round_size(shots)));
         }
-        results.row("Memory", bytes(self.survey.memory_bytes() as f64));
+        if let Some((slabs, _)) = &self.survey.slabs {
+            let depths = (0..slabs.ranks().count()).map(|rank| slabs.planes(rank).len());
+            let [least, most] = [depths.clone().min(), depths.clone().max()].map(Option::unwrap_or_default);
+            results.row("Slabs", format!("{}, of {least} to {most} planes along z", depths.len()));
+        }
+        let label = if self.ranks > 1 { "Memory of a rank" } else { "Memory" };
+        results.row(label, bytes(self.survey.memory_bytes() as f64));
         let cells = significant(forecast.shortest_wavelength / mesh.spacing, 3);
         results.row("Resolution", format!("{cells} cells to the shortest wavelength"));
         results.row("Dispersion", forecast.describe(mesh.spacing));
@@ -71,83 +81,55 @@ impl Job for WaveJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let Self { mut survey, snapshots, mut records, imaging, comparison } = *self;
+        let Self { mut survey, snapshots, records, imaging, mut comparison, .. } = *self;
         results.set("cells", survey.cells());
         results.set("steps", survey.steps());
         results.set("time_step", survey.model.time_step);
         results.set("spacing", survey.model.mesh.spacing);
 
-        let (started, mut steps_taken) = (Instant::now(), 0);
-        let mut snapshots = Snapshots::new(snapshots);
-        let outcome = shoot(&mut survey, (&mut snapshots, &mut records), &mut steps_taken, context, results);
-        let Survey { setup_seconds, compile_seconds, .. } = survey;
-        let solve_seconds = started.elapsed().as_secs_f64() - setup_seconds - compile_seconds;
-        let rate = survey.cells() as f64 * steps_taken as f64 / solve_seconds / 1e9;
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "Gcell/s",
-        });
-        results.set("shots", records.shots());
-        if survey.shots() == 1 {
-            results.set("steps", steps_taken);
+        let snapshots = Snapshots::new(snapshots);
+        let mut findings =
+            Findings { records, snapshots, differences: None, unfinished_steps: 0, context, results };
+        let ([first, second], is_comparing) = findings.restore()?;
+        let started = Instant::now();
+        let outcome = if is_comparing { Ok(()) } else { findings.shoot(&mut survey, first) };
+        findings.results.performance(performance(&survey, started));
+        let mut compared = Ok(());
+        if let Some(Comparison(second_survey)) = comparison.as_mut().filter(|_| outcome.is_ok()) {
+            findings.differences.get_or_insert_with(|| Differences::new(&survey.model, &findings.records));
+            compared = findings.shoot(second_survey, second);
+        }
+        if !context.ranks.is_first() {
+            return outcome.and(compared);
         }
 
+        let Findings { records, snapshots, differences, unfinished_steps, results, .. } = findings;
+        results.set("shots", records.shots());
+        if survey.shots() == 1 && outcome.is_err() {
+            results.set("steps", unfinished_steps);
+        }
+        if let Some([sent, steps]) = survey.halo {
+            results.row(
+                "Halos",
+                format!("a rank sends up to {} after every {steps} step(s)", bytes(sent as f64)),
+            );
+        }
         // What a stopped run has recorded is worth keeping too.
         let aimed = survey.aim(records.shown_shot);
         let saved = save_traces(&survey.model, &records, results);
         let drawn = snapshots.finish(&survey.model, results);
         outcome.and(aimed).and(saved).and(drawn)?;
-        imaging.map_or(Ok(()), |imaging| imaging.run(&survey.model, &records, context, results))?;
-        comparison.map_or(Ok(()), |comparison| comparison.run(&survey.model, &records, context, results))
+        let imaged = imaging.map_or(Ok(()), |imaging| imaging.run(&survey.model, &records, context, results));
+        compared.and(imaged)?;
+        let Some((comparison, differences)) = comparison.zip(differences) else { return Ok(()) };
+        comparison.save(differences, &survey.model, &records, results)
     }
 }
 
-/// Runs every shot, and counts the steps of them all.
-fn shoot(
-    survey: &mut Survey,
-    (snapshots, records): (&mut Snapshots, &mut Records),
-    steps_taken: &mut usize,
-    context: &Context,
-    results: &mut Results,
-) -> Result<(), Error> {
-    // Snapshots are taken of a batch's first copy.
-    let shots = Vec::from_iter(0..survey.shots());
-    let (before, after) = shots.split_at(snapshots.next_step().map_or(0, |_| records.shown_shot));
-    let batches = [before, after].map(|shots| shots.chunks(survey.batch_size(shots.len())));
-    let batches: Vec<&[usize]> = batches.into_iter().flatten().collect();
-    for (number, &batch) in batches.iter().enumerate() {
-        let mut simulation = survey.load(batch, [number, batches.len()], context)?;
-        let outcome = step_through(
-            &mut simulation,
-            (batch[0] == records.shown_shot).then_some(snapshots),
-            context,
-            results,
-        );
-        *steps_taken += batch.len() * simulation.steps_taken();
-        let is_kept = outcome.is_ok() || survey.shots() == 1;
-        let kept = if is_kept { records.add(simulation.into_shots(), results) } else { Ok(()) };
-        outcome.and(kept)?;
-    }
-    Ok(())
-}
-
-fn step_through(
-    simulation: &mut Simulation,
-    snapshots: Option<&mut Snapshots>,
-    context: &Context,
-    results: &mut Results,
-) -> Result<(), Error> {
-    let [before, total] = simulation.batches.map(|batches| (batches * simulation.steps()) as u64);
-    context.progress("stepping", before, total)?;
-    if let Some(snapshots) = snapshots {
-        while let Some(step) = snapshots.next_step() {
-            simulation.advance(step - simulation.steps_taken(), context)?;
-            snapshots.take(simulation, results)?;
-        }
-    }
-    simulation.advance(simulation.steps() - simulation.steps_taken(), context)?;
-    simulation.watch()
+/// That of a survey which has just ended.
+fn performance(survey: &Survey, started: Instant) -> Performance {
+    let Survey { setup_seconds, compile_seconds, steps_taken, .. } = *survey;
+    let solve_seconds = started.elapsed().as_secs_f64() - setup_seconds - compile_seconds;
+    let rate = survey.cells() as f64 * steps_taken as f64 / solve_seconds / 1e9;
+    Performance { setup_seconds, compile_seconds, solve_seconds, rate, unit: "Gcell/s" }
 }

@@ -3,8 +3,9 @@
 //! 1. `case` holds the keys, and `model` turns them into a `mesh`, the coefficients of its `medium`, its
 //!    `absorber`s and the weights of its `transducers`, refusing bad input on the way.
 //! 2. `equations` is the scheme, written once in the kernel language; `stencil` extends it to fourth order.
-//! 3. A [`Simulation`] loads a model on a device and steps it. A [`Survey`] does so for each `batch` of its `shots`.
-//! 4. `job` is what `fieldsmith run` does with one, and `output` writes and draws what it finds.
+//! 3. A [`Simulation`] loads a model on a device and steps it, whole or in `slabs`. A [`Survey`] does so for each
+//!    `batch` of its `shots`, on any number of ranks.
+//! 4. `job` is what `fieldsmith run` does with one. It collects `findings`, which `output` writes and draws.
 //!
 //! [`verify`] holds the comparisons with exact answers that the tests and `fieldsmith verify` share.
 
@@ -13,6 +14,7 @@ mod batch;
 mod case;
 mod domain;
 mod equations;
+mod findings;
 mod geometry;
 mod imaging;
 mod job;
@@ -25,6 +27,7 @@ mod resolution;
 mod shots;
 mod signal;
 mod simulation;
+mod slabs;
 mod stencil;
 mod survey;
 mod transducers;
@@ -32,7 +35,7 @@ pub mod verify;
 mod warnings;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, Example, Job, Solver, Verification};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use simulation::Simulation;
@@ -97,8 +100,16 @@ impl Solver for Wave {
         Precision::F32
     }
 
+    fn uses_ranks(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, case: &CaseFile, context: &Context) -> Result<Box<dyn Job>, Error> {
         if imaging::is_measured(case) {
+            if let count @ 2.. = context.ranks.count() {
+                let message = format!("a measured capture cannot be imaged by {count} ranks");
+                return Err(Diagnostic::error(message).help("start one process").into());
+            }
             return Ok(Box::new(imaging::MeasuredJob::new(case, context)?));
         }
         Ok(Box::new(job::WaveJob::new(case, context)?))

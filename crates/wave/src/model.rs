@@ -89,7 +89,7 @@ impl Model {
         room.admit_fields(mesh.grid.extents().map(|count| count as f64))
             .map_err(|error| absorbers.blame(error))?;
 
-        let (couplings, census, contacts) = shots.try_out(&mut mesh)?;
+        let (couplings, census, contacts) = shots.try_out(&mut mesh, &context.ranks)?;
         let materials = census.materials();
         let matter =
             materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
@@ -129,7 +129,7 @@ impl Model {
         self.case.array.as_ref().is_some_and(|array| array.is_aimed())
     }
 
-    /// Refuses the model unless the device has this much memory free.
+    /// Refuses the model unless the devices of the run have this much memory free between them.
     pub fn admit(&self, needed_bytes: f64, context: &Context) -> Result<(), Diagnostic> {
         let room = Room {
             context,
@@ -168,14 +168,19 @@ impl Room<'_> {
     }
 
     fn admit(&self, counts: [f64; 3], needed_bytes: f64) -> Result<(), Diagnostic> {
-        let (device, free) = (self.context.device.info(), self.context.device.free_memory() as f64);
+        let (device, ranks) = (self.context.device.info(), self.context.ranks.count());
+        let free = self.context.free_memory() as f64 * ranks as f64;
         if needed_bytes <= free {
             return Ok(());
         }
+        let supply = match ranks {
+            1 => format!("{} has {} free", device.name, bytes(free)),
+            _ => format!("{ranks} ranks on {} have {} free between them", device.name, bytes(free)),
+        };
         let error =
             Diagnostic::error(format!("the grid does not fit: it needs {} of memory", bytes(needed_bytes)))
                 .at(self.path, self.describe(counts))
-                .note(format!("{} has {} free", device.name, bytes(free)))
+                .note(supply)
                 .help("give a coarser `grid.spacing` or a smaller extent; a bare number is in metres");
         Err(if self.path == AUTOMATIC { error.note(self.forecast.reason()) } else { error })
     }

@@ -1,5 +1,6 @@
 //! The shots of a case: where its transducers are in each, and what they send.
 
+use fieldsmith_device::Ranks;
 use fieldsmith_study::{CaseFile, Diagnostic};
 
 use crate::case::Case;
@@ -208,17 +209,21 @@ impl Shots {
 
     /// Tries every position on the mesh. Returns the couplings of the first shot, which it leaves aimed, the census
     /// of them all, and the poorest contact of each transducer.
-    pub fn try_out(&self, mesh: &mut Mesh) -> Result<(Vec<Coupling>, Census, Vec<Contact>), Diagnostic> {
+    pub fn try_out(
+        &self,
+        mesh: &mut Mesh,
+        ranks: &Ranks,
+    ) -> Result<(Vec<Coupling>, Census, Vec<Contact>), Diagnostic> {
         self.array.iter().try_for_each(|array| array.refuse_cells_wider_than_elements(mesh.spacing))?;
         let mut couplings = Vec::new();
         self.aim(0, mesh, &mut couplings)?;
-        let mut census = Census::take(mesh)?;
+        let mut census = Census::take(mesh, ranks)?;
         let shot = self.scan.as_ref().map(|_| 0);
         let mut poorest = Vec::from_iter(couplings.iter().map(|own| Contact { share: own.contact, shot }));
         for shot in self.positions().skip(1) {
             self.aim(shot, mesh, &mut couplings)?;
             if self.moves_a_holder() {
-                census.absorb(Census::take(mesh)?);
+                census.absorb(Census::take(mesh, ranks)?);
             }
             for (poorest, own) in
                 poorest.iter_mut().zip(&couplings).filter(|(least, own)| own.contact < least.share)

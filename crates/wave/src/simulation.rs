@@ -1,9 +1,10 @@
 //! A model on a device, and the loop that steps it.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fieldsmith_device::{DeviceError, EngineOptions, Machine, Prepared};
+use fieldsmith_device::{Decomposition, DeviceError, EngineOptions, Machine, Prepared, Ranks};
 use fieldsmith_kernel::{Axis, Chain, Element, Program};
 use fieldsmith_study::units::Time;
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
@@ -12,12 +13,13 @@ use rayon::prelude::*;
 use crate::equations::{self, Equations};
 use crate::medium::face_buoyancies;
 use crate::model::Model;
+use crate::slabs::Slabs;
 use crate::transducers::{Recorder, Traces};
 
 /// The likely numbers of steps in a pass all divide this.
 pub const ROUND_STEPS: usize = 48;
 /// Long enough to hide the wait between chunks, and short enough for progress and for stopping.
-const CHUNK_SECONDS: f64 = 0.2;
+pub const CHUNK_SECONDS: f64 = 0.2;
 /// Looking for divergence costs about two steps, so this keeps it under 1 % of the run.
 const STEPS_BETWEEN_WATCHES: usize = 960;
 /// The same where the time step is known to be unstable.
@@ -25,21 +27,26 @@ const STEPS_BETWEEN_CLOSE_WATCHES: usize = 4;
 /// No stable run gets near this, given that the strongest source adds at most about 1 in a step.
 const DIVERGED: f64 = 1e20;
 
-/// A model with its traced program, which fits the device.
+/// A model with its traced program.
 pub(crate) struct Plan {
     pub model: Arc<Model>,
-    program: Program,
+    pub program: Program,
     equations: Equations,
     pub memory_bytes: u64,
 }
 
 impl Plan {
+    /// One that fits the run's devices.
     pub fn new(model: Arc<Model>, context: &Context) -> Result<Self, Diagnostic> {
+        let plan = Self::trace(model, context)?;
+        plan.model.admit(plan.memory_bytes as f64, context).map(|()| plan)
+    }
+
+    pub fn trace(model: Arc<Model>, context: &Context) -> Result<Self, Diagnostic> {
         let traced = Program::trace(model.batch.grid(), context.precision, |t| Equations::trace(t, &model));
         let (program, equations) = traced
             .map_err(|cause| Diagnostic::error(format!("the case is too large: {cause}")).at("grid", ""))?;
         let memory_bytes = Machine::memory_needed(context.device, &program);
-        model.admit(memory_bytes as f64, context)?;
         Ok(Self { model, program, equations, memory_bytes })
     }
 }
@@ -49,30 +56,38 @@ pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) equations: Equations,
     pub(crate) machine: Machine,
-    recorder: Recorder,
+    /// If the ranks share its grid. Its methods are then collective, and only rank 0 records.
+    pub(crate) slabs: Option<Slabs>,
+    pub(crate) recorder: Recorder,
+    /// The ring after the last chunk, and how many of its steps the recorder has yet to take.
+    unweighed: (Vec<f64>, usize),
     steps_taken: usize,
     /// The latest step at which the fields were found sound.
     last_watched: usize,
-    /// How many steps take about [`CHUNK_SECONDS`].
-    chunk: usize,
+    /// As of the last chunk.
+    steps_a_second: f64,
     /// Chunks are multiples of this, so that they end with a whole pass.
-    round: usize,
-    /// For progress, how many batches come before this one, and how many there are.
-    pub(crate) batches: [usize; 2],
+    pass_steps: usize,
 }
 
 impl Simulation {
     /// Validates a case and loads its first shot on the context's device.
     pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
         let plan = Model::new(case, context).and_then(|model| Plan::new(Arc::new(model), context));
-        Self::load(plan.map_err(|error| Error::from(error).in_case(case))?, context)
+        Self::load(plan.map_err(|error| Error::from(error).in_case(case))?, None, context)
     }
 
     pub(crate) fn load(
         Plan { model, program, equations, .. }: Plan,
+        decomposition: Option<&Decomposition>,
         context: &Context,
     ) -> Result<Self, Error> {
-        let mut machine = Machine::new(context.device, program, &context.engine)?;
+        let mut machine = match decomposition {
+            Some(decomposition) => {
+                Machine::decomposed(context.device, &program, &context.engine, decomposition)
+            }
+            None => Machine::new(context.device, program, &context.engine),
+        }?;
         let (Model { mesh, medium, absorbers, drive, batch, .. }, storage) = (&*model, &equations.storage);
         let field = storage.medium;
         match batch.index_element(medium) {
@@ -98,15 +113,16 @@ impl Simulation {
         }
         let recorder = Recorder::new(&model.recording, model.steps);
         Ok(Self {
+            slabs: decomposition.map(|decomposition| Slabs::new(&model, decomposition)),
             model,
             equations,
             machine,
             recorder,
+            unweighed: (Vec::new(), 0),
             steps_taken: 0,
             last_watched: 0,
-            chunk: ROUND_STEPS,
-            round: ROUND_STEPS,
-            batches: [0, 1],
+            steps_a_second: 0.0,
+            pass_steps: ROUND_STEPS,
         })
     }
 
@@ -182,54 +198,97 @@ impl Simulation {
         self.equations.storage.weigher.iter().try_for_each(|weigher| self.machine.run(weigher.chain, 0))?;
         prepared.compile_seconds += started.elapsed().as_secs_f64();
         // On a large grid and a slow device, even a few passes delay progress and Ctrl-C by seconds.
-        self.round = prepared.steps_per_pass.min(ROUND_STEPS);
-        self.chunk = self.round;
+        self.pass_steps = prepared.steps_per_pass.min(ROUND_STEPS);
         Ok(prepared)
     }
 
     /// Takes some steps, records their traces, and returns when the device has finished them.
     pub fn advance(&mut self, steps: usize, context: &Context) -> Result<(), Error> {
-        let is_unstable = self.model.time_step > self.model.stable_step;
-        let (longest, between_watches) = match is_unstable {
-            true => (STEPS_BETWEEN_CLOSE_WATCHES, STEPS_BETWEEN_CLOSE_WATCHES),
-            false => (self.model.recording.ring_steps / self.round * self.round, STEPS_BETWEEN_WATCHES),
-        };
-        let end = self.steps_taken + steps;
-        // The samples of each chunk are weighed while the device works on the next.
-        let (mut ring, mut unweighed) = (Vec::new(), 0);
-        let mut outcome = Ok(());
+        let (end, mut outcome) = (self.steps_taken + steps, Ok(()));
         while self.steps_taken < end && outcome.is_ok() {
-            let (count, started) = (self.chunk.min(longest).min(end - self.steps_taken), Instant::now());
-            self.machine.run(self.equations.step, count)?;
-            let is_finite = self.recorder.drain(&self.model.recording, &ring, unweighed);
-            (ring, unweighed) = (self.read_ring()?, count);
-            self.steps_taken += count;
-            let affordable = count as f64 * CHUNK_SECONDS / started.elapsed().as_secs_f64();
-            self.chunk = (affordable as usize / self.round).max(1) * self.round;
-
-            if !is_finite || self.steps_taken >= self.last_watched + between_watches {
-                outcome = self.watch();
-            }
-            let [before, total] = self.batches.map(|batches| (batches * end.max(self.model.steps)) as u64);
             outcome =
-                outcome.and_then(|()| context.progress("stepping", before + self.steps_taken as u64, total));
+                self.take_chunk(self.chunk_for(CHUNK_SECONDS).min(end - self.steps_taken)).and_then(|()| {
+                    context.progress("stepping", self.steps_taken as u64, end.max(self.model.steps) as u64)
+                });
         }
-        self.recorder.drain(&self.model.recording, &ring, unweighed);
+        self.catch_up();
         outcome
     }
 
-    fn read_ring(&mut self) -> Result<Vec<f64>, DeviceError> {
-        let Some(weigher) = &self.equations.storage.weigher else {
-            return self.machine.read_table(self.equations.storage.ring);
-        };
-        self.machine.run(weigher.chain, 1)?;
-        self.machine.read_plane(weigher.sums, 0)
+    fn is_unstable(&self) -> bool {
+        self.model.time_step > self.model.stable_step
+    }
+
+    /// The steps that would take about so long, within what a chunk can hold.
+    pub(crate) fn chunk_for(&self, seconds: f64) -> usize {
+        let passes = ((seconds * self.steps_a_second) as usize / self.pass_steps).max(1);
+        let steps = passes.min(self.model.recording.ring_steps / self.pass_steps) * self.pass_steps;
+        if self.is_unstable() { steps.min(STEPS_BETWEEN_CLOSE_WATCHES) } else { steps }
+    }
+
+    /// Takes some steps. The samples of the chunk before are weighed while the device works on them.
+    pub(crate) fn take_chunk(&mut self, count: usize) -> Result<(), Error> {
+        let started = Instant::now();
+        self.machine.run(self.equations.step, count)?;
+        let is_finite = self.catch_up();
+        if let Some(ring) = self.read_ring(count)? {
+            self.unweighed = (ring, count);
+        }
+        self.steps_taken += count;
+        self.steps_a_second = count as f64 / started.elapsed().as_secs_f64();
+
+        let between_watches =
+            if self.is_unstable() { STEPS_BETWEEN_CLOSE_WATCHES } else { STEPS_BETWEEN_WATCHES };
+        let is_due = !is_finite || self.steps_taken >= self.last_watched + between_watches;
+        if self.sharers().any([is_due])? == [true] { self.watch() } else { Ok(()) }
+    }
+
+    /// Gives the recorder the last chunk. Returns whether its samples are all finite.
+    pub(crate) fn catch_up(&mut self) -> bool {
+        let (ring, steps) = std::mem::take(&mut self.unweighed);
+        self.recorder.drain(&self.model.recording, &ring, steps)
+    }
+
+    /// The ranks that hold its grid.
+    fn sharers(&self) -> Ranks {
+        self.slabs.as_ref().map_or_else(Ranks::default, |slabs| slabs.decomposition.ranks().clone())
+    }
+
+    /// The ring after so many more steps, or its sums, if this rank records.
+    fn read_ring(&mut self, count: usize) -> Result<Option<Vec<f64>>, DeviceError> {
+        let (storage, steps) = (&self.equations.storage, self.steps_taken..self.steps_taken + count);
+        match (&self.slabs, &storage.weigher) {
+            (None, None) => self.machine.read_table(storage.ring).map(Some),
+            (Some(slabs), None) => slabs.gather_ring(&self.model, &self.machine, storage.ring, steps),
+            (slabs, Some(weigher)) => {
+                if let Some(slabs) = slabs {
+                    let ring = slabs.gather_ring(&self.model, &self.machine, storage.ring, steps)?;
+                    let Some(ring) = ring else { return Ok(None) };
+                    self.machine.write_table(storage.ring, &ring)?;
+                }
+                self.machine.run(weigher.chain, 1)?;
+                self.machine.read_plane(weigher.sums, 0).map(Some)
+            }
+        }
+    }
+
+    /// The sensors of one copy of the batch.
+    pub(crate) fn sensors_of(&self, copy: usize) -> Range<usize> {
+        let each = self.recorder.sensors() / self.model.batch.shots.len();
+        copy * each..(copy + 1) * each
+    }
+
+    /// Goes on from a step, once its fields and samples have been restored.
+    pub(crate) fn resume(&mut self, step: usize) -> Result<(), Error> {
+        (self.steps_taken, self.last_watched) = (step, step);
+        Ok(self.machine.resume(self.equations.step, step)?)
     }
 
     /// Fails if the fields have diverged.
     pub fn watch(&mut self) -> Result<(), Error> {
         self.machine.run(self.equations.watch, 1)?;
-        if self.machine.read_table::<f64>(self.equations.storage.largest_velocity)?[0] < DIVERGED {
+        let is_sound = self.machine.read_table::<f64>(self.equations.storage.largest_velocity)?[0] < DIVERGED;
+        if self.sharers().any([!is_sound])? == [false] {
             self.last_watched = self.steps_taken;
             return Ok(());
         }
@@ -250,22 +309,26 @@ impl Simulation {
     /// The middle of the cells that have overflowed, or else the fastest cell.
     fn worst_cell(&self) -> Result<[f64; 3], DeviceError> {
         let [width, _, depth] = self.model.batch.grid().extents();
-        let (mut fastest, mut overflowed, mut sum) = ((0.0, [0.0; 3]), 0.0, [0.0; 3]);
-        for (z, &field) in
-            (0..depth).flat_map(|z| self.equations.storage.velocity.values().map(move |v| (z, v)))
+        let ranks = self.sharers();
+        let planes = self.slabs.as_ref().map_or(0..depth, |slabs| slabs.decomposition.planes(ranks.rank()));
+        // A place and its speed; and the sum of some places and their number.
+        let (mut fastest, mut overflowed) = ([0.0; 4], [0.0; 4]);
+        let add = |a: [f64; 4], b: [f64; 4]| std::array::from_fn(|entry| a[entry] + b[entry]);
+        for (z, &field) in planes.flat_map(|z| self.equations.storage.velocity.values().map(move |v| (z, v)))
         {
             for (at, value) in self.machine.read_plane::<f64>(field, z)?.into_iter().enumerate() {
-                let centre = [at % width, at / width, self.model.batch.row_in_copy(z)]
+                let [x, y, z] = [at % width, at / width, self.model.batch.row_in_copy(z)]
                     .map(|position| position as f64 + 0.5);
                 if !value.is_finite() {
-                    overflowed += 1.0;
-                    sum = [0, 1, 2].map(|axis| sum[axis] + centre[axis]);
-                } else if value.abs() > fastest.0 {
-                    fastest = (value.abs(), centre);
+                    overflowed = add(overflowed, [x, y, z, 1.0]);
+                } else if value.abs() > fastest[3] {
+                    fastest = [x, y, z, value.abs()];
                 }
             }
         }
-        Ok(if overflowed > 0.0 { sum.map(|total| total / overflowed) } else { fastest.1 })
+        let [fastest @ .., _] = ranks.reduce(fastest, |a, b| if b[3] > a[3] { b } else { a })?;
+        let [sum @ .., count] = ranks.reduce(overflowed, add)?;
+        Ok(if count > 0.0 { sum.map(|total| total / count) } else { fastest })
     }
 
     /// What has been recorded so far.
@@ -276,7 +339,8 @@ impl Simulation {
     }
 
     /// The same for each shot of a batch.
-    pub(crate) fn into_shots(self) -> Vec<Traces> {
+    pub(crate) fn into_shots(mut self) -> Vec<Traces> {
+        self.catch_up();
         let Model { batch, shots, recording, time_step, .. } = &*self.model;
         let Traces { times, columns } = self.recorder.into_traces(recording);
         let (count, mut columns) = (columns.len() / batch.shots.len(), columns.into_iter());

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use fieldsmith_device::{DeviceError, Ranks};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
 use rayon::prelude::*;
@@ -39,7 +40,8 @@ pub struct Census {
 }
 
 impl Census {
-    pub fn take(mesh: &Mesh) -> Result<Self, Diagnostic> {
+    /// Collective.
+    pub fn take(mesh: &Mesh, ranks: &Ranks) -> Result<Self, Diagnostic> {
         let ([_, height, depth], cells) = (mesh.grid.extents(), mesh.grid.cells());
         // Shots with fixtures in different places share one table, so its rows cannot belong to cells.
         let is_fixed = mesh.specimen.fixtures.is_empty();
@@ -47,7 +49,7 @@ impl Census {
             if is_fixed { (cells / 4).clamp(1 << 16, MOST_NEIGHBOURHOODS) } else { MOST_NEIGHBOURHOODS };
         let within_limit = |found: HashSet<_>| (found.len() <= most).then_some(found);
         let rows = (0..height * depth).into_par_iter().map(|row| [row % height, row / height]);
-        let found = (rows.clone())
+        let found = (rows.clone().skip(ranks.rank()).step_by(ranks.count()))
             .try_fold(HashSet::new, |mut found, y_z| {
                 for_each_run(mesh, y_z, |_, cells| _ = found.insert(cells));
                 within_limit(found)
@@ -56,9 +58,8 @@ impl Census {
                 all.extend(more);
                 within_limit(all)
             });
-        if let Some(found) = found {
-            let mut found = Vec::from_iter(found);
-            found.par_sort_unstable();
+        let found = pool(found, ranks).map_err(|cause| Diagnostic::error(cause.to_string()))?;
+        if let Some(found) = found.filter(|found| found.len() <= most) {
             let materials = found.iter().map(|cells| cells.labels[0]).collect();
             return Ok(Self { materials, neighbourhoods: Some(found) });
         }
@@ -99,6 +100,21 @@ impl Census {
     pub fn materials(&self) -> BTreeSet<Label> {
         self.materials.clone()
     }
+}
+
+/// Collective: what all ranks have found, in order; or none if any found too many.
+fn pool(
+    own: Option<HashSet<Neighbourhood>>,
+    ranks: &Ranks,
+) -> Result<Option<Vec<Neighbourhood>>, DeviceError> {
+    let [are_too_many] = ranks.any([own.is_none()])?;
+    let Some(own) = own.filter(|_| !are_too_many) else { return Ok(None) };
+    let words = own.into_iter().map(|cells| [cells.labels, cells.roughness.map(|Roughness(bits)| bits)]);
+    let mut all = ranks.gather(&Vec::from_iter(words))?.concat();
+    all.par_sort_unstable();
+    all.dedup();
+    let cells = |[labels, bits]: [[u16; 7]; 2]| Neighbourhood { labels, roughness: bits.map(Roughness) };
+    Ok(Some(ranks.broadcast(&all)?.into_iter().map(cells).collect()))
 }
 
 /// Visits each stretch of a row along which the neighbourhood stays the same.

@@ -2,9 +2,10 @@
 
 use fieldsmith_formats::plot::{Axis, LinePlot};
 use fieldsmith_study::units::{Length, Time, significant};
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, Results, Silent};
+use fieldsmith_study::{CaseFile, Checkpoint, CheckpointWriter, Context, Diagnostic, Error, Results, Silent};
 use rayon::prelude::*;
 
+use super::records::save_shot;
 use super::{Records, table};
 use crate::case::Case;
 use crate::model::Model;
@@ -15,26 +16,77 @@ use crate::transducers::Traces;
 const LEAST_RATIO: f64 = 1.1;
 const MOST_RATIO: f64 = 8.0;
 
-pub struct Comparison(Survey);
+/// Sections of a checkpoint.
+const DIFFERENCES: &str = "differences";
+const SHOWN: &str = "shown shot of the second grid";
+
+pub struct Comparison(pub Survey);
+
+/// How far the traces of the shots so far have moved.
+pub struct Differences {
+    after_pulse: usize,
+    /// For each trace: over all of it, and after the pulse.
+    values: [Vec<f64>; 2],
+    shown: Option<Traces>,
+}
+
+impl Differences {
+    pub fn new(model: &Model, records: &Records) -> Self {
+        Self { after_pulse: records.after_pulse(model), values: Default::default(), shown: None }
+    }
+
+    /// Takes the next shots of the second grid.
+    pub fn add(&mut self, records: &Records, shots: &[usize], traces: Vec<Traces>) {
+        let traces: Vec<Traces> =
+            traces.into_par_iter().map(|traces| records.sampling.apply(traces)).collect();
+        for (&shot, traces) in shots.iter().zip(traces) {
+            for (receiver, second) in traces.columns.iter().enumerate() {
+                for (from, all) in [0, self.after_pulse].into_iter().zip(&mut self.values) {
+                    all.push(difference(records.trace(shot, receiver), &second.values, from));
+                }
+            }
+            if shot == records.shown_shot {
+                self.shown = Some(traces);
+            }
+        }
+    }
+
+    pub fn save(&self, out: &mut CheckpointWriter) -> Result<(), Error> {
+        out.value(DIFFERENCES, &(self.after_pulse, &self.values))?;
+        self.shown.iter().try_for_each(|shown| save_shot(SHOWN, shown, out))
+    }
+
+    /// None if the second grid had not begun.
+    pub fn restore(checkpoint: &Checkpoint, records: &Records) -> Result<Option<Self>, Error> {
+        if !checkpoint.has(DIFFERENCES) {
+            return Ok(None);
+        }
+        let (after_pulse, values) = checkpoint.value(DIFFERENCES)?;
+        Ok(Some(Self { after_pulse, values, shown: records.restore_shot(SHOWN, checkpoint)? }))
+    }
+}
 
 impl Comparison {
-    pub fn new(model: &mut Model, file: &CaseFile, context: &Context) -> Result<Option<Self>, Diagnostic> {
+    pub fn new(model: &mut Model, file: &CaseFile, context: &Context) -> Result<Option<Self>, Error> {
         let Some(given) = &mut model.case.comparison else { return Ok(None) };
         let ratio = *given.refinement.get_or_insert(2.0);
         if !(LEAST_RATIO..=MOST_RATIO).contains(&ratio.max(ratio.recip())) {
             let label = "give 1.1 to 8 for a finer grid, or 0.125 to 0.9 for a coarser one";
-            return Err(Diagnostic::error("`refinement` is out of range").at("comparison.refinement", label));
+            return Err(Diagnostic::error("`refinement` is out of range")
+                .at("comparison.refinement", label)
+                .into());
         }
         let (mut case, spacing): (Case, _) = (file.parse()?, Length(model.mesh.spacing / ratio));
         (case.grid.spacing, case.grid.tolerance) = (Some(spacing), None);
         case.grid.step = case.grid.step.map(|step| Time(step.0 / ratio));
         // Its warnings would repeat those of the first, or be about a grid that is coarse on purpose.
-        let quiet = Context::new(context.device, context.precision, &Silent);
+        let mut quiet = Context::new(context.device, context.precision, &Silent);
+        quiet.ranks = context.ranks.clone();
         let survey = Model::of(case, file, &quiet).and_then(|second| Survey::of(second, &quiet));
         let survey = survey.map_err(|error| {
             error.note(format!("that is on the second grid of `comparison`, of {spacing}"))
         })?;
-        Ok(Some(Self(survey)))
+        Ok(Some(Self(survey.shared(context)?)))
     }
 
     pub fn describe(&self, results: &mut Results) {
@@ -45,32 +97,14 @@ impl Comparison {
         );
     }
 
-    pub fn run(
-        self,
+    pub fn save(
+        &self,
+        Differences { after_pulse, values: differences, shown }: Differences,
         model: &Model,
         records: &Records,
-        context: &Context,
         results: &mut Results,
     ) -> Result<(), Error> {
-        let (Self(mut survey), after_pulse) = (self, records.after_pulse(model));
-        let (mut differences, mut shown) = ([Vec::new(), Vec::new()], None);
-        survey.run(&Vec::from_iter(0..records.shots()), context, |shots, traces| {
-            let traces: Vec<Traces> =
-                traces.into_par_iter().map(|traces| records.sampling.apply(traces)).collect();
-            for (&shot, traces) in shots.iter().zip(traces) {
-                for (receiver, second) in traces.columns.iter().enumerate() {
-                    for (from, all) in [0, after_pulse].into_iter().zip(&mut differences) {
-                        all.push(difference(records.trace(shot, receiver), &second.values, from));
-                    }
-                }
-                if shot == records.shown_shot {
-                    shown = Some(traces);
-                }
-            }
-            Ok(())
-        })?;
-
-        let (spacing, receivers) = (survey.model.mesh.spacing, records.names.len());
+        let (spacing, receivers) = (self.0.model.mesh.spacing, records.names.len());
         results.set("comparison.spacing", spacing);
         let mut columns = Vec::new();
         for ((key, label), values) in [

@@ -16,7 +16,7 @@ mod traces;
 
 use fieldsmith_study::{Error, Results};
 
-pub use self::comparison::Comparison;
+pub use self::comparison::{Comparison, Differences};
 pub use self::pictures::draw_setup;
 pub use self::records::Records;
 pub use self::snapshots::{SnapshotPlan, Snapshots};

@@ -1,20 +1,26 @@
 //! The traces of all shots. They go to disk as each batch finishes, and stay in memory as singles for what is
 //! made of them afterwards.
 
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+
 use fieldsmith_formats::signal::Filter;
 use fieldsmith_formats::{append_npy, write_npy};
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, Diagnostic, Error, Results};
+use fieldsmith_study::{Checkpoint, CheckpointWriter, Context, Diagnostic, Error, Results};
 use rayon::prelude::*;
 
 use super::sampling::Sampling;
 use crate::case::{Case, inapplicable};
 use crate::model::Model;
-use crate::transducers::Traces;
+use crate::transducers::{Trace, Traces};
 
 /// 4 GB on the host.
 const MOST_SAMPLES: usize = 1 << 30;
 const TRACES: &str = "traces.npy";
+/// Sections of a checkpoint.
+const FINISHED: &str = "recorded shots";
+const TIMES: &str = "times";
+const SHOWN: &str = "shown shot";
 
 pub struct Records {
     pub sampling: Sampling,
@@ -141,4 +147,66 @@ impl Records {
         }
         Ok(())
     }
+
+    /// The traces of several shots are in their file already.
+    pub fn save(&self, out: &mut CheckpointWriter) -> Result<(), Error> {
+        out.value(FINISHED, &self.shots)?;
+        out.numbers(TIMES, &self.times)?;
+        self.shown.iter().try_for_each(|shown| save_shot(SHOWN, shown, out))
+    }
+
+    pub fn restore(&mut self, checkpoint: &Checkpoint, results: &mut Results) -> Result<(), Error> {
+        (self.shots, self.times) = (checkpoint.value(FINISHED)?, checkpoint.numbers(TIMES)?);
+        if self.shots > self.planned_shots || self.times.len() > self.sampling.samples {
+            return Err(checkpoint.misfit(FINISHED, "is of other shots"));
+        }
+        self.shown = self.restore_shot(SHOWN, checkpoint)?;
+        self.values.reserve_exact(self.planned_shots * self.names.len() * self.times.len());
+        if self.planned_shots == 1 {
+            let traces = self.shown.iter().flat_map(|shot| &shot.columns);
+            self.values.extend(traces.flat_map(|trace| &trace.values).map(|&value| value as f32));
+        } else if self.shots > 0 {
+            let read = self.read_back(BufReader::new(results.read(TRACES)?));
+            read.map_err(|cause| Error::failed(format!("cannot read {TRACES}: {cause}")))?;
+        }
+        Ok(())
+    }
+
+    fn read_back(&mut self, mut file: impl Read + Seek) -> io::Result<()> {
+        let (width, count) = (self.precision.real().bytes(), self.shape().iter().product::<usize>());
+        file.seek(SeekFrom::End(-((count * width) as i64)))?;
+        let mut bytes = [0; size_of::<f64>()];
+        for _ in 0..count {
+            file.read_exact(&mut bytes[..width])?;
+            let [a, b, c, d, ..] = bytes;
+            let is_single = self.precision == Precision::F32;
+            self.values.push(if is_single {
+                f32::from_le_bytes([a, b, c, d])
+            } else {
+                f64::from_le_bytes(bytes) as f32
+            });
+        }
+        Ok(())
+    }
+
+    /// What [`save_shot`] wrote, if it did.
+    pub(super) fn restore_shot(&self, name: &str, checkpoint: &Checkpoint) -> Result<Option<Traces>, Error> {
+        if !checkpoint.has(name) {
+            return Ok(None);
+        }
+        let mut section = checkpoint.section(name)?;
+        let samples = section.remaining::<f64>() / (self.names.len() + 1);
+        let times = section.take(samples)?;
+        let column = |(name, &unit): (&String, &&str)| {
+            Ok(Trace { name: name.clone(), is_pressure: unit == "Pa", values: section.take(samples)? })
+        };
+        let columns = self.names.iter().zip(&self.units).map(column).collect::<Result<_, Error>>()?;
+        section.finish().map(|()| Some(Traces { times, columns }))
+    }
+}
+
+/// Writes the times of a shot, and then each trace.
+pub(super) fn save_shot(name: &str, shot: &Traces, out: &mut CheckpointWriter) -> Result<(), Error> {
+    out.numbers(name, &shot.times)?;
+    shot.columns.iter().try_for_each(|trace| out.append(&trace.values))
 }

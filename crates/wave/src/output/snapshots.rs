@@ -2,10 +2,11 @@
 
 use std::io;
 
+use fieldsmith_device::{DeviceError, Ranks};
 use fieldsmith_formats::{VtiArray, VtiGrid, VtiWriter, write_pvd};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::Length;
-use fieldsmith_study::{Diagnostic, Error, Results};
+use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results};
 
 use super::lattice::Lattice;
 use super::pictures::{Frame, View, animate};
@@ -19,6 +20,9 @@ const MOST_FRAMES: usize = 150;
 /// Samples along each axis of a plane and of a volume, at most, unless the case gives a stride.
 const PLANE_SAMPLES: usize = 480;
 const VOLUME_SAMPLES: usize = 96;
+/// Sections of a checkpoint.
+const TIMES: &str = "times of snapshots and frames";
+const FRAMES: &str = "frames";
 
 /// When to look at what.
 pub struct SnapshotPlan {
@@ -112,30 +116,54 @@ fn spread_over(steps: usize, count: usize) -> Vec<usize> {
 
 pub struct Snapshots {
     plan: SnapshotPlan,
-    /// The time and name of each file.
-    files: Vec<(f64, String)>,
+    taken: usize,
+    /// On rank 0, the time of each.
+    times: Vec<f64>,
     frames: Vec<Frame>,
+}
+
+fn file_name(number: usize) -> String {
+    format!("snapshots/{:04}.vti", number + 1)
 }
 
 impl Snapshots {
     pub fn new(plan: SnapshotPlan) -> Self {
-        Self { plan, files: Vec::new(), frames: Vec::new() }
+        Self { plan, taken: 0, times: Vec::new(), frames: Vec::new() }
     }
 
     /// The step after which the next is due.
     pub fn next_step(&self) -> Option<usize> {
-        self.plan.steps.get(self.files.len()).copied()
+        self.plan.steps.get(self.taken).copied()
     }
 
-    pub fn take(&mut self, simulation: &Simulation, results: &mut Results) -> Result<(), Error> {
-        let SnapshotPlan { shown, saved, animated, .. } = self.plan;
-        let (mesh, number) = (&simulation.model.mesh, self.files.len());
+    /// Collective: takes one of the first shot of rank 0, or of the shot that is in slabs.
+    pub fn take(
+        &mut self,
+        simulation: Option<&Simulation>,
+        ranks: &Ranks,
+        results: &mut Results,
+    ) -> Result<(), Error> {
+        let (SnapshotPlan { shown, saved, animated, .. }, number) = (&self.plan, self.taken);
+        let (shown, saved, animated) = (*shown, *saved, *animated);
+        self.taken += 1;
+        let Some(simulation) = simulation else { return Ok(()) };
+        let mesh = &simulation.model.mesh;
         let lag = if shown == Shown::Pressure { 0.0 } else { 0.5 };
         let time = (simulation.steps_taken() as f64 - lag) * simulation.time_step();
         let is_animated = (number + 1) % self.plan.steps.len().div_ceil(MOST_FRAMES) == 0;
+        let frame_planes = animated.positions(Axis::Z).filter(|_| is_animated && saved != animated);
+        let read = |lattice: Lattice, z| -> Result<Vec<f32>, DeviceError> {
+            let owner = simulation.slabs.as_ref().map_or(0, |slabs| slabs.decomposition.owner(z));
+            ranks.relay([owner, 0], || lattice.read(simulation, shown, z)).map(Option::unwrap_or_default)
+        };
+        if !ranks.is_first() {
+            let planes = saved.positions(Axis::Z).map(|z| (saved, z));
+            let mut planes = planes.chain(frame_planes.map(|z| (animated, z)));
+            return Ok(planes.try_for_each(|(lattice, z)| read(lattice, z).map(drop))?);
+        }
 
-        let (file, mut values) = (format!("snapshots/{:04}.vti", number + 1), Vec::new());
-        results.write(&file, |out| {
+        let mut values = Vec::new();
+        results.write(&file_name(number), |out| {
             let axes = mesh.axes().iter();
             let cells: Vec<usize> = axes.clone().map(|axis| saved.counts[axis.index()]).collect();
             let origin: Vec<f64> = axes.clone().map(|&axis| saved.extent(mesh, axis)[0]).collect();
@@ -144,7 +172,7 @@ impl Snapshots {
             let grid = VtiGrid { cells: &cells, origin: &origin, spacing: &spacing };
             let mut writer = VtiWriter::new(out, grid, &[VtiArray::new::<f32>(shown.key(), 1)])?;
             for z in saved.positions(Axis::Z) {
-                let plane = saved.read(simulation, shown, z).map_err(io::Error::other)?;
+                let plane = read(saved, z).map_err(io::Error::other)?;
                 writer.write(&plane)?;
                 if saved == animated {
                     values.extend(plane);
@@ -152,23 +180,49 @@ impl Snapshots {
             }
             writer.finish()
         })?;
-        self.files.push((time, file));
+        self.times.push(time);
 
-        if is_animated {
-            for z in animated.positions(Axis::Z).filter(|_| saved != animated) {
-                values.extend(animated.read(simulation, shown, z)?);
-            }
-            self.frames.push(Frame { time, values });
+        for z in frame_planes {
+            values.extend(read(animated, z)?);
         }
+        self.frames.extend(is_animated.then_some(Frame { time, values }));
+        Ok(())
+    }
+
+    /// What the frames add to a checkpoint.
+    pub fn bytes(&self) -> u64 {
+        self.frames.iter().map(|frame| size_of_val(&frame.values[..]) as u64).sum()
+    }
+
+    pub fn save(&self, out: &mut CheckpointWriter) -> Result<(), Error> {
+        out.value(TIMES, &(&self.times, Vec::from_iter(self.frames.iter().map(|frame| frame.time))))?;
+        out.begin(FRAMES);
+        self.frames.iter().try_for_each(|frame| out.append(&frame.values))
+    }
+
+    /// Collective. Only rank 0 has the checkpoint.
+    pub fn restore(&mut self, checkpoint: Option<&Checkpoint>, ranks: &Ranks) -> Result<(), Error> {
+        if let Some(checkpoint) = checkpoint {
+            let (frame_times, mut section): (Vec<f64>, _);
+            ((self.times, frame_times), section) = (checkpoint.value(TIMES)?, checkpoint.section(FRAMES)?);
+            for time in frame_times {
+                self.frames
+                    .push(Frame { time, values: section.take(self.plan.animated.counts.iter().product())? });
+            }
+            section.finish()?;
+        }
+        self.taken = ranks.broadcast(&[self.times.len()])?[0];
         Ok(())
     }
 
     /// Writes the series for ParaView, and draws the animation.
     pub fn finish(self, model: &Model, results: &mut Results) -> Result<(), Error> {
-        if self.files.is_empty() {
+        if self.times.is_empty() {
             return Ok(());
         }
-        results.write("snapshots.pvd", |out| write_pvd(out, &self.files))?;
+        let files =
+            Vec::from_iter(self.times.iter().enumerate().map(|(number, &time)| (time, file_name(number))));
+        results.write("snapshots.pvd", |out| write_pvd(out, &files))?;
         animate(model, self.plan.view, self.plan.animated, self.plan.shown, self.frames, results)
     }
 }

@@ -4,6 +4,7 @@
 //! p(n + 1) = -K dt sum(k <= n) div v(k + 1/2) - eta_K div v(n + 1/2) + M(n + 1) delta
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use fieldsmith_kernel::Cell;
 use fieldsmith_study::Diagnostic;
@@ -187,6 +188,25 @@ impl Recorder {
         let is_finite = sensors.map(drain).reduce(|| true, |a, b| a && b);
         self.steps += steps;
         is_finite
+    }
+
+    pub fn sensors(&self) -> usize {
+        self.samples.len()
+    }
+
+    /// For each of some sensors, its sum and then its values.
+    pub fn save(&self, sensors: Range<usize>) -> Vec<f64> {
+        let samples = self.samples[sensors].iter();
+        samples.flat_map(|(total, values)| std::iter::once(total).chain(values)).copied().collect()
+    }
+
+    /// Takes back what [`save`](Self::save) gave after so many steps.
+    pub fn restore(&mut self, sensors: Range<usize>, saved: &[f64], steps: usize) {
+        self.steps = steps;
+        for ((total, values), saved) in self.samples[sensors].iter_mut().zip(saved.chunks(steps + 1)) {
+            *total = saved[0];
+            values.extend(&saved[1..]);
+        }
     }
 
     pub fn into_traces(self, recording: &Recording) -> Traces {

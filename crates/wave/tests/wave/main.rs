@@ -16,6 +16,7 @@ mod laws;
 mod maps;
 mod materials;
 mod probes;
+mod ranks;
 mod results;
 mod schedules;
 mod shots;

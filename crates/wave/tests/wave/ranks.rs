@@ -1,0 +1,193 @@
+//! Grids and shots that are shared among ranks, and handed from some ranks to others. The ranks are threads.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use fieldsmith_device::{Device, Ranks, Schedule, testing};
+use fieldsmith_kernel::Precision;
+use fieldsmith_study::{Context, Destination, Error, Observer, Outcome};
+use fieldsmith_wave::Wave;
+use serde_json::Value;
+
+use crate::{case, single};
+
+const BLOCK: &str = r#"
+    duration = "2.5 us"
+    grid = { x = ["-3 mm", "3 mm"], z = [0, "8.2 mm"], spacing = "0.2 mm" }
+    signal.frequency = "2 MHz"
+    boundaries = { z_min = "free" }
+    geometry.background = "steel"
+    geometry.shapes = [{ shape = "circle", center = ["1 mm", "4 mm"], radius = "0.7 mm", material = "vacuum" }]
+    sources = [{ kind = "explosion", position = ["-1 mm", "5.1 mm"] }]
+    output = { snapshots = 2, field = "pressure", stride = 2 }
+"#;
+const CAPTURE: &str =
+    r#"array={ position = [0, 0], elements = 5, pitch = "0.9 mm", capture = "full_matrix" }"#;
+
+/// Cancels after so many chunks of steps.
+struct Impatient(Cell<usize>);
+
+impl Observer for Impatient {
+    fn progress(&self, task: &str, _: u64, _: u64) {
+        self.0.set(self.0.get().saturating_sub(usize::from(task == "stepping")));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.get() == 0
+    }
+}
+
+struct Trial {
+    root: tempfile::TempDir,
+    assignments: Vec<String>,
+    device: Device,
+    precision: Precision,
+    schedule: Option<Schedule>,
+}
+
+impl Trial {
+    /// A receiver lies in every row, so that some reach across each border of slabs.
+    fn new(assignments: &[&str]) -> Self {
+        let receiver = |row| {
+            format!("{{ field = 'pressure', position = [-2e-3, {}] }}", 0.53e-3 + 0.2e-3 * f64::from(row))
+        };
+        let receivers = format!("receivers=[{}]", Vec::from_iter((0..36).map(receiver)).join(", "));
+        let assignments =
+            [receivers].into_iter().chain(assignments.iter().map(|&text| text.to_owned())).collect();
+        let (root, Context { device, precision, engine, .. }) = (tempfile::tempdir().unwrap(), single());
+        Self { root, assignments, device: device.clone(), precision, schedule: engine.schedule }
+    }
+
+    /// With some `patience`, the last rank is told to stop after so many passes.
+    fn run(&self, folder: &str, ranks: usize, patience: Option<usize>) -> Result<Outcome, Error> {
+        let mut outcomes = Ranks::on_threads(ranks, |ranks| {
+            let is_last = ranks.rank() + 1 == ranks.count();
+            let observer = Impatient(Cell::new(patience.filter(|_| is_last).unwrap_or(usize::MAX)));
+            let mut context = Context::new(&self.device, self.precision, &observer);
+            (context.ranks, context.engine.schedule) = (ranks.clone(), self.schedule.clone());
+            // Only rank 0 decides when to save, and the rank with the shortest chunks sets their length.
+            context.checkpoint_interval = patience.filter(|_| is_last).map(|_| Duration::ZERO);
+            let case = case(BLOCK, &Vec::from_iter(self.assignments.iter().map(String::as_str)));
+            fieldsmith_study::run(&Wave, &case, &context, &Destination::Resume(self.root.path().join(folder)))
+        });
+        let ends =
+            Vec::from_iter(outcomes.iter().map(|outcome| outcome.as_ref().err().map(Error::to_string)));
+        assert!(ends.iter().all(|end| *end == ends[0]), "{ends:?}");
+        outcomes.remove(0)
+    }
+
+    #[track_caller]
+    fn assert_as_alone(&self, folder: &str) {
+        let [expected, found] = ["on-1", folder].map(|folder| results(&self.root.path().join(folder)));
+        assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(expected.keys()));
+        for (name, bytes) in &expected {
+            assert!(found[name] == *bytes, "{folder}/{name} differs, with {:?}", &self.assignments[1..]);
+        }
+    }
+
+    fn assert_same_on(&self, counts: &[usize]) {
+        for &count in [&[1], counts].concat().iter() {
+            self.run(&format!("on-{count}"), count, None).unwrap_or_else(|error| panic!("{error}"));
+            self.assert_as_alone(&format!("on-{count}"));
+        }
+    }
+
+    /// Stops and resumes until the end, each time on the next number of ranks.
+    fn assert_same_when_handed_on(&self, counts: &[usize], patience: usize) {
+        let mut stops = 0;
+        while let Err(error) = self.run("stopped", counts[stops % counts.len()], Some(patience)) {
+            assert!(error.is_interruption() && stops < 100, "{error}");
+            stops += 1;
+        }
+        assert!(stops >= counts.len(), "the case ends after {stops} stops");
+        self.assert_as_alone("stopped");
+    }
+}
+
+/// Every file but the report, and the summary without its timings.
+fn results(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let summary: Value =
+        serde_json::from_slice(&std::fs::read(folder.join("summary.json")).unwrap()).unwrap();
+    let names = summary["files"].as_array().unwrap().iter().filter_map(Value::as_str);
+    let files = names.filter(|&name| name != "report.html");
+    let files = files.map(|name| (name.to_owned(), std::fs::read(folder.join(name)).unwrap()));
+    files.chain([("results".to_owned(), summary["results"].to_string().into())]).collect()
+}
+
+#[test]
+fn a_grid_in_slabs_has_the_bits_of_a_whole_one_and_resumes_on_other_ranks() {
+    let trial = Trial::new(&[]);
+    trial.assert_same_on(&[2, 3]);
+    trial.assert_same_when_handed_on(&[3, 1, 2], 35);
+}
+
+#[test]
+fn shared_shots_have_the_bits_of_one_rank_and_resume_on_other_ranks() {
+    let trial = Trial::new(&[CAPTURE, "shots_per_batch=2", "output.shot=4", "comparison.refinement=0.8"]);
+    // Six ranks have too few shots, and cut each into slabs.
+    trial.assert_same_on(&[3, 6]);
+    // One rank cannot take up all the shots that three have begun, and carries some over.
+    trial.assert_same_when_handed_on(&[3, 1, 6, 2], 35);
+}
+
+#[test]
+#[ignore = "compiles four more schemes, and the streamed schedule"]
+fn so_do_other_schemes_and_schedules() {
+    let periodic = "boundaries={ default = 'periodic' }";
+    let scan = [
+        r#"probes=[{ position = [-1e-3, 0], width = 2e-3, wedge.refracted_angle = "45 deg" }]"#,
+        "scan={ step = [0.33e-3, 0], shots = 2 }",
+    ];
+    for trial in [
+        Trial::new(&[periodic]),
+        Trial::new(&["grid.order=4", "boundaries.z_max=sponge"]),
+        Trial { precision: Precision::F64, ..Trial::new(&scan) },
+        Trial { schedule: "streamed,steps=3".parse().ok(), ..Trial::new(&[]) },
+    ] {
+        trial.assert_same_on(&[3]);
+        trial.assert_same_when_handed_on(&[3, 1, 2], 12);
+    }
+}
+
+#[test]
+#[ignore = "compiles for every device"]
+fn slabs_keep_their_bits_on_every_device_and_resume_on_another() {
+    for device in testing::devices().into_iter().filter(|device| device.info().backend != "cpu") {
+        let mut trial = Trial { device, schedule: "streamed,steps=2".parse().ok(), ..Trial::new(&[]) };
+        trial.assert_same_on(&[3]);
+        assert!(trial.run("moved", 2, Some(30)).unwrap_err().is_interruption());
+        trial.device = single().device.clone();
+        assert_eq!(trial.run("moved", 3, None).unwrap().summary["performance"]["resumed"], true);
+        let [whole, moved] = ["on-1", "moved"].map(|folder| {
+            let text = std::fs::read_to_string(trial.root.path().join(folder).join("traces.csv")).unwrap();
+            let rows = text.lines().skip(1).flat_map(|row| row.split(',').skip(1));
+            Vec::from_iter(rows.map(|number| number.parse::<f64>().unwrap()))
+        });
+        // Devices differ only in subnormal numbers, whose effect grows to a few roundings of f32.
+        crate::assert_within("traces", fieldsmith_wave::verify::misfit(&moved, &whole), 1e-5);
+    }
+}
+
+#[test]
+fn slabs_agree_on_where_a_run_diverged() {
+    let trial = Trial::new(&["grid.step=40 ns", "grid.check_stability=false", "duration=20 us"]);
+    let [alone, shared] =
+        [1, 3].map(|ranks| trial.run(&format!("on-{ranks}"), ranks, None).unwrap_err().to_string());
+    let place = |message: &str| message.lines().next().unwrap().to_owned();
+    assert!(alone.contains("diverged") && place(&alone) == place(&shared), "{alone}\n{shared}");
+}
+
+#[test]
+fn more_ranks_than_planes_are_refused() {
+    let thin = [
+        "grid.z=[0, 0.6e-3]",
+        "boundaries.z_max=free",
+        "receivers=[]",
+        "sources[0].position=[0, 0.3e-3]",
+        "geometry.shapes=[]",
+    ];
+    let error = Trial::new(&thin).run("out", 5, None).unwrap_err();
+    assert!(error.exit_code() == 2 && error.to_string().contains("at most 4 ranks"), "{error}");
+}
