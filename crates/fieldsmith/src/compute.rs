@@ -16,7 +16,7 @@ pub struct Compute {
     /// f32, f64 or dd [default: the case's, else the solver's]
     #[arg(long, value_parser = parse_precision)]
     pub precision: Option<Precision>,
-    /// CPU threads [default: all]
+    /// CPU threads [default: all; under MPI, the share of each rank]
     #[arg(long, value_name = "N")]
     pub threads: Option<usize>,
 }

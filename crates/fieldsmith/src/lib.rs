@@ -9,6 +9,7 @@
 mod bench;
 mod commands;
 mod compute;
+mod launch;
 mod solvers;
 mod terminal;
 

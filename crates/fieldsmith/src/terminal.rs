@@ -18,6 +18,8 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 pub struct Terminal<'a> {
     case: Option<&'a CaseFile>,
     is_quiet: bool,
+    /// Every rank raises the same warnings, so only one shows them.
+    pub shows_warnings: bool,
     bar: ProgressBar,
     last_logged: Cell<Instant>,
     is_cancelled: Arc<AtomicBool>,
@@ -40,7 +42,14 @@ impl<'a> Terminal<'a> {
         // A write past `ulimit -f` then fails as on a full disk, and does not end the process.
         signal_hook::flag::register(SIGXFSZ, always(false)).map_err(Error::failed)?;
         let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
-        Ok(Self { case, is_quiet, bar, last_logged: Cell::new(Instant::now()), is_cancelled })
+        Ok(Self {
+            case,
+            is_quiet,
+            shows_warnings: true,
+            bar,
+            last_logged: Cell::new(Instant::now()),
+            is_cancelled,
+        })
     }
 
     /// A line for standard error, unless the user asked for quiet.
@@ -79,7 +88,9 @@ impl Observer for Terminal<'_> {
     }
 
     fn warning(&self, warning: &Diagnostic) {
-        self.bar.suspend(|| to_standard_error(warning.render(self.case, uses_colour()) + "\n"));
+        if self.shows_warnings {
+            self.bar.suspend(|| to_standard_error(warning.render(self.case, uses_colour()) + "\n"));
+        }
     }
 
     fn note(&self, text: &str) {

@@ -9,7 +9,10 @@ mod verify;
 use std::ffi::OsString;
 
 use clap::Parser;
+use fieldsmith_device::Ranks;
+use fieldsmith_study::Error;
 
+use crate::launch::Launch;
 use crate::{bench, terminal};
 
 /// Physics written once and run at the limit of any CPU or GPU.
@@ -39,14 +42,34 @@ enum Command {
 /// Does what the `fieldsmith` command does with these arguments, of which the first is its name, and gives the
 /// exit status. It takes over the process: its signals, its thread pool and, after `--help`, its exit.
 pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Command::parse_from(arguments) {
-        Command::Run(arguments) => run::run(arguments),
-        Command::Check(arguments) => run::check(arguments),
-        Command::New(arguments) => new::new(arguments),
-        Command::Devices => devices::devices(),
-        Command::Verify(arguments) => verify::verify(arguments),
-        Command::Bench(arguments) => bench::bench(arguments),
-        Command::Schema => schema::schema(),
+    let launch = Launch::detect();
+    let is_silent = launch.is_some_and(Launch::is_silent);
+    let command = match Command::try_parse_from(arguments) {
+        Err(_) if is_silent => return 0,
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
     };
-    outcome.map_or_else(|error| terminal::report(&error), |()| 0)
+    let outcome = match launch {
+        None => command.carry_out(&Ranks::default()),
+        Some(launch) if command.uses_ranks() => launch.join(|ranks| command.carry_out(ranks)),
+        Some(launch) => Err(launch.refusal("only `run` and `check` share their work").into()),
+    };
+    outcome.err().filter(|_| !is_silent).map_or(0, |error| terminal::report(&error))
+}
+
+impl Command {
+    fn uses_ranks(&self) -> bool {
+        matches!(self, Self::Run(_) | Self::Check(_))
+    }
+
+    fn carry_out(self, ranks: &Ranks) -> Result<(), Error> {
+        match self {
+            Command::Run(arguments) => run::run(arguments, ranks),
+            Command::Check(arguments) => run::check(arguments, ranks),
+            Command::New(arguments) => new::new(arguments),
+            Command::Devices => devices::devices(),
+            Command::Verify(arguments) => verify::verify(arguments),
+            Command::Bench(arguments) => bench::bench(arguments),
+            Command::Schema => schema::schema(),
+        }
+    }
 }

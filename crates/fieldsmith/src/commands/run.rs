@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use fieldsmith_device::{EngineOptions, Schedule, Tuning};
+use fieldsmith_device::{DeviceChoice, EngineOptions, Ranks, Schedule, Tuning};
 use fieldsmith_study::{self as study, CaseFile, Context, Destination, Error, Outcome, Solver};
 
 use crate::compute::Compute;
@@ -59,7 +59,7 @@ enum Tune {
     Full,
 }
 
-pub fn run(arguments: RunArguments) -> Result<(), Error> {
+pub fn run(arguments: RunArguments, ranks: &Ranks) -> Result<(), Error> {
     let tuning = match arguments.tune {
         Tune::Auto => Tuning::Auto,
         Tune::Off => Tuning::Off,
@@ -70,7 +70,7 @@ pub fn run(arguments: RunArguments) -> Result<(), Error> {
         true => |solver, case, context, to| study::run(solver, case, context, &to.clone().resuming()),
         false => study::run,
     };
-    arguments.case.carry_out(action, "", |context| {
+    arguments.case.carry_out(action, "", ranks, |context| {
         (context.engine, context.checkpoint_interval) = (engine, arguments.checkpoint_every);
     })
 }
@@ -84,8 +84,8 @@ fn parse_interval(text: &str) -> Result<Duration, &'static str> {
     units.into_iter().find_map(read).ok_or("expected a time such as 90s, 10min or 2h")
 }
 
-pub fn check(arguments: CaseArguments) -> Result<(), Error> {
-    arguments.carry_out(study::check, "-check", |_| {})
+pub fn check(arguments: CaseArguments, ranks: &Ranks) -> Result<(), Error> {
+    arguments.carry_out(study::check, "-check", ranks, |_| {})
 }
 
 type Action = fn(&dyn Solver, &CaseFile, &Context, &Destination) -> Result<Outcome, Error>;
@@ -93,9 +93,10 @@ type Action = fn(&dyn Solver, &CaseFile, &Context, &Destination) -> Result<Outco
 impl CaseArguments {
     /// `suffix` follows the case's name in that of a numbered folder.
     fn carry_out(
-        self,
+        mut self,
         action: Action,
         suffix: &str,
+        ranks: &Ranks,
         configure: impl FnOnce(&mut Context),
     ) -> Result<(), Error> {
         let case = CaseFile::load_with(&self.case, &self.set)?;
@@ -105,16 +106,28 @@ impl CaseArguments {
             Some(folder) => Destination::Fresh(folder),
             None => Destination::for_name(&format!("{}{suffix}", case.name())),
         };
+        if ranks.count() > 1 {
+            self.compute.threads.get_or_insert(ranks.share_of_cores());
+        }
         let Outcome { folder, rows, .. } = {
-            let terminal = Terminal::new(Some(&case), self.quiet)?;
+            let mut terminal = Terminal::new(Some(&case), self.quiet || !ranks.is_first())?;
+            terminal.shows_warnings = ranks.is_first();
             let device = self.compute.open_with(&terminal, |asked, options| {
+                let threads = options.threads.unwrap_or(1);
+                let prefers_cpu =
+                    || asked == DeviceChoice::Auto && solver.is_faster_on_cpu(&case, precision, threads);
+                let asked =
+                    if ranks.count() == 1 || prefers_cpu() { asked } else { ranks.next_device(asked) };
                 study::open_device(asked, options, solver, &case, precision)
             })?;
             let mut context = Context::new(&device, precision, &terminal);
+            context.ranks = ranks.clone();
             configure(&mut context);
             action(solver, &case, &context, &destination)?
         };
-        if self.quiet {
+        if !ranks.is_first() {
+            return Ok(());
+        } else if self.quiet {
             return terminal::print(folder.display());
         }
         let places = [("Report", folder.join("report.html")), ("Folder", folder)];
