@@ -9,6 +9,7 @@ mod runs;
 mod schema;
 mod shared_cases;
 mod sharing;
+mod waves;
 
 use std::fs;
 use std::path::{Path, PathBuf};
