@@ -135,9 +135,11 @@ fn a_slab_holds_its_share_of_the_memory() {
             .memory_needed(device, &program)
             .unwrap()
     });
-    // Ghosts and halos add at most 24 planes to 200, and slabs are cut by work rather than by memory.
+    let whole = Machine::memory_needed(device, &program);
+    // Ghosts and halos add at most 24 planes to every 200. Slabs are cut by work, and half of this grid has far more.
     assert!(
-        needs.iter().all(|&bytes| (bytes as f64) < 0.33 * Machine::memory_needed(device, &program) as f64)
+        needs.iter().sum::<u64>() <= whole * 224 / 200 && needs.iter().all(|&bytes| bytes < whole / 2),
+        "{needs:?}"
     );
 }
 
