@@ -3,8 +3,10 @@
     python3 benches/wave_ranks.py target/release/fieldsmith cpu
     python3 benches/wave_ranks.py target/release/fieldsmith cuda
 
-The binary needs the `mpi` feature. Ranks talk over shared memory. A tiny grid is run first to fill the kernel cache.
-Each line of output is one JSON object, and the exit status is 1 if the traces differ.
+The binary needs the `mpi` feature, and ranks talk over shared memory. The case is examples/large_3d.toml,
+cut short. Forces and receivers alternate down its whole depth, so that the traces depend on every halo.
+Rates leave out set-up and compiling. Each line of output is one JSON object, and the exit status is 1 if
+the traces differ.
 """
 
 import argparse
@@ -18,6 +20,8 @@ from typing import Any
 
 CASE = Path(__file__).resolve().parent.parent / "examples" / "large_3d.toml"
 SIDE = 0.0448
+# The spacing over the time step, in m/s.
+CELL_SPEED = 11_350
 LAUNCHER = ["mpirun", "--quiet", "--oversubscribe", "--bind-to", "none"]
 LOCAL_ONLY = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -41,11 +45,30 @@ sys.exit(os.waitstatus_to_exitcode(status))
 def run(options: argparse.Namespace, ranks: int, threads: int) -> tuple[dict[str, Any], bytes]:
     """The figures of one run, and its traces."""
     spacing = SIDE / options.size
-    # The time step is a little over 0.09 of a cell for each km/s, and the pulse must have left the probe.
-    keys = [f"grid.spacing={spacing}", f"duration={options.steps * spacing / 10_750}", "signal.delay=0"]
+    keys = [
+        f"grid.spacing={spacing}",
+        f"duration={(options.steps - 1) * spacing / CELL_SPEED}",
+        "signal.delay=0",
+    ]
+    places = [f"position=[0.005, 0.005, {SIDE * (number + 0.5) / 64}]" for number in range(64)]
+    keys.append(
+        "sources=[" + ",".join(f"{{kind='force',direction=[0,0,1],{at}}}" for at in places[::2]) + "]"
+    )
+    keys.append("receivers=[" + ",".join(f"{{field='vz',{at}}}" for at in places[1::2]) + "]")
     with tempfile.TemporaryDirectory() as scratch:
         out, peaks = Path(scratch, "out"), Path(scratch, "peaks")
-        command = [sys.executable, "-S", "-c", WEIGH, peaks, options.binary.resolve(), "run", CASE, "--out", out]
+        command = [
+            sys.executable,
+            "-S",
+            "-c",
+            WEIGH,
+            peaks,
+            options.binary.resolve(),
+            "run",
+            CASE,
+            "--out",
+            out,
+        ]
         command += ["--device", options.device, "--threads", str(threads), "--tune", "off"]
         command += [word for key in keys + options.set for word in ("--set", key)]
         launcher = [*LAUNCHER, "-n", str(ranks)] if ranks > 1 else []
@@ -59,17 +82,30 @@ def run(options: argparse.Namespace, ranks: int, threads: int) -> tuple[dict[str
             "work": f"wave3d f32 {options.size}",
             "by": f"fieldsmith, {options.device}, {ranks} ranks of {threads} threads",
             **{key: summary["performance"][key] for key in ("rate", "unit")},
-            **{key: round(value, 2) for key, value in summary["performance"].items() if key.endswith("seconds")},
+            **{
+                key: round(value, 2)
+                for key, value in summary["performance"].items()
+                if key.endswith("seconds")
+            },
             "steps": summary["results"]["steps"],
             "host_megabytes": sorted(megabytes),
-            **{key: value.strip() for key, value in rows.items() if key.startswith(("Memory", "Slabs", "Halos"))},
+            **{
+                key: value.strip()
+                for key, value in rows.items()
+                if key.startswith(("Memory", "Slabs", "Halos"))
+            },
         }
         print(json.dumps(figures), flush=True)
-        return figures, (out / "traces.csv").read_bytes()
+        traces = (out / "traces.csv").read_bytes()
+        if not all(float(value) for value in traces.splitlines()[-1].split(b",")):
+            sys.exit("some receivers have heard nothing; take more steps")
+        return figures, traces
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary", type=Path)
     parser.add_argument("device", choices=["cpu", "cuda", "opencl"])
     parser.add_argument("--ranks", type=int, help="default: one for each core, or two on a GPU")
@@ -85,7 +121,9 @@ def main() -> None:
     shared, traces = run(options, ranks, 1 if is_cpu else max(cores // ranks, 1))
     verdict = {"rate_ratio": round(shared["rate"] / whole["rate"], 3), "same_traces": traces == expected}
     if is_cpu:
-        verdict["whole_over_largest_rank"] = round(whole["host_megabytes"][0] / shared["host_megabytes"][-1], 1)
+        verdict["whole_over_largest_rank"] = round(
+            whole["host_megabytes"][0] / shared["host_megabytes"][-1], 1
+        )
     print(json.dumps(verdict))
     sys.exit(traces != expected)
 

@@ -137,7 +137,7 @@ fn shared_shots_have_the_bits_of_one_rank_and_resume_on_other_ranks() {
 fn so_do_other_schemes_and_schedules() {
     let periodic = "boundaries={ default = 'periodic' }";
     let scan = [
-        r#"probes=[{ position = [-1e-3, 0], width = 2e-3, wedge.refracted_angle = "45 deg" }]"#,
+        r#"probes=[{ position = [0, 0], width = 2e-3, wedge.refracted_angle = "45 deg" }]"#,
         "scan={ step = [0.33e-3, 0], shots = 2 }",
     ];
     for trial in [
