@@ -9,7 +9,7 @@
 //! Chains with loops, and under `resident` those of small grids, skip stages 2 to 4 and run cell by cell.
 //!
 //! [`Planner`] runs these stages and returns a [`Plan`]: launches, and the memory that they refer to.
-//! Maps take a shorter way, through [`plan_map`].
+//! Maps take a shorter way, through [`plan_map`], and a file of formulas becomes a routine through [`export`].
 
 mod census;
 mod classify;
@@ -38,6 +38,7 @@ pub use layout::{Layout, Layouts, PAGE, Run, TableLayout};
 pub use map::{ArrayLayout, MapLaunch, MapParameter, MapPlan, MapSchedule, map_neighbours, plan_map};
 pub use pass::Slot;
 pub use plan::Planner;
+pub use print::export::{Language, RoutineName, TableKernel, export};
 pub use rearrange::{Rearrangement, Word};
 pub use schedule::{Knob, Schedule, ScheduleError};
 pub use slabs::{cut_into_slabs, ghost_planes};

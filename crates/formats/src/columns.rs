@@ -1,10 +1,11 @@
 //! Tables whose header names their columns.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::str::FromStr;
 
 use crate::ReadError;
-use crate::rows::{Row, lines, read_text, rows};
+use crate::rows::{Row, lines, quoted, read_text, rows};
 
 /// The wanted numbers of one row.
 #[derive(Clone, Debug)]
@@ -24,6 +25,56 @@ pub fn read_columns<T: FromStr + Copy, const N: usize>(
     read_text(path, |text| parse(text, columns))
 }
 
+/// Reads columns whose names are known only at run time, and in which letter case matters. It gives the line of each
+/// row, and the numbers as `[row, column]`. They may have any size that is finite in f64.
+pub fn read_table<T: FromStr>(path: &Path, names: &[String]) -> Result<(Vec<usize>, Vec<T>), ReadError> {
+    read_text(path, |text| parse_table(text, names))
+}
+
+/// The lines above the numbers, any of which may be the header. NumPy writes that as a comment.
+fn titles(text: &str) -> impl Iterator<Item = Row<'_>> {
+    let above = lines(text).map(|(line, text)| Row::split(line, text.trim_start_matches(['#', ' '])));
+    let first_numbers = rows(text).find(|row| !row.is_title()).map_or(usize::MAX, |row| row.line);
+    above.take_while(move |row| row.line < first_numbers)
+}
+
+fn parse_table<T: FromStr>(text: &str, names: &[String]) -> Result<(Vec<usize>, Vec<T>), String> {
+    let wanted: HashSet<&str> = names.iter().map(String::as_str).collect();
+    let found =
+        |row: &Row| row.fields.iter().filter(|field| wanted.contains(*field)).collect::<HashSet<_>>().len();
+    let header = titles(text).max_by_key(found).unwrap_or_else(|| Row::split(0, ""));
+    let mut known = HashMap::new();
+    for (place, &field) in header.fields.iter().enumerate() {
+        if known.insert(field, place).is_some() && wanted.contains(field) {
+            return Err(header.field_fault(place, "names two columns"));
+        }
+    }
+    let place = |name: &String| {
+        known.get(name.as_str()).ok_or_else(|| format!("no header names the column {}", quoted(name)))
+    };
+    let places = names.iter().map(place).collect::<Result<Vec<_>, _>>()?;
+    let needed_fields = places.iter().max().map_or(0, |&last| last + 1);
+    let (mut lines, mut numbers) = (Vec::new(), Vec::new());
+    for row in rows(text).filter(|row| row.line > header.line) {
+        if !(needed_fields..=header.fields.len()).contains(&row.fields.len()) {
+            row.ensure_fields(header.fields.len(), "as in the header")?;
+        }
+        for &&place in &places {
+            let field = row.respelled(row.fields[place]);
+            let number = field.parse().ok().filter(|_| field.parse().is_ok_and(f64::is_finite));
+            numbers.push(number.ok_or_else(|| match field.contains(',') {
+                true => row.field_fault(
+                    place,
+                    "is not a number; a decimal comma needs semicolons between the fields",
+                ),
+                false => row.field_fault(place, "is not a finite number"),
+            })?);
+        }
+        lines.push(row.line);
+    }
+    Ok((lines, numbers))
+}
+
 fn parse<T: FromStr + Copy, const N: usize>(
     text: &str,
     columns: [(&str, Option<T>); N],
@@ -34,15 +85,11 @@ fn parse<T: FromStr + Copy, const N: usize>(
     let is_header = |row: &Row| {
         places(row).iter().zip(columns).all(|(place, (_, default))| place.is_some() || default.is_some())
     };
-    // NumPy writes the header as a comment, so it is the last such line above the numbers.
-    let above = lines(text).map(|(line, text)| Row::split(line, text.trim_start_matches(['#', ' '])));
-    let first_numbers = rows(text).find(|row| !row.is_title()).map_or(usize::MAX, |row| row.line);
-    let header =
-        above.take_while(|row| row.line < first_numbers).filter(is_header).last().ok_or_else(|| {
-            let needed: Vec<&str> =
-                columns.iter().filter(|column| column.1.is_none()).map(|column| column.0).collect();
-            format!("no header names the columns {}", needed.join(", "))
-        })?;
+    let header = titles(text).filter(is_header).last().ok_or_else(|| {
+        let needed: Vec<&str> =
+            columns.iter().filter(|column| column.1.is_none()).map(|column| column.0).collect();
+        format!("no header names the columns {}", needed.join(", "))
+    })?;
     let places = places(&header);
     let needed_fields = places.iter().flatten().max().map_or(0, |last| last + 1);
     let read = |row: Row| {

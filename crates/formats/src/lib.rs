@@ -27,13 +27,14 @@ mod thinning;
 mod vtk;
 pub mod wall;
 
-pub use columns::{NamedRow, read_columns};
+pub use columns::{NamedRow, read_columns, read_table};
 pub use element::Element;
 pub use npy::{NpyWriter, append_npy, write_npy};
 pub use npz::NpzWriter;
 pub use polylines::{LineArray, write_polylines};
 pub use raster::{Label, Labels, Raster, RawLayout, ReadError};
 pub use records::{Record, Records};
+pub use rows::read_text_file;
 pub use series::{Series, read_series};
 pub use table::write_csv;
 pub use thinning::Thinning;

@@ -20,13 +20,28 @@ pub(crate) fn read_bytes<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, String>,
 ) -> Result<T, ReadError> {
+    read_at_most(path, MOST_BYTES, parse)
+}
+
+/// The text of a file of at most so many bytes, with each line ended by LF.
+pub fn read_text_file(path: &Path, most_bytes: usize) -> Result<String, ReadError> {
+    read_at_most(path, most_bytes as u64, |bytes| {
+        Ok(decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
+    })
+}
+
+fn read_at_most<T>(
+    path: &Path,
+    most_bytes: u64,
+    parse: impl FnOnce(&[u8]) -> Result<T, String>,
+) -> Result<T, ReadError> {
     let load = || -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
         let file = File::open(path)?;
         let mut bytes = Vec::new();
-        if file.metadata()?.len() > MOST_BYTES
-            || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
+        if file.metadata()?.len() > most_bytes
+            || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes
         {
-            return Err(format!("it is past the limit of {} MiB", MOST_BYTES >> 20).into());
+            return Err(format!("it is past the limit of {} MiB", most_bytes >> 20).into());
         }
         if bytes.is_empty() { Err("it is empty".into()) } else { Ok(bytes) }
     };

@@ -30,8 +30,8 @@ impl Algebra<'_> {
 
     pub fn unary(&mut self, op: UnaryOp, a: NodeId) -> NodeId {
         match self.graph.as_constant(a) {
-            Some(known) => self.graph.constant(op.apply(known)),
-            None => self.graph.add(Op::Unary(op, a), self.graph[a].ty),
+            Some(known) if op.accepts(known.ty()) => self.graph.constant(op.apply(known)),
+            _ => self.graph.add(Op::Unary(op, a), self.graph[a].ty),
         }
     }
 
@@ -106,20 +106,25 @@ impl Algebra<'_> {
         match self.as_number(exponent).filter(|_| self.as_number(base).is_none()) {
             Some(0.5) => self.unary(UnaryOp::Sqrt, base),
             Some(whole) if whole.fract() == 0.0 && whole.abs() <= LARGEST_MULTIPLIED_POWER => {
-                let (mut product, mut square, mut rest) = (self.number(1.0), base, whole.abs() as u32);
-                while rest > 0 {
-                    if rest % 2 == 1 {
-                        product = self.multiply(product, square);
-                    }
-                    rest /= 2;
-                    if rest > 0 {
-                        square = self.multiply(square, square);
-                    }
-                }
-                if whole < 0.0 { self.reciprocal(product) } else { product }
+                self.whole_power(base, whole as i32)
             }
             _ => self.binary(BinaryOp::Power, base, exponent),
         }
+    }
+
+    /// By repeated squaring, so that the powers of one base share their factors.
+    pub fn whole_power(&mut self, base: NodeId, exponent: i32) -> NodeId {
+        let (mut product, mut square, mut rest) = (self.number(1.0), base, exponent.unsigned_abs());
+        while rest > 0 {
+            if rest % 2 == 1 {
+                product = self.multiply(product, square);
+            }
+            rest /= 2;
+            if rest > 0 {
+                square = self.multiply(square, square);
+            }
+        }
+        if exponent < 0 { self.reciprocal(product) } else { product }
     }
 
     pub fn select(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {

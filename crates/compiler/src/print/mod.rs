@@ -3,6 +3,7 @@
 
 mod auxiliary;
 mod cpu;
+pub(crate) mod export;
 mod expression;
 mod gpu;
 mod items;

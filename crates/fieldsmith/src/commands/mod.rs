@@ -1,5 +1,6 @@
 //! The command line and its subcommands.
 
+mod compile;
 mod devices;
 mod new;
 mod run;
@@ -35,6 +36,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Time the engine, beside the ceilings of the device
     Bench(bench::Arguments),
+    /// Turn a file of formulas into a CUDA, OpenCL, C or OpenMP routine, or evaluate it over a table
+    Compile(compile::Arguments),
     /// Print the JSON Schema of case files, for editors
     Schema,
 }
@@ -69,6 +72,7 @@ impl Command {
             Command::Devices => devices::devices(),
             Command::Verify(arguments) => verify::verify(arguments),
             Command::Bench(arguments) => bench::bench(arguments),
+            Command::Compile(arguments) => compile::compile(arguments),
             Command::Schema => schema::schema(),
         }
     }

@@ -1,32 +1,37 @@
 //! The built-in constants and functions, under the names that SymPy, NumPy, Maple and C give them.
 
-use std::f64::consts;
 use std::ops::RangeInclusive;
 
+use super::sheet::Part;
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
+use crate::double::DoubleDouble;
 use crate::function::Function;
 use crate::graph::NodeId;
 use crate::types::Scalar;
 
+/// A truth value, or a double-double number.
 pub(super) fn constant(name: &str) -> Option<Scalar> {
-    Some(Scalar::F64(match name {
+    Some(Scalar::Dd(match name {
         "True" | "true" => return Some(Scalar::Bool(true)),
         "False" | "false" => return Some(Scalar::Bool(false)),
-        "pi" | "Pi" | "PI" | "π" | "M_PI" => consts::PI,
-        "e" | "E" | "M_E" => consts::E,
-        "M_PI_2" => consts::FRAC_PI_2,
-        "M_PI_4" => consts::FRAC_PI_4,
-        "M_1_PI" => consts::FRAC_1_PI,
-        "M_2_PI" => consts::FRAC_2_PI,
-        "M_2_SQRTPI" => consts::FRAC_2_SQRT_PI,
-        "M_SQRT2" => consts::SQRT_2,
-        "M_SQRT1_2" => consts::FRAC_1_SQRT_2,
-        "M_LN2" => consts::LN_2,
-        "M_LN10" => consts::LN_10,
-        "M_LOG2E" => consts::LOG2_E,
-        "M_LOG10E" => consts::LOG10_E,
-        "oo" | "inf" | "infinity" | "INFINITY" | "HUGE_VAL" => f64::INFINITY,
+        "pi" | "Pi" | "PI" | "π" | "M_PI" => DoubleDouble::PI,
+        "e" | "E" | "M_E" => DoubleDouble::E,
+        "M_PI_2" => DoubleDouble::FRAC_PI_2,
+        "M_PI_4" => DoubleDouble::FRAC_PI_4,
+        "M_1_PI" => 1.0 / DoubleDouble::PI,
+        "M_2_PI" => 2.0 / DoubleDouble::PI,
+        "M_2_SQRTPI" => 2.0 / DoubleDouble::PI.sqrt(),
+        "M_SQRT2" => DoubleDouble::SQRT_2,
+        "M_SQRT1_2" => 0.5 * DoubleDouble::SQRT_2,
+        "M_LN2" => DoubleDouble::LN_2,
+        "M_LN10" => DoubleDouble::LN_10,
+        "M_LOG2E" => DoubleDouble::LOG2_E,
+        "M_LOG10E" => DoubleDouble::LOG10_E,
+        "EulerGamma" => "0.57721566490153286060651209008240243104".parse().ok()?,
+        "Catalan" => "0.91596559417721901505460351493238411077".parse().ok()?,
+        "GoldenRatio" => "1.61803398874989484820458683436563811772".parse().ok()?,
+        "oo" | "inf" | "infinity" | "INFINITY" | "HUGE_VAL" => f64::INFINITY.into(),
         _ => return None,
     }))
 }
@@ -42,6 +47,9 @@ pub(super) enum Builtin {
     Unary(UnaryOp),
     Binary(&'static str),
     Same,
+    Part(Part),
+    /// A complex number from its parts.
+    Complex,
     Log,
     Atan,
     Atan2,
@@ -89,7 +97,12 @@ const NAMES: &[(&[&str], Builtin)] = &[
     (&["Rational"], Binary("/")),
     (&["Eq"], Binary("=")),
     (&["Ne"], Binary("!=")),
-    (&["S", "Integer", "Float", "evalf", "re", "Re", "conjugate"], Same),
+    (&["S", "Integer", "HFloat", "Float", "evalf"], Same),
+    (&["re", "Re"], Builtin::Part(Part::Re)),
+    (&["im", "Im"], Builtin::Part(Part::Im)),
+    (&["conjugate", "conj"], Builtin::Part(Part::Conjugate)),
+    (&["arg", "argument"], Builtin::Part(Part::Argument)),
+    (&["Complex", "complex"], Complex),
     (&["exp2"], Exp2),
     (&["hypot"], Hypot),
     (&["sinc"], Sinc),
@@ -121,7 +134,7 @@ impl Builtin {
     pub fn arguments(self) -> RangeInclusive<usize> {
         match self {
             Log | Atan | Heaviside => 1..=2,
-            Binary(_) | Atan2 | Hypot | CopySign | Remainder(_) => 2..=2,
+            Binary(_) | Complex | Atan2 | Hypot | CopySign | Remainder(_) => 2..=2,
             Min | Max => 1..=usize::MAX,
             _ => 1..=1,
         }
@@ -142,6 +155,7 @@ impl Builtin {
             }
             (Unary(op), &[a]) => algebra.unary(op, a),
             (Same, &[a]) => a,
+            (Builtin::Part(part), &[a]) => part.of_real(algebra, a),
             (Log, &[a]) => algebra.call(Function::Log, a),
             (Log, &[a, base]) => {
                 let [a, base] = [a, base].map(|argument| algebra.call(Function::Log, argument));
@@ -160,7 +174,8 @@ impl Builtin {
             // At zero, the series to second order gives the value and the first three derivatives.
             (Sinc, &[a]) => {
                 let (sine, square) = (algebra.call(Function::Sin, a), algebra.multiply(a, a));
-                let (ratio, bend) = (algebra.divide(sine, a), algebra.scale(-1.0 / 6.0, square));
+                let factor = algebra.number(-DoubleDouble::ONE / 6.0);
+                let (ratio, bend) = (algebra.divide(sine, a), algebra.multiply(factor, square));
                 let (series, is_zero) = (algebra.add(one, bend), algebra.binary(BinaryOp::Equal, a, zero));
                 algebra.select(is_zero, series, ratio)
             }

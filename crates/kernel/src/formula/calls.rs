@@ -32,8 +32,7 @@ impl Parser<'_> {
                     arguments.push(self.expression()?);
                 }
                 self.close(opening)?;
-                let value = self.apply(name, &span, arguments)?;
-                return self.check_size(span).map(|()| value);
+                return self.apply(name, &span, arguments);
             }
             _ => {
                 let error = FormulaError::new(format!("there is no function {}", quoted(name)), span);
@@ -84,8 +83,9 @@ impl Parser<'_> {
                 takes(1..=1)?;
                 self.not(arguments[0])
             }
+            (_, Some(_)) if self.has_signature(name) => self.definition_at(name, span, &arguments)?,
             // A user's `S` or `re` is more likely meant than these.
-            (_, None | Some(Builtin::Same)) if self.scope.names.contains_key(name) => {
+            (_, None | Some(Builtin::Same | Builtin::Part(_))) if self.scope.names.contains_key(name) => {
                 self.definition_at(name, span, &arguments)?
             }
             (_, None) => unreachable!("`{name}` is a function or a definition"),
@@ -94,6 +94,10 @@ impl Parser<'_> {
                 arguments.iter_mut().for_each(|argument| *argument = self.real(*argument));
                 match builtin {
                     Builtin::Binary(symbol) => self.operate(symbol, arguments[0], arguments[1]),
+                    _ if self.is_sheet() => self.sheet_function(name, builtin, &arguments),
+                    Builtin::Complex => {
+                        return Err(FormulaError::new("formulas are real here", span.clone()));
+                    }
                     _ => builtin.apply(&mut self.algebra(), &arguments),
                 }
             }
@@ -104,6 +108,9 @@ impl Parser<'_> {
     /// arguments are refused.
     fn definition_at(&mut self, name: &str, span: &Range<usize>, arguments: &[NodeId]) -> Parsed {
         let value = self.scope.names[name];
+        if self.is_sheet() {
+            return self.check_signature(name, span, arguments).map(|()| value);
+        }
         let nodes = self.visit(value, span)?;
         let is_variable = |node: &NodeId| matches!(self.scope.graph[*node].op, Op::Variable(_));
         let used: Vec<_> = nodes.into_iter().filter(is_variable).collect();
@@ -179,9 +186,12 @@ impl Parser<'_> {
             self.advance();
         }
         for input in inputs {
-            self.visit(value, span)?;
+            let nodes = self.visit(value, span)?;
+            if let Some(ledger) = &self.scope.ledger {
+                ledger.check_analytic(&self.scope.graph, &nodes, input, span)?;
+            }
             value = derivative(&mut self.scope.graph, value, input);
-            self.check_size(span.clone())?;
+            value = self.checked(value, span.clone())?;
         }
         Ok(value)
     }

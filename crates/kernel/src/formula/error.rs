@@ -10,7 +10,7 @@ pub struct FormulaError {
     pub message: String,
     /// The definition at fault, unless it is the formula that was asked for.
     pub definition: Option<String>,
-    /// The bytes at fault in its text; none where the fault is the name of the definition.
+    /// The bytes at fault in its text; none where the fault is the name of the definition, or a whole sheet.
     pub span: Option<Range<usize>>,
     /// A way out.
     pub help: Option<&'static str>,
@@ -27,6 +27,10 @@ impl FormulaError {
             help: None,
             candidates: [].into(),
         }
+    }
+
+    pub(super) fn without_place(message: impl Into<String>) -> Self {
+        Self { span: None, ..Self::new(message, 0..0) }
     }
 
     pub(super) fn help(self, help: &'static str) -> Self {

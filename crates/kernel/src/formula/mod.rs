@@ -4,6 +4,8 @@
 //! 2. [`Scope::parse`] gives a [`Formula`], with definitions and derivatives expanded and shared.
 //! 3. A formula is evaluated on the host, at a point or by [`Rows`], or traced into a kernel.
 //!
+//! A whole file of formulas, with complex numbers and exact constants, is a [`sheet`].
+//!
 //! ```
 //! use fieldsmith_kernel::formula::Scope;
 //!
@@ -18,6 +20,7 @@ mod error;
 mod parser;
 mod rows;
 mod scope;
+pub mod sheet;
 mod tokens;
 
 pub use error::FormulaError;

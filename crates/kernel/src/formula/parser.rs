@@ -6,12 +6,13 @@ use std::ops::Range;
 use super::builtins;
 use super::error::{FormulaError, quoted};
 use super::scope::Scope;
+use super::sheet;
 use super::tokens::{Kind, Token, tokenise};
 use super::{DEEPEST_NESTING, MOST_OPERATIONS};
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::function::Function;
-use crate::graph::{Graph, NodeId};
+use crate::graph::NodeId;
 use crate::types::Type;
 
 /// A real or a truth value.
@@ -47,15 +48,19 @@ impl Level {
 
 pub(super) struct Parser<'a> {
     pub scope: &'a mut Scope,
-    text: &'a str,
+    pub text: &'a str,
     tokens: Vec<Token<'a>>,
     next: usize,
     depth: usize,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(scope: &'a mut Scope, text: &'a str, tokens: Vec<Token<'a>>) -> Self {
+        Self { scope, text, tokens, next: 0, depth: 0 }
+    }
+
     pub fn parse(scope: &'a mut Scope, text: &'a str) -> Parsed {
-        let mut parser = Self { scope, text, tokens: tokenise(text)?, next: 0, depth: 0 };
+        let mut parser = Self::new(scope, text, tokenise(text)?);
         if parser.peek().kind == Kind::End {
             return Err(FormulaError::new("the formula is empty", 0..0));
         }
@@ -70,7 +75,22 @@ impl<'a> Parser<'a> {
     }
 
     pub fn algebra(&mut self) -> Algebra<'_> {
-        Algebra { graph: &mut self.scope.graph, real: Type::F64 }
+        Algebra { real: self.scope.real(), graph: &mut self.scope.graph }
+    }
+
+    pub fn is_sheet(&self) -> bool {
+        self.scope.ledger.is_some()
+    }
+
+    /// The kind of the token that stands some way after the next.
+    pub fn ahead(&self, distance: usize) -> Kind<'a> {
+        self.tokens.get(self.next + distance).map_or(Kind::End, |token| token.kind)
+    }
+
+    /// What stands between the last token and the next.
+    pub fn gap(&self) -> &'a str {
+        let start = self.next.checked_sub(1).map_or(0, |last| self.tokens[last].span.end);
+        &self.text[start..self.peek().span.start]
     }
 
     pub fn peek(&self) -> Token<'a> {
@@ -118,23 +138,30 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Refuses to go on once the graph has outgrown its limit.
-    pub fn check_size(&self, span: Range<usize>) -> Result<(), FormulaError> {
-        if self.scope.graph.nodes().len() <= MOST_OPERATIONS {
-            return Ok(());
+    /// Refuses to go on once the graph has outgrown its limit, or a sheet has an operation that makes no sense.
+    pub fn checked(&mut self, value: NodeId, span: Range<usize>) -> Parsed {
+        let most = if self.is_sheet() { sheet::MOST_OPERATIONS } else { MOST_OPERATIONS };
+        if self.scope.graph.nodes().len() > most {
+            let message = format!("the formulas expand past the limit of {most} operations");
+            return Err(FormulaError::new(message, span));
         }
-        Err(FormulaError::new(
-            format!("the formulas expand past the limit of {MOST_OPERATIONS} operations"),
-            span,
-        ))
+        match &mut self.scope.ledger {
+            Some(ledger) => ledger.settle(&mut self.scope.graph, value, span),
+            None => Ok(value),
+        }
     }
 
     pub fn expression(&mut self) -> Parsed {
         self.tighter_than(Level::Any)
     }
 
+    /// One term of a sum.
+    pub fn term(&mut self) -> Parsed {
+        self.tighter_than(Level::Sum)
+    }
+
     pub fn real(&mut self, value: NodeId) -> NodeId {
-        as_real(&mut self.scope.graph, value)
+        as_real(self.scope, value)
     }
 
     /// As in C, a number is true unless it is zero.
@@ -147,14 +174,17 @@ impl<'a> Parser<'a> {
     }
 
     fn tighter_than(&mut self, level: Level) -> Parsed {
-        if self.depth > DEEPEST_NESTING {
-            let message = format!("the formula nests deeper than the limit of {DEEPEST_NESTING}");
+        let deepest = if self.is_sheet() { sheet::DEEPEST_NESTING } else { DEEPEST_NESTING };
+        if self.depth > deepest {
+            let message = format!("the formula nests deeper than the limit of {deepest}");
             return Err(
                 FormulaError::new(message, self.peek().span).help("name some of its parts as definitions")
             );
         }
         self.depth += 1;
+        let start = self.peek().span;
         let mut value = self.operand()?;
+        value = self.checked(value, start)?;
         // The right side of the comparison just made: `a < b < c` means `a < b` and `b < c`.
         let mut compared = None;
         while let Token { kind: Kind::Symbol(symbol), span } = self.peek()
@@ -172,12 +202,13 @@ impl<'a> Parser<'a> {
                     let holds = self.operate(symbol, compared.unwrap_or(value), right);
                     if compared.replace(right).is_some() { self.operate("&", value, holds) } else { holds }
                 }
+                Level::Sum if self.is_sheet() => self.sheet_sum(value, symbol, span.clone())?,
                 own => {
                     let right = self.tighter_than(own)?;
                     self.operate(symbol, value, right)
                 }
             };
-            self.check_size(span)?;
+            value = self.checked(value, span)?;
         }
         self.depth -= 1;
         Ok(value)
@@ -203,6 +234,7 @@ impl<'a> Parser<'a> {
         }
         self.advance();
         match kind {
+            Kind::Number(number) if self.is_sheet() => Ok(self.exact_number(number, span)),
             Kind::Number(number) => Ok(self.algebra().number(number)),
             Kind::Name(name) => match self.take("(") {
                 Some(opening) => self.call(name, span, opening),
@@ -231,12 +263,19 @@ impl<'a> Parser<'a> {
         self.algebra().unary(UnaryOp::Not, value)
     }
 
-    fn named(&mut self, name: &str, span: Range<usize>) -> Parsed {
+    pub fn named(&mut self, name: &str, span: Range<usize>) -> Parsed {
         if let Some(&value) = self.scope.names.get(name) {
             return Ok(value);
         }
-        if let Some(value) = builtins::constant(name) {
-            return Ok(self.scope.graph.constant(value));
+        if self.is_sheet()
+            && let Some(value) = self.sheet_constant(name)
+        {
+            return Ok(value);
+        }
+        // In a sheet, `e` is more likely an input that was not declared.
+        if let Some(value) = builtins::constant(name).filter(|_| name != "e" || !self.is_sheet()) {
+            let ty = if value.ty().is_real() { self.scope.real() } else { Type::Bool };
+            return Ok(self.scope.graph.constant(value.convert(ty)));
         }
         if super::calls::is_function(name) {
             return Err(FormulaError::new(
@@ -246,6 +285,9 @@ impl<'a> Parser<'a> {
         }
         let error = FormulaError::new(format!("{} is not defined", quoted(name)), span);
         Err(match name {
+            _ if self.is_sheet() => error
+                .among(self.scope.names.keys().map(String::as_str))
+                .help("declare each input before its use, as in `input real x, y` or `input complex z`"),
             "I" => error.help("formulas are real, and have no imaginary unit"),
             _ => error.among(self.scope.names.keys().map(String::as_str).chain(["pi"])),
         })
@@ -258,6 +300,11 @@ impl<'a> Parser<'a> {
             return self.algebra().binary(if symbol == "&" { BinaryOp::And } else { BinaryOp::Or }, a, b);
         }
         let (a, b) = (self.real(a), self.real(b));
+        if self.is_sheet()
+            && let Some(value) = self.sheet_operator(symbol, a, b)
+        {
+            return value;
+        }
         let mut algebra = self.algebra();
         match symbol {
             "+" => algebra.add(a, b),
@@ -281,11 +328,11 @@ impl<'a> Parser<'a> {
 }
 
 /// As in C, a truth value counts as 1 or 0.
-pub(super) fn as_real(graph: &mut Graph, value: NodeId) -> NodeId {
-    if graph[value].ty != Type::Bool {
+pub(super) fn as_real(scope: &mut Scope, value: NodeId) -> NodeId {
+    if scope.graph[value].ty != Type::Bool {
         return value;
     }
-    let mut algebra = Algebra { graph, real: Type::F64 };
+    let mut algebra = Algebra { real: scope.real(), graph: &mut scope.graph };
     let (one, zero) = (algebra.number(1.0), algebra.number(0.0));
     algebra.select(value, one, zero)
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Formula;
 use super::error::{FormulaError, quoted};
 use super::parser::Parser;
+use super::sheet::Ledger;
 use super::tokens::{Kind, is_name, tokenise};
 use crate::graph::{Graph, NodeId, Op};
 use crate::types::Type;
@@ -18,9 +19,16 @@ pub struct Scope {
     pub(super) names: BTreeMap<String, NodeId>,
     /// Nodes that derivatives and other walks of the graph have visited, which bounds the time taken.
     pub(super) visited: usize,
+    /// Present while a sheet is parsed.
+    pub(super) ledger: Option<Box<Ledger>>,
 }
 
 impl Scope {
+    /// The type of the graph's numbers. A sheet's are rounded only when all its constants are known.
+    pub(super) fn real(&self) -> Type {
+        if self.ledger.is_some() { Type::Dd } else { Type::F64 }
+    }
+
     /// Parses every definition, given as a name and a formula, whether it is used or not.
     pub fn new(variables: &[&str], definitions: &[(&str, &str)]) -> Result<Self, FormulaError> {
         let mut scope =
@@ -58,7 +66,7 @@ impl Scope {
     /// Parses a formula. A condition counts as 1 where it holds and 0 elsewhere.
     pub fn parse(&mut self, text: &str) -> Result<Formula, FormulaError> {
         let value = Parser::parse(self, text)?;
-        let value = super::parser::as_real(&mut self.graph, value);
+        let value = super::parser::as_real(self, value);
         let mut graph = Graph::default();
         let root = graph.import(&self.graph, value, |_, _| None);
         Ok(Formula { graph, root })

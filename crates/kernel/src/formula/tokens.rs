@@ -38,13 +38,14 @@ const SYNONYMS: [(&str, &str); 14] = [
 ];
 
 /// Longer ones come before those that they begin with.
-const SYMBOLS: [&str; 24] = [
-    "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "^", "&", "|", "!", "?", ":", "(", ")", "[",
-    "]", ",", "$", ";",
+const SYMBOLS: [&str; 26] = [
+    ":=", "->", "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "^", "&", "|", "!", "?", ":", "(",
+    ")", "[", "]", ",", "$", ";",
 ];
 
 /// What code printers put before the names of functions and constants.
-const MODULES: [&str; 7] = ["math.", "numpy.", "np.", "sympy.", "sp.", "scipy.special.", "std::"];
+const MODULES: [&str; 9] =
+    ["math.", "cmath.", "mpmath.", "numpy.", "np.", "sympy.", "sp.", "scipy.special.", "std::"];
 
 /// The tokens of a text, the last of which is `End`.
 pub(super) fn tokenise(text: &str) -> Result<Vec<Token<'_>>, FormulaError> {
@@ -52,6 +53,30 @@ pub(super) fn tokenise(text: &str) -> Result<Vec<Token<'_>>, FormulaError> {
         let message = format!("the formula has {} bytes, and the limit is {LONGEST_FORMULA}", text.len());
         return Err(FormulaError::new(message, 0..0));
     }
+    tokenise_with(text, name_length)
+}
+
+/// The same for a text of any length, in which a name may have subscripts: `a[1]`, `g[t,r]`.
+pub(super) fn tokenise_sheet(text: &str) -> Result<Vec<Token<'_>>, FormulaError> {
+    tokenise_with(text, |rest| {
+        let mut length = name_length(rest);
+        while length > 0
+            && let Some(more) = subscript_length(&rest[length..])
+        {
+            length += more;
+        }
+        length
+    })
+}
+
+/// The length of the subscript that a text begins with, brackets included.
+pub(super) fn subscript_length(text: &str) -> Option<usize> {
+    let within = text.strip_prefix('[')?;
+    let end = within.find(|c: char| !(c.is_alphanumeric() || "_,- ".contains(c)))?;
+    (end > 0 && within[end..].starts_with(']')).then_some(end + 2)
+}
+
+fn tokenise_with(text: &str, name_length: fn(&str) -> usize) -> Result<Vec<Token<'_>>, FormulaError> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         if let Some(after) = MODULES.iter().find_map(|module| rest.strip_prefix(module)) {

@@ -1,6 +1,7 @@
 //! Shows a diagnostic beside the lines of the case that it is about.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use toml::de::{DeTable, DeValue};
@@ -8,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use super::CaseFile;
 use super::key_path::{self, Step};
 use crate::diagnostic::{Label, Place};
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Error, Severity};
 
 enum Location<'a> {
     Text(Range<usize>),
@@ -17,6 +18,14 @@ enum Location<'a> {
 }
 
 impl Diagnostic {
+    /// Bad input at some bytes of a file that is not a case.
+    pub fn in_text(self, path: &Path, text: &str, span: Range<usize>) -> Error {
+        let (origin, root) = (path.display().to_string(), toml::Table::new().into());
+        let file =
+            CaseFile { origin, folder: PathBuf::new(), text: text.to_owned(), root, overrides: Vec::new() };
+        Error::from(self.labelled(Place::Span(span), "")).in_case(&file)
+    }
+
     /// The diagnostic as a terminal shows it, with the lines of `case` that it points at, if there is a case.
     pub fn render(&self, case: Option<&CaseFile>, colour: bool) -> String {
         let level = match self.severity {
