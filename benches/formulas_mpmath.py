@@ -6,11 +6,12 @@ The formula is a sum of distinct terms in two complex and three real inputs, as 
 
     (p/q + r*I/s) * z**a * w**b * x**c * y**d * exp(k*I*t) / (z - w*x + 3)**e
 
-`seconds` is the whole command, from empty caches: reading, compiling and evaluating. `compile_seconds` is what
-the command reports for compiling. `error` is the largest distance from mpmath at 300 bits, in units of the
-precision's rounding times the sum of the terms' magnitudes; `relative_error` is that distance over the result.
-The exit status is 1 if `error` passes 16. A term takes some 20 roundings and its way through the sum up to 40,
-of either sign, so a few units are expected; a constant in a lower precision would give millions.
+`seconds` is the whole command, from empty caches: reading, compiling and evaluating. `compile_seconds` is
+what the command reports for compiling. `error` is the largest distance from mpmath at 300 bits, in units of
+the precision's rounding times the sum of the terms' magnitudes; `relative_error` is that distance over the
+result. The exit status is 1 if `error` passes 16. A term takes some 20 roundings and its way through the
+sum up to 40, of either sign, so a few units are expected; a constant in a lower precision would give
+millions.
 """
 
 import argparse
@@ -96,7 +97,9 @@ def measure(arguments: argparse.Namespace, folder: Path) -> bool:
     # Every precision holds these exactly.
     points = (random.integers(-1200, 1200, (arguments.rows, len(COLUMNS))) / 1024).tolist()
     formula = " + ".join(term.text() for term in terms)
-    (folder / "long.txt").write_text(f"input complex z, w\ninput real x, y, t\noutput complex f\nf = {formula}\n")
+    (folder / "long.txt").write_text(
+        f"input complex z, w\ninput real x, y, t\noutput complex f\nf = {formula}\n"
+    )
     (folder / "points.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in [COLUMNS, *points]))
     exact = [reference(terms, row) for row in points]
 
@@ -105,7 +108,9 @@ def measure(arguments: argparse.Namespace, folder: Path) -> bool:
         found, figures = evaluate(arguments, precision, folder)
         pairs = [(abs(value - total), total, size) for value, (total, size) in zip(found, exact, strict=True)]
         # NumPy's maximum keeps a NaN.
-        error = np.max([float(distance / size) for distance, _, size in pairs]) * 2.0 ** ROUNDING_BITS[precision]
+        error = (
+            np.max([float(distance / size) for distance, _, size in pairs]) * 2.0 ** ROUNDING_BITS[precision]
+        )
         relative = np.max([float(distance / abs(total)) for distance, total, _ in pairs])
         line = {"work": "formulas", "terms": len(terms), "device": arguments.device, "precision": precision}
         print(json.dumps(line | figures | {"error": round(error, 2), "relative_error": relative}), flush=True)

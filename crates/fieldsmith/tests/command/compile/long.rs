@@ -73,6 +73,7 @@ fn a_horner_form_may_have_thousands_of_brackets() {
 }
 
 #[test]
+#[ignore = "runs a benchmark from empty caches"]
 fn four_thousand_terms_agree_with_mpmath() {
     let imports = Command::new("python3").args(["-c", "import mpmath, numpy"]).output();
     let missing = DeviceError::Unavailable("`python3` must have mpmath and NumPy".to_owned());

@@ -28,7 +28,9 @@ def main() -> None:
         elif " = " in line:
             name, formula = line.split(" = ")
             names[name] = sympy.sympify(formula, names, rational=True)
-    columns = [[name] if domain == "real" else [f"{name}.re", f"{name}.im"] for name, domain in outputs.items()]
+    columns = [
+        [name] if domain == "real" else [f"{name}.re", f"{name}.im"] for name, domain in outputs.items()
+    ]
     print(",".join(["z.re,z.im,w.re,w.im,x,y", *(column for some in columns for column in some)]))
     for point in POINTS:
         a, b, c, d, x, y = map(sympy.Rational, point)
