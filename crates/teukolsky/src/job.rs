@@ -23,7 +23,10 @@ impl TeukolskyJob {
     pub fn new(case: &CaseFile, context: &Context) -> Result<Self, Error> {
         let batch = Batch::new(case)?;
         let shares = team::shares(&batch, &vec![0; batch.modes.len()], context.ranks.count());
-        batch.layout(&shares[context.ranks.rank()], context)?;
+        let own = &shares[context.ranks.rank()];
+        if !own.is_empty() {
+            batch.layout(own, context)?;
+        }
         let is_cpu = context.device.info().backend == "cpu";
         let layout = Layout::new(&batch, &Part::all(&batch), context.precision, is_cpu);
         batch.warnings().into_iter().for_each(|warning| context.warn(warning));

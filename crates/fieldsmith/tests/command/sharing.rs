@@ -111,7 +111,7 @@ fn other_precisions_keep_their_bits_with_more_ranks_than_work() {
 #[test]
 #[ignore = "compiles multigrid"]
 fn a_solid_that_is_stopped_within_its_steps_keeps_its_bits_by_either_method() {
-    for (method, patience) in [("method=direct", 30), ("method=multigrid", 400)] {
+    for (method, patience) in [("method=direct", 30), ("method=multigrid", 60)] {
         let job = Job::new(&Solid, solid(), &[method, "steps=12"]);
         job.assert_same_on_any_ranks(&[]);
         job.assert_same_when_handed_on(&[1], patience);
