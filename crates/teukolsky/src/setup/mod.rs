@@ -114,8 +114,9 @@ impl Batch {
         let (device, output) = (context.device.info(), self.output_bytes());
         let is_cpu = device.backend == "cpu";
         let layout = Layout::new(self, parts, context.precision, is_cpu);
-        let free = context.device.free_memory() as f64;
-        if output > MOST_SAMPLES * BYTES_PER_SAMPLE || is_cpu && output > free {
+        // Only rank 0 holds all the output.
+        let (free, all_free) = (context.free_memory() as f64, context.device.free_memory() as f64);
+        if output > MOST_SAMPLES * BYTES_PER_SAMPLE || is_cpu && output > all_free {
             return Err(Diagnostic::error(format!(
                 "the output does not fit: it needs {} of memory",
                 bytes(output)
