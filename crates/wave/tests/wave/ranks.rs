@@ -147,7 +147,8 @@ fn so_do_other_schemes_and_schedules() {
         Trial { schedule: "streamed,steps=3".parse().ok(), ..Trial::new(&[]) },
     ] {
         trial.assert_same_on(&[3]);
-        trial.assert_same_when_handed_on(&[3, 1, 2], 12);
+        let steps_per_pass = if trial.schedule == Some(Schedule::Direct) { 1 } else { 3 };
+        trial.assert_same_when_handed_on(&[3, 1, 4], 30 / steps_per_pass);
     }
 }
 
