@@ -78,7 +78,8 @@ impl Template {
             for (launch, Launch { arguments, .. }) in launches.iter_mut().enumerate() {
                 for (number, argument) in arguments.iter_mut().enumerate() {
                     if let Argument::Buffer(buffer) = argument
-                        && let Some(slot) = slots.iter().position(|own| own.is_some_and(|own| own.is(buffer)))
+                        && let Some(slot) =
+                            slots.iter().rposition(|own| own.is_some_and(|own| own.is(buffer)))
                     {
                         openings.push(Opening { place: [phase, launch, number], slot, bytes: buffer.len() });
                         *argument = Argument::I64(0);

@@ -11,6 +11,7 @@
 mod analysis;
 pub mod bench;
 mod case;
+mod coil_field;
 mod engine;
 mod field;
 mod job;
@@ -26,6 +27,9 @@ pub mod verify;
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+pub use crate::coil_field::CoilField;
+pub use crate::field::Extras;
 
 const TORSATRON: &str = include_str!("../../../examples/fieldlines_torsatron.toml");
 

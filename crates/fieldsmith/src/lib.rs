@@ -1,4 +1,4 @@
-//! Runs fieldsmith cases from Rust, as `fieldsmith run` does, without printing anything.
+//! Runs fieldsmith cases from Rust, as `fieldsmith run` does, without printing anything. [`kernel`] compiles functions of your own.
 //!
 //! ```no_run
 //! let summary = fieldsmith::Run::new("weld.toml").set("signal.frequency", "5 MHz").device("cuda").execute()?;
@@ -10,6 +10,7 @@ mod bench;
 mod commands;
 mod compute;
 mod launch;
+pub mod kernel;
 mod solvers;
 mod terminal;
 
@@ -21,9 +22,9 @@ use fieldsmith_study::{
     self as study, CaseFile, Context, Destination, Diagnostic, ErrorKind, Outcome, Silent,
 };
 
-// The Python package brings the command too.
+// For the Python package.
 #[doc(hidden)]
-pub use crate::commands::command_line;
+pub use crate::{commands::command_line, solvers::SOLVERS};
 
 /// A case file, and how to run it.
 #[derive(Clone, Debug)]

@@ -56,7 +56,7 @@ impl Machine {
     }
 
     /// Tunes and compiles passes that add up to some steps of a chain, with a slot for each of the parts. A field that is
-    /// only written has one buffer, which takes the first of its slots, so list those that come after a pass first.
+    /// only written has one buffer, which takes the last of its slots, so list those that come after a pass last.
     pub fn into_passes(self, chain: Chain, steps: usize, parts: &[Storage]) -> Result<Vec<Passes>> {
         let loaded = &self.loaded;
         let is_cpu = loaded.device.info().target.dialect == Dialect::C;

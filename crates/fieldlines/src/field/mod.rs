@@ -46,7 +46,9 @@ impl Wires {
 /// What to compute besides B.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Extras {
+    /// Its derivatives.
     pub gradient: bool,
+    /// The vector potential.
     pub potential: bool,
 }
 

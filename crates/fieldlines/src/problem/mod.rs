@@ -35,8 +35,12 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
-        let mut case: Case = file.parse()?;
+        let case: Case = file.parse()?;
         ensure_some_task(&case)?;
+        Self::of_keys(case, file, context)
+    }
+
+    pub fn of_keys(mut case: Case, file: &CaseFile, context: &Context) -> Result<Self, Diagnostic> {
         let magnet = Magnet::new(&mut case.coils, file, context)?;
         if let Some(nodes) = case.coils.nodes {
             check::count("coils.nodes", nodes, 4, (MOST_POINTS / magnet.coils().len().max(1)).min(100_000))?;

@@ -90,6 +90,12 @@ impl Engine {
         self.solver.solve(&mut self.machine, limits, context, "solving")
     }
 
+    /// Takes the right-hand side and the guess anew.
+    pub fn reload(&mut self, problem: &Problem) -> Result<(), Error> {
+        self.machine.fill_field(self.solver.right_hand_side(), |row, out| problem.right_side(row, out))?;
+        Ok(self.machine.fill_field(self.solver.solution(), |row, out| problem.first_guess(row, out))?)
+    }
+
     /// A plane of the unknowns, as `[y, x]`.
     pub fn read_plane(&self, z: usize) -> Result<Vec<f64>, Error> {
         Ok(self.machine.read_plane(self.solver.solution(), z)?)

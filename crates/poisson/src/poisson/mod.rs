@@ -16,12 +16,14 @@ mod floating;
 mod job;
 mod pictures;
 pub(crate) mod problem;
+mod reusable;
 mod solution;
 pub mod verify;
 
 use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
+pub use self::reusable::Reusable;
 pub use self::solution::{Solution, Statistics};
 
 const EXAMPLES: &[Example] = &[

@@ -91,7 +91,11 @@ fn unknown(equation: &Equation, point: Cell) -> Option<Cell> {
     Some([along(0)?, along(1)?, along(2)?])
 }
 
-fn is_free(equation: &Equation, point: Cell) -> bool {
+pub fn is_source_used(equation: &Equation, point: Cell) -> bool {
+    equation.scheme() == Scheme::Trilinear || is_free(equation, point)
+}
+
+pub fn is_free(equation: &Equation, point: Cell) -> bool {
     unknown(equation, point).is_some_and(|[x, y, z]| equation.fixed_in([y, z]).is_none_or(|fixed| !fixed[x]))
 }
 
@@ -142,7 +146,7 @@ fn read_coefficients(case: &Case, fields: &mut Fields, equation: &mut Equation) 
 /// The source and the walls. A value that the scheme does not use may be anything, so singular points can lie on
 /// Dirichlet walls and in fixed regions.
 fn read_load(case: &Case, fields: &mut Fields, equation: &Equation) -> Result<Load, Diagnostic> {
-    let is_used = |point: Cell| equation.scheme() == Scheme::Trilinear || is_free(equation, point);
+    let is_used = |point: Cell| is_source_used(equation, point);
     let source = fields.sample_unchecked(&case.source, "source", &domain::points(equation))?;
     source.check("source", Allowed::Finite, is_used)?;
     let mut load = Load { source: Arc::new(move |row, out| source.row(row, out)), ..Load::uniform(0.0) };

@@ -42,7 +42,19 @@ impl Solution {
     }
 
     pub(super) fn new(problem: Problem, engine: Engine, convergence: Convergence) -> Result<Self, Error> {
-        let Problem { equation, floating, exact, .. } = &problem;
+        Ok(Self { means: Self::means(&problem, &engine)?, problem, engine, convergence })
+    }
+
+    /// After the problem's load or guess has changed.
+    pub(super) fn solve_again(&mut self, context: &Context) -> Result<(), Error> {
+        self.engine.reload(&self.problem)?;
+        self.convergence = self.engine.solve(self.problem.limits, context)?;
+        self.means = Self::means(&self.problem, &self.engine)?;
+        Ok(())
+    }
+
+    fn means(problem: &Problem, engine: &Engine) -> Result<Vec<[f64; 2]>, Error> {
+        let Problem { equation, floating, exact, .. } = problem;
         let [width, _, depth] = equation.lines.map(|line| line.unknowns());
         let (mut sums, mut expected) = (vec![[0.0; 3]; floating.numbers()], vec![0.0; width]);
         for z in 0..if floating.count() > 0 { depth } else { 0 } {
@@ -57,9 +69,7 @@ impl Solution {
                 }
             }
         }
-        let means =
-            sums.into_iter().map(|[found, expected, volume]| [found / volume, expected / volume]).collect();
-        Ok(Self { problem, engine, convergence, means })
+        Ok(sums.into_iter().map(|[found, expected, volume]| [found / volume, expected / volume]).collect())
     }
 
     /// How the iteration went.

@@ -76,6 +76,12 @@ impl Sampler {
         }
     }
 
+    /// Other values on the same lattice, as `[z, y, x]`, if there is one for each point.
+    pub fn with_values(&self, values: Vec<f64>) -> Option<Self> {
+        let fits = values.len() == self.shape().iter().product::<usize>();
+        fits.then(|| Self { source: Source::Array(Arc::new(values)), ..self.clone() })
+    }
+
     /// Fills the row at `[y, z]`.
     pub fn row(&self, [y, z]: [usize; 2], row: &mut [f64]) {
         let [xs, ys, zs] = &self.lattice.positions;
