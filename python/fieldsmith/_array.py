@@ -163,9 +163,10 @@ def read(stored: _native.Stored) -> NDArray[Any]:
 
 
 def array(entries: object, device: str | None = None, precision: Precision | None = None) -> Array:
-    """Copies an array of NumPy, PyTorch, JAX or CuPy, or a list, to a device: `auto`, `cpu`, `cuda` or `opencl`.
+    """Copies a list, or an array of NumPy, PyTorch, JAX or CuPy, to a device such as `auto` or `cuda`.
 
-    Without a device it stays where it is. In double-double, texts, `Decimal`s and `Fraction`s keep their digits.
+    Without a device it stays where it is. In double-double, texts, `Decimal`s and `Fraction`s keep
+    their digits.
     """
     if isinstance(entries, Array):
         return Array(entries._stored.converted(device, precision))
@@ -175,7 +176,9 @@ def array(entries: object, device: str | None = None, precision: Precision | Non
     if precision is None or (given.dtype.kind not in "OU" and given.dtype.char not in "gG"):
         return Array(_native.store(readable(given), device, precision))
     parts = [_parts(entry) for entry in given.flat]
-    high, low = np.array([(*part, 0.0, 0.0)[:4] for part in parts]).reshape(-1, 2, 2).transpose(2, 0, 1).copy()
+    high, low = (
+        np.array([(*part, 0.0, 0.0)[:4] for part in parts]).reshape(-1, 2, 2).transpose(2, 0, 1).copy()
+    )
     high, low = (word.view(complex)[:, 0] if 4 in map(len, parts) else word[:, 0] for word in (high, low))
     return array(_joined(high.reshape(given.shape), low.reshape(given.shape), device), precision=precision)
 

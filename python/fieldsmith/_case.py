@@ -41,9 +41,13 @@ def open_case(
     if threads is not None and not (isinstance(threads, numbers.Integral) and 1 <= threads < 2**31):
         raise InputError(f"`threads` must be a positive integer, not {threads!r}")
     writer = _Writer(case, inputs)
-    assignments = [f"{key}={_inline(writer.plain(value, _keys(key)))}" for key, value in (changes or {}).items()]
+    assignments = [
+        f"{key}={_inline(writer.plain(value, _keys(key)))}" for key, value in (changes or {}).items()
+    ]
     if isinstance(case, Mapping):
-        return _native.Case(Path("case.toml"), tomli_w.dumps(writer.plain(case, ())), assignments, device, precision, threads)
+        return _native.Case(
+            Path("case.toml"), tomli_w.dumps(writer.plain(case, ())), assignments, device, precision, threads
+        )
     return _native.Case(Path(case), None, assignments, device, precision, threads)
 
 
@@ -67,17 +71,31 @@ class _Writer:
             if is_array and hasattr(value, "columns"):
                 value = value.to_records(index=False)
             value = on_host(value) if is_array else value
-            if (value is not None and keys[-1:] == ("file",) and self._is_known(keys)) or (is_array and self._is_file(value, keys)):
+            if (value is not None and keys[-1:] == ("file",) and self._is_known(keys)) or (
+                is_array and self._is_file(value, keys)
+            ):
                 self._count += 1
-                name = re.sub(r"\W+", "_", f"{self._count}_{place}", flags=re.ASCII)[:80].removesuffix("_file")
-                path = str(write_input(value, [key for key in keys if isinstance(key, str) and key != "file"], self._inputs / name))
+                name = re.sub(r"\W+", "_", f"{self._count}_{place}", flags=re.ASCII)[:80].removesuffix(
+                    "_file"
+                )
+                path = str(
+                    write_input(
+                        value,
+                        [key for key in keys if isinstance(key, str) and key != "file"],
+                        self._inputs / name,
+                    )
+                )
                 return path if keys[-1] == "file" else {"file": path}
         except (TypeError, ValueError) as error:
             raise InputError(f"`{place}` cannot be used: {error}") from None
         if is_array:
             return self.plain(value.tolist(), keys)
         if isinstance(value, Mapping):
-            return {str(key): self.plain(each, (*keys, str(key))) for key, each in value.items() if each is not None}
+            return {
+                str(key): self.plain(each, (*keys, str(key)))
+                for key, each in value.items()
+                if each is not None
+            }
         if isinstance(value, list | tuple | range):
             return [self.plain(each, (*keys, index)) for index, each in enumerate(value)]
         raise InputError(f"`{place}` is {type(value).__name__}, which a case cannot hold")
@@ -87,16 +105,26 @@ class _Writer:
         return any("file" in choice.get("properties", ()) for choice in self._choices(keys[:-1]))
 
     def _is_file(self, array: Any, keys: _Keys) -> bool:
-        is_short_list = array.ndim == 1 and not array.dtype.names and any(choice.get("type") == "array" for choice in self._choices(keys))
+        is_short_list = (
+            array.ndim == 1
+            and not array.dtype.names
+            and any(choice.get("type") == "array" for choice in self._choices(keys))
+        )
         return array.ndim > 0 and self._is_known((*keys, "file")) and not is_short_list
 
     def _choices(self, keys: _Keys) -> list[dict[str, Any]]:
         """The parts of the schema that a value may match."""
-        solvers = [each["then"] for each in _schema()["allOf"] if self._solver in (None, each["if"]["properties"]["solver"]["const"])]
+        solvers = [
+            each["then"]
+            for each in _schema()["allOf"]
+            if self._solver in (None, each["if"]["properties"]["solver"]["const"])
+        ]
         choices = [choice for solver in solvers for choice in _alternatives(solver)]
         for key in keys:
             inner = [
-                choice.get("items") if isinstance(key, int) else choice.get("properties", {}).get(key, choice.get("additionalProperties"))
+                choice.get("items")
+                if isinstance(key, int)
+                else choice.get("properties", {}).get(key, choice.get("additionalProperties"))
                 for choice in choices
             ]
             choices = [choice for each in inner if isinstance(each, dict) for choice in _alternatives(each)]

@@ -16,7 +16,14 @@ _ELEMENTS = {4: "C3D4", 10: "C3D10", 8: "C3D8", 20: "C3D20"}
 
 def write_input(value: Any, keys: Sequence[str], stem: Path) -> Path:
     """`keys` lead to the file, and `stem` is its path without a suffix."""
-    by_first = {"mesh": _mesh, "coils": _coils, "wall": _wall, "imaging": _capture, "material_table": _table, "worldline": _worldline}
+    by_first = {
+        "mesh": _mesh,
+        "coils": _coils,
+        "wall": _wall,
+        "imaging": _capture,
+        "material_table": _table,
+        "worldline": _worldline,
+    }
     writer: Callable[[Any, Path], Path] = _image
     if len(keys) == 1 and keys[0] in by_first:
         writer = by_first[keys[0]]
@@ -87,24 +94,40 @@ def _wall(value: Any, stem: Path) -> Path:
         raise ValueError(f"a triangle has three corners, not {corners.shape[1]}")
     vertices, numbers = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)
     head: list[Iterable[object]] = [["wall"], ["given"], [len(vertices), len(corners)]]
-    return _rows(stem.with_suffix(".dat"), [*head, *vertices.tolist(), *(numbers.reshape(-1, 3) + 1).tolist()], " ")
+    return _rows(
+        stem.with_suffix(".dat"), [*head, *vertices.tolist(), *(numbers.reshape(-1, 3) + 1).tolist()], " "
+    )
 
 
 def _mesh(value: Any, stem: Path) -> Path:
     """An Abaqus deck, whose cells order their nodes as VTK's do."""
-    if not isinstance(value, Mapping) or not {"points", "cells"} <= set(value) <= {"points", "cells", "node_groups", "cell_groups"}:
-        raise TypeError("a mesh is a dict of `points` and `cells`, and perhaps `node_groups` and `cell_groups`")
+    if not isinstance(value, Mapping) or not {"points", "cells"} <= set(value) <= {
+        "points",
+        "cells",
+        "node_groups",
+        "cell_groups",
+    }:
+        raise TypeError(
+            "a mesh is a dict of `points` and `cells`, and perhaps `node_groups` and `cell_groups`"
+        )
     points = _numbers(value["points"], 2, [3], "`points` in rows of x, y and z")
     cells = _numbers(value["cells"], 2, _ELEMENTS, "`cells` in rows of 4, 10, 8 or 20 nodes")
-    rows: list[Iterable[object]] = [["*NODE"], *((number, *point) for number, point in enumerate(points.tolist(), 1))]
+    rows: list[Iterable[object]] = [
+        ["*NODE"],
+        *((number, *point) for number, point in enumerate(points.tolist(), 1)),
+    ]
     rows.append(["*ELEMENT", f"TYPE={_ELEMENTS[cells.shape[1]]}", "ELSET=body"])
-    rows += [(number, *nodes) for number, nodes in enumerate(_members("cells", cells, len(points)).tolist(), 1)]
+    rows += [
+        (number, *nodes) for number, nodes in enumerate(_members("cells", cells, len(points)).tolist(), 1)
+    ]
     for key, word, count in (("node_groups", "NSET", len(points)), ("cell_groups", "ELSET", len(cells))):
         for name, members in value.get(key, {}).items():
             if not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(f"the name of the group {name!r} must be letters, digits, `_` and `-`")
             members = on_host(members)
-            members = np.flatnonzero(members) if members.dtype == bool and members.shape == (count,) else members
+            members = (
+                np.flatnonzero(members) if members.dtype == bool and members.shape == (count,) else members
+            )
             rows += [[f"*{word}", f"{word}={name}"], *_members(name, members, count).reshape(-1, 1).tolist()]
     return _rows(stem.with_suffix(".inp"), rows)
 

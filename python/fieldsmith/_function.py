@@ -28,7 +28,9 @@ class _Form:
         self._body, self._count, self._keywords = owner._body, count, keywords
         self.names = [*_positional_names(owner._body, count), *keywords]
         parameters = [(name, name in owner._tables) for name in self.names]
-        self.native = _native.Function(owner.__name__, isinstance(owner, Stencil), parameters, owner._precision)
+        self.native = _native.Function(
+            owner.__name__, isinstance(owner, Stencil), parameters, owner._precision
+        )
         self.packing = Packing()
 
     def trace(self, handles: list[_native.Handle]) -> Any:
@@ -167,7 +169,12 @@ def _sides(boundary: Boundary) -> tuple[str, ...]:
 
 @overload
 def kernel(
-    body: _Body, /, *, precision: Precision | None = None, device: str | None = None, tables: Sequence[str] = ()
+    body: _Body,
+    /,
+    *,
+    precision: Precision | None = None,
+    device: str | None = None,
+    tables: Sequence[str] = (),
 ) -> Kernel: ...
 @overload
 def kernel(

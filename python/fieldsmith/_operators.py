@@ -54,7 +54,7 @@ class Poisson:
         self.shape = tuple(self._native.shape)
 
     def __call__(self, source: ArrayLike, guess: ArrayLike | None = None) -> NDArray[np.float64]:
-        """Solves for a source, in place of the case's. A guess, such as the last solution, saves iterations."""
+        """Solves for a source, in place of the case's. A good guess saves iterations."""
         given = self._field(source, "source"), None if guess is None else self._field(guess, "guess")
         solution, history = watched(lambda watch: self._native.solve(*given, watch), False)
         self.iterations, self.residual = len(history) - 1, history[-1]
@@ -84,7 +84,12 @@ class CoilField:
         precision: Precision | None = None,
         threads: int | None = None,
     ) -> None:
-        case = {"solver": "fieldlines", "coils": coils, "tolerance": tolerance, "interpolation": interpolation}
+        case = {
+            "solver": "fieldlines",
+            "coils": coils,
+            "tolerance": tolerance,
+            "interpolation": interpolation,
+        }
         with tempfile.TemporaryDirectory(prefix="fieldsmith-") as inputs:
             opened = open_case(case, None, Path(inputs), device, precision, threads)
             self._native = watched(lambda watch: _native.CoilField(opened, watch), False)
@@ -101,7 +106,9 @@ class CoilField:
         """The vector potential."""
         return self._at(points, (3,), False, True)
 
-    def _at(self, points: ArrayLike, shape: tuple[int, ...], gradient: bool, potential: bool) -> NDArray[np.float64]:
+    def _at(
+        self, points: ArrayLike, shape: tuple[int, ...], gradient: bool, potential: bool
+    ) -> NDArray[np.float64]:
         places = _doubles(points, "points")
         if places.shape[-1:] != (3,):
             raise ValueError(f"`points` has shape {places.shape}, but its last axis must be x, y and z")

@@ -48,7 +48,9 @@ class Result:
                 return np.rec.fromarrays(columns, names=list(arrays))  # type: ignore[call-overload,no-any-return]
             return np.column_stack(columns)
         if len(arrays) != 1:
-            raise KeyError(f"`{name}` holds several arrays; take one of `arrays({name!r})`: {', '.join(arrays)}")
+            raise KeyError(
+                f"`{name}` holds several arrays; take one of `arrays({name!r})`: {', '.join(arrays)}"
+            )
         return next(iter(arrays.values()))
 
     def arrays(self, name: str) -> dict[str, NDArray[Any]]:
@@ -101,6 +103,8 @@ def _read_vtk(path: Path) -> dict[str, NDArray[Any]]:
             for entry in section:
                 start, components = int(entry.attrib["offset"]) + 8, int(entry.get("NumberOfComponents", 1))
                 end = start + int.from_bytes(data[start - 8 : start], "little")
-                values = np.frombuffer(bytearray(data[start:end]), np.dtype(entry.attrib["type"].lower()).newbyteorder("<"))
+                values = np.frombuffer(
+                    bytearray(data[start:end]), np.dtype(entry.attrib["type"].lower()).newbyteorder("<")
+                )
                 arrays[entry.attrib["Name"]] = values.reshape(shape + [components] * (components > 1))
     return arrays

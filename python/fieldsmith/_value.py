@@ -36,7 +36,9 @@ class Value(Arithmetic):
         return Value(_native.at(self._handle, operands(each)))
 
     def __setitem__(self, indices: object, value: object) -> NoReturn:
-        raise TypeError("arrays never change; return the new value, with `fs.where` if only some entries differ")
+        raise TypeError(
+            "arrays never change; return the new value, with `fs.where` if only some entries differ"
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -70,7 +72,9 @@ class Value(Arithmetic):
         return value
 
     def __float__(self) -> float:
-        return float(self._known("a traced value is no plain number; write `fs.sin` for `math.sin`, and so on"))
+        return float(
+            self._known("a traced value is no plain number; write `fs.sin` for `math.sin`, and so on")
+        )
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError("a traced value is no NumPy array; return several values as a tuple")
@@ -80,7 +84,9 @@ class Value(Arithmetic):
             raise TypeError(f"`{ufunc.__name__}` of a traced value takes nothing but its operands")
         return apply(_UFUNCS.get(ufunc.__name__, ufunc.__name__), *inputs)
 
-    def __array_function__(self, function: Callable[..., Any], types: object, given: Any, options: Any) -> Any:
+    def __array_function__(
+        self, function: Callable[..., Any], types: object, given: Any, options: Any
+    ) -> Any:
         name = function.__name__
         if name in ("where", "real", "imag", "angle") and not options:
             return apply(name, *given)
