@@ -114,7 +114,7 @@ def test_double_double_has_thirty_digits(device, random):
 
 def test_digits_enter_and_leave_as_text(device):
     tenths = fs.array(["0.1", Decimal("0.2"), Fraction(3, 10), mpmath.mpf("-0.4"), 2**70 + 1], device, "dd")
-    assert [round(each, 29) for each in (10 * tenths[:4]).tolist()] == [1, 2, 3, -4]
+    assert [f"{each:.30f}".rstrip("0") for each in tenths[:4].tolist()] == ["0.1", "0.2", "0.3", "-0.4"]
     assert tenths.tolist()[4] == 2**70 + 1
     third = fs.kernel(lambda x: x / 3 - fs.constant("0.1"))(tenths[0])
     assert f"{third:.30f}" == "-0.066666666666666666666666666667"

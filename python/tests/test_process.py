@@ -74,7 +74,8 @@ fs.run(case, device="cpu", progress=lambda task, done, total: done and print("ru
 def test_ctrl_c_stops_long_work(work):
     lines = "".join(f"    {line}\n" for line in work.splitlines())
     child = python(
-        "import signal, numpy as np, fieldsmith as fs\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "import signal, numpy as np, fieldsmith as fs\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"try:\n{lines}except KeyboardInterrupt:\n    print('stopped', fs.sqrt(4.0))"
     )
     try:

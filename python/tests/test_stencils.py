@@ -1,4 +1,4 @@
-"""Stencils against NumPy on padded arrays. Tolerances allow a rounding or two a step, as multiply-adds fuse."""
+"""Stencils against NumPy on padded arrays. Tolerances allow a rounding or two a step."""
 
 import fieldsmith as fs
 import numpy as np

@@ -2,7 +2,8 @@
 
 use fieldsmith_study::Solver;
 
-pub(crate) const SOLVERS: &[&dyn Solver] = &[
+/// In the order in which lists show them.
+pub const SOLVERS: &[&dyn Solver] = &[
     &fieldsmith_wave::Wave,
     &fieldsmith_poisson::poisson::Poisson,
     &fieldsmith_poisson::conductivity::Conductivity,

@@ -62,7 +62,8 @@ impl Reusable {
         let Problem { equation, load, floating, guess: first, .. } = &mut self.solution.problem;
         source.check("source", Allowed::Finite, |point| is_source_used(equation, point))?;
         guess.check("guess", Allowed::Finite, |point| is_free(equation, point))?;
-        (load.source, *first) = (Arc::new(move |row, out| source.row(row, out)), guess);
+        load.source = Arc::new(move |row, out| source.row(row, out));
+        *first = guess;
         floating.balance(equation, load, self.balances_source, || None)?;
         self.solution.solve_again(context)?;
         let mut values = Vec::with_capacity(self.shape().iter().product());
