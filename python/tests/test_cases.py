@@ -1,5 +1,6 @@
 """Runs of cases, with arrays in place of each kind of file."""
 
+import html
 import threading
 
 import fieldsmith as fs
@@ -16,7 +17,7 @@ PLATE = {
     "geometry": {"background": "steel"},
     "signal": {"shape": "ricker", "frequency": "2 MHz", "delay": "0.7 us"},
     "sources": [{"kind": "explosion", "position": [0, "1 mm"]}],
-    "receivers": [{"name": "below", "position": [0, "3 mm"]}],
+    "receivers": [{"name": "below", "field": "vz", "position": [0, "3 mm"]}],
 }
 
 
@@ -49,7 +50,7 @@ def test_a_path_with_arrays_set_on_it(tmp_path, random):
     assert result.folder == tmp_path / "results" / "a case-001"
     assert_allclose(result["solution"], np.full((16, 24), 2), rtol=1e-7)
     assert_array_equal(result["solution.vti"], result["solution"])
-    assert result._repr_html_().count("<") == 2 and "&amp;lt;3" in result._repr_html_()
+    assert result._repr_html_().count("<") == 2 and "<title>" in html.unescape(result._repr_html_())
     with pytest.raises(KeyError, match="it has residuals, solution"):
         result["traces"]
 
@@ -125,7 +126,7 @@ def test_coils_points_and_a_wall_given_as_arrays():
             "coils": {"file": square[None], "current": "1 kA"},
             "wall": np.array([[[-1, -1, 0.5], [2, -1, 0.5], [-1, 2, 0.5]]]),
             "field": {"points": np.zeros((1, 3))},
-            "trace": {"starts": np.zeros((1, 3)), "length": 2},
+            "trace": {"starts": np.zeros((1, 3)), "limit": 2},
         }
     )
     assert_allclose(result.arrays("field")["bz"], np.sqrt(2) * MU0 * 1000 / np.pi, rtol=1e-9)
@@ -161,7 +162,7 @@ def test_the_commands_messages_are_raised():
         ({"source": np.ones((3, 3))}, r"(?s)shape \[3, 3\].*\[16, 24\]"),
         ({"source": np.full((16, 24), "a")}, "`source` cannot be used"),
         ({"source": object()}, "`source` is object"),
-        ({"grid": {**SQUARE, "cells": [2**70, 1]}}, "cells"),
+        ({"grid": {**SQUARE, "cells": [24.5, 1]}}, "cells"),
     ],
 )
 def test_bad_values_are_named(changes, words):

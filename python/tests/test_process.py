@@ -63,7 +63,7 @@ signal.setitimer(signal.ITIMER_REAL, 3)
 step.repeat(2**31 - 1)(u)
 """,
         """
-case = {"solver": "wave", "duration": "1 s", "grid": {"x": [0, 0.01], "z": [0, 0.01]},
+case = {"solver": "wave", "duration": "1 ms", "grid": {"x": [0, 0.1], "z": [0, 0.1]},
         "geometry": {"background": "steel"}, "signal": {"frequency": "2 MHz"},
         "sources": [{"kind": "explosion", "position": [0.005, 0.005]}]}
 fs.run(case, device="cpu", progress=lambda task, done, total: done and print("running", flush=True))
