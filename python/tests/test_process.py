@@ -54,19 +54,16 @@ os.wait()
     "work",
     [
         """
-step, u = fs.stencil(lambda u: u[1] + 1), np.zeros(100_000)
-def announce(*_):
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    print("running", flush=True)
-signal.signal(signal.SIGALRM, announce)
-signal.setitimer(signal.ITIMER_REAL, 3)
+step, u = fs.stencil(lambda u: u[1, 1] + 1), np.zeros((1000, 1000))
+signal.signal(signal.SIGALRM, lambda *_: print("running", flush=True))
+signal.alarm(2)
 step.repeat(2**31 - 1)(u)
 """,
         """
-case = {"solver": "wave", "duration": "1 ms", "grid": {"x": [0, 0.1], "z": [0, 0.1]},
+case = {"solver": "wave", "duration": "1 ms", "grid": {"x": [0, 0.1], "z": [0, 0.1], "spacing": 1e-4},
         "geometry": {"background": "steel"}, "signal": {"frequency": "2 MHz"},
         "sources": [{"kind": "explosion", "position": [0.005, 0.005]}]}
-fs.run(case, device="cpu", progress=lambda task, done, total: done and print("running", flush=True))
+fs.run(case, progress=lambda task, *_: task in ("compiling", "stepping") and print("running", flush=True))
 """,
     ],
     ids=["repeat", "run"],

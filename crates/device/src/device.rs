@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 use fieldsmith_compiler::{KernelSource, Target};
 
@@ -67,6 +67,7 @@ struct Shared {
     cache: Cache,
     /// A lock for each source: different kernels compile at once, and equal ones once.
     kernels: Mutex<HashMap<KernelSource, Arc<Mutex<Option<Kernel>>>>>,
+    stops: Mutex<Vec<Weak<AtomicBool>>>,
     backend: Box<dyn Backend>,
 }
 
@@ -92,7 +93,14 @@ impl Device {
     pub(crate) fn new(Opened { backend, info }: Opened, cache: Cache) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let owner = Owner(OPENED.fetch_add(1, Ordering::Relaxed));
-        Self(Arc::new(Shared { owner, info, cache, kernels: Mutex::default(), backend }))
+        Self(Arc::new(Shared {
+            owner,
+            info,
+            cache,
+            kernels: Mutex::default(),
+            stops: Mutex::default(),
+            backend,
+        }))
     }
 
     /// Tries every device of every back end.
@@ -112,6 +120,17 @@ impl Device {
     /// The store for results worth keeping between runs.
     pub fn cache(&self) -> &Cache {
         &self.0.cache
+    }
+
+    /// Makes the tuners, which may search for minutes before a long run, settle for their best while a flag is set.
+    pub fn stop_tuning_on(&self, flag: &Arc<AtomicBool>) {
+        let mut stops = lock(&self.0.stops);
+        stops.retain(|stop| stop.strong_count() > 0);
+        stops.push(Arc::downgrade(flag));
+    }
+
+    pub(crate) fn has_stopped_tuning(&self) -> bool {
+        lock(&self.0.stops).iter().filter_map(Weak::upgrade).any(|stop| stop.load(Ordering::Relaxed))
     }
 
     /// Bytes that could be allocated now. On a CPU, pages not yet written to still count as free.

@@ -25,6 +25,12 @@ pub struct Compiled {
     pub spilled_bytes: usize,
 }
 
+/// The major and minor version of the NVRTC that would compile for an H100.
+pub fn nvrtc_version() -> Option<(u32, u32)> {
+    let (major, minor) = Nvrtc::find(90, None, &Cache::from_environment()).ok()?.version;
+    Some((major as _, minor as _))
+}
+
 /// Compiles CUDA source with NVRTC for sm_90, the H100.
 pub fn compile_sm_90(source: &KernelSource) -> Result<Compiled> {
     check_source(source, MAX_WORKGROUP)?;

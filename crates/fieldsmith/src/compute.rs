@@ -40,6 +40,7 @@ impl Compute {
             }
             opened => opened?,
         };
+        device.stop_tuning_on(&terminal.is_cancelled);
         if let Some(threads) = self.threads {
             // Set-up and output run on the global pool, whichever device computes.
             rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Error::failed)?;

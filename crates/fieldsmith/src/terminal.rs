@@ -22,7 +22,7 @@ pub struct Terminal<'a> {
     pub shows_warnings: bool,
     bar: ProgressBar,
     last_logged: Cell<Instant>,
-    is_cancelled: Arc<AtomicBool>,
+    pub is_cancelled: Arc<AtomicBool>,
 }
 
 impl<'a> Terminal<'a> {

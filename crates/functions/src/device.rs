@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use fieldsmith_compiler::{Rearrangement, Word};
 use fieldsmith_device::{Buffer, DeviceChoice, DeviceOptions, Kernel};
@@ -14,6 +17,9 @@ use crate::lock;
 /// Buffers that wait to be used again are at most so many, and take at most this share of a device's memory.
 const MOST_IDLE: usize = 64;
 const IDLE_SHARE: u64 = 8;
+
+/// How often long work asks whether it is to stop.
+pub(crate) const PAUSE_BETWEEN_ASKING: Duration = Duration::from_millis(50);
 
 /// A CPU or a GPU. Work on it is done in the order in which it was asked for.
 #[derive(Clone, Copy)]
@@ -121,6 +127,30 @@ impl Device {
         }
     }
 
+    /// Compiles and tunes on fresh threads, while this one asks whether to go on.
+    pub(crate) fn prepare<T: Send>(
+        self,
+        is_interrupted: Option<&dyn Fn() -> bool>,
+        work: impl Fn() -> Result<T> + Sync,
+    ) -> Result<T> {
+        let (stop, (sender, receiver), work) = (Arc::new(AtomicBool::new(false)), mpsc::channel(), &work);
+        self.0.engine.stop_tuning_on(&stop);
+        let outcome = fresh_threads(None)?.in_place_scope(|scope| {
+            scope.spawn(move |_| _ = sender.send(self.with_room(work)));
+            loop {
+                match receiver.recv_timeout(PAUSE_BETWEEN_ASKING) {
+                    Err(RecvTimeoutError::Timeout) if is_interrupted.is_some_and(|asked| asked()) => {
+                        stop.store(true, Ordering::Relaxed);
+                        break None;
+                    }
+                    Err(RecvTimeoutError::Timeout) => {}
+                    outcome => break outcome.ok(),
+                }
+            }
+        });
+        outcome.unwrap_or_else(|| Err(ErrorKind::Interrupted.because("interrupted")))
+    }
+
     pub(crate) fn rearranger(self, rearrangement: Rearrangement) -> Result<Kernel> {
         if let Some(kernel) = lock(&self.0.rearrangements).get(&rearrangement) {
             return Ok(kernel.clone());
@@ -154,8 +184,10 @@ impl fmt::Debug for Device {
 
 /// Does parallel work on threads of its own, with deep stacks. Rayon's shared ones would not survive a fork.
 pub fn on_fresh_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> T + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(64 << 20).build();
-    let pool =
-        pool.map_err(|error| ErrorKind::Device.because(format!("starting threads failed: {error}")))?;
-    Ok(pool.install(work))
+    Ok(fresh_threads(threads)?.install(work))
+}
+
+fn fresh_threads(count: Option<usize>) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0)).stack_size(64 << 20).build();
+    pool.map_err(|error| ErrorKind::Device.because(format!("starting threads failed: {error}")))
 }

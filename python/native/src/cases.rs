@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fieldsmith::SOLVERS;
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
@@ -24,7 +24,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Watch {
     progress: Mutex<(String, u64, u64)>,
     warnings: Mutex<Vec<String>>,
-    is_cancelled: AtomicBool,
+    is_cancelled: Arc<AtomicBool>,
 }
 
 #[pymethods]
@@ -117,6 +117,7 @@ impl Case {
                 "a solver from before a fork cannot be used after it; set it up anew",
             ));
         }
+        self.device.stop_tuning_on(&watch.is_cancelled);
         let work = || {
             work(&Context::new(&self.device, self.precision, &Watched(watch, &self.file)))
                 .map_err(|error| error.in_case(&self.file))
@@ -149,7 +150,7 @@ pub fn run(
         Some(folder) => Destination::Fresh(folder),
         None => Destination::for_name(case.file.name()),
     };
-    let destination = if resume { todo!() } else { destination };
+    let destination = if resume { destination.resuming() } else { destination };
     let outcome =
         case.work(py, watch, |context| study::run(case.own_solver()?, &case.file, context, &destination))?;
     Ok((outcome.folder, outcome.rows.into_iter().map(|row| (row.label, row.value)).collect()))

@@ -56,6 +56,7 @@ pub(super) fn choose(
         search.trials.clear();
     }
     search.climb(&start, compile_seconds, |rate| match tuning {
+        _ if loaded.device.has_stopped_tuning() => 0.0,
         Tuning::Full => f64::INFINITY,
         _ => SHARE * updates / rate - started.elapsed().as_secs_f64(),
     });

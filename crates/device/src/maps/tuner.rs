@@ -43,6 +43,7 @@ pub(super) fn choose(call: &Call, asked: MapSchedule, expected_runs: usize) -> R
     };
     let (compile_seconds, started) = (compiling.elapsed().as_secs_f64().max(COMPILE_SECONDS), Instant::now());
     let seconds_left = |rate: f64| match tuning {
+        _ if maps.device.has_stopped_tuning() => 0.0,
         Tuning::Full => f64::INFINITY,
         _ => SHARE * expected_runs as f64 * items as f64 / rate - started.elapsed().as_secs_f64(),
     };

@@ -1,6 +1,6 @@
 //! `fieldsmith devices`.
 
-use fieldsmith_device::{Device, DeviceInfo};
+use fieldsmith_device::{Device, DeviceInfo, offline};
 use fieldsmith_study::{Error, units};
 
 use crate::terminal::{print, table};
@@ -19,5 +19,10 @@ pub fn devices() -> Result<(), Error> {
             print(format!("\nNot available through {}: {problem}", survey.backend))?;
         }
     }
-    Ok(())
+    // A cluster's login node has no GPU, but is where its users install.
+    let lacks_cuda = surveys.iter().any(|survey| survey.backend == "cuda" && survey.devices.is_empty());
+    match lacks_cuda.then(offline::nvrtc_version).flatten() {
+        Some((major, minor)) => print(format!("\nNVRTC {major}.{minor} is installed.")),
+        None => Ok(()),
+    }
 }

@@ -1,7 +1,7 @@
 //! A function that is ready for one signature, and its runs.
 
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use fieldsmith_device::{Buffer, Passes};
 use fieldsmith_kernel::Reduction;
@@ -9,6 +9,7 @@ use fieldsmith_kernel::Reduction;
 use super::signature::Signature;
 use super::{Argument, Form, Function, Parameter, Settings};
 use crate::array::{Arrangement, Array, Storage};
+use crate::device::PAUSE_BETWEEN_ASKING;
 use crate::error::{ErrorKind, Result};
 use crate::lock;
 use crate::number::{Format, Number};
@@ -17,7 +18,6 @@ use crate::trace::total;
 /// A GPU is never more than so many updates or passes ahead, so that a long call can be stopped.
 const UPDATES_AHEAD: usize = 1 << 35;
 const PASSES_AHEAD: usize = 1024;
-const PAUSE_BETWEEN_ASKING: Duration = Duration::from_millis(50);
 
 /// How the launches need an array.
 pub(super) struct Need {

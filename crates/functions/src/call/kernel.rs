@@ -6,9 +6,8 @@ use fieldsmith_kernel::map::{self, Map, Order, Variable, argument, item, leave, 
 
 use super::compiled::{Compiled, Need, Output};
 use super::signature::{Role, Signature};
-use super::{Argument, Body, Function};
+use super::{Argument, Body, Function, Settings};
 use crate::array::Arrangement;
-use crate::device::on_fresh_threads;
 use crate::error::{ErrorKind, Result};
 use crate::trace::{Entry, Lessons, Place, Table, Term, Trace};
 
@@ -19,7 +18,7 @@ const FAN: usize = 32;
 pub(super) fn compile(
     function: &Function,
     signature: &Signature,
-    arguments: &[Argument],
+    (arguments, settings): (&[Argument], &Settings),
     lessons: &mut Lessons,
     body: Body,
 ) -> Result<Option<Compiled>> {
@@ -52,8 +51,8 @@ pub(super) fn compile(
     }
     let (map, mut passes) = (map?, Vec::new());
     if items > 0 {
-        let template =
-            on_fresh_threads(Some(1), || Template::of_map(signature.device.engine(), &map, items))??;
+        let build = || Ok(Template::of_map(signature.device.engine(), &map, items)?);
+        let template = signature.device.prepare(settings.is_interrupted, build)?;
         passes.push(Passes { template, steps: 1, count: 1 });
     }
     Compiled::new(signature, (arguments, trace.assumed), inputs, outputs, passes).map(Some)

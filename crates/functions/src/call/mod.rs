@@ -99,7 +99,7 @@ impl Function {
         let compiled = match known {
             Some(compiled) => compiled,
             None => {
-                let compiled = Arc::new(self.compile(&signature, arguments, body)?);
+                let compiled = Arc::new(self.compile(&signature, (arguments, settings), body)?);
                 let mut all = lock(&self.compiled);
                 all.push_front(Arc::clone(&compiled));
                 all.truncate(MOST_REMEMBERED);
@@ -109,11 +109,11 @@ impl Function {
         compiled.run(arguments, settings.is_interrupted)
     }
 
-    fn compile(&self, signature: &Signature, arguments: &[Argument], body: Body) -> Result<Compiled> {
+    fn compile(&self, signature: &Signature, call: (&[Argument], &Settings), body: Body) -> Result<Compiled> {
         let mut lessons = Lessons::default();
         let attempt = if self.form == Form::Kernel { kernel::compile } else { stencil::compile };
         for _ in 0..MOST_TRACES {
-            if let Some(compiled) = attempt(self, signature, arguments, &mut lessons, body)? {
+            if let Some(compiled) = attempt(self, signature, call, &mut lessons, body)? {
                 return Ok(compiled);
             }
         }

@@ -7,9 +7,8 @@ use fieldsmith_kernel::{
 
 use super::compiled::{Compiled, Need, Output};
 use super::signature::{Role, Signature};
-use super::{Argument, Body, Function};
+use super::{Argument, Body, Function, Settings};
 use crate::array::Arrangement;
-use crate::device::on_fresh_threads;
 use crate::error::{ErrorKind, Result};
 use crate::number::Format;
 use crate::trace::{Boundary, Cells, Entry, Lessons, Place, Source, Table, Term, Trace};
@@ -28,7 +27,7 @@ struct Home {
 pub(super) fn compile(
     function: &Function,
     signature: &Signature,
-    arguments: &[Argument],
+    (arguments, settings): (&[Argument], &Settings),
     lessons: &mut Lessons,
     body: Body,
 ) -> Result<Option<Compiled>> {
@@ -56,7 +55,7 @@ pub(super) fn compile(
         (Arrangement::flat(&signature.shape), Vec::new())
     } else {
         let build = || passes(signature, program.clone(), chain, outputs[0].fields[0], &parts);
-        on_fresh_threads(None, || signature.device.with_room(build))??
+        signature.device.prepare(settings.is_interrupted, build)?
     };
     let need = |home: &Home| Need {
         format: home.format,
