@@ -10,8 +10,8 @@ from . import _native
 from ._array import Array, array
 from ._errors import CaseWarning, Error, InputError, RunError
 from ._function import Kernel, Stencil, grad, kernel, stencil
+from ._math import abs as abs
 from ._math import (
-    abs,
     acos,
     acosh,
     angle,
@@ -42,23 +42,23 @@ from ._math import (
     log1p,
     log2,
     log10,
-    max,
     maximum,
-    min,
     minimum,
     real,
-    round,
     select,
     sign,
     sin,
     sinh,
     sqrt,
-    sum,
     tan,
     tanh,
     trunc,
     where,
 )
+from ._math import max as max
+from ._math import min as min
+from ._math import round as round
+from ._math import sum as sum
 from ._operators import CoilField, Poisson
 from ._result import Result
 from ._run import run
@@ -66,6 +66,7 @@ from ._value import Value
 from ._words import index, loop, step, sum_over
 
 __version__: str = _native.VERSION
+# It leaves out those that would hide Python's own.
 __all__ = [
     "Array",
     "CaseWarning",
@@ -78,7 +79,6 @@ __all__ = [
     "RunError",
     "Stencil",
     "Value",
-    "abs",
     "acos",
     "acosh",
     "angle",
@@ -114,12 +114,9 @@ __all__ = [
     "log2",
     "log10",
     "loop",
-    "max",
     "maximum",
-    "min",
     "minimum",
     "real",
-    "round",
     "run",
     "select",
     "sign",
@@ -128,7 +125,6 @@ __all__ = [
     "sqrt",
     "stencil",
     "step",
-    "sum",
     "sum_over",
     "tan",
     "tanh",

@@ -1,7 +1,7 @@
 """Arrays that stay on a device."""
 
 import math
-from decimal import Context, Decimal, InvalidOperation
+from decimal import Context, Decimal
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._arithmetic import Arithmetic
-from ._numbers import on_host, plain, readable, words
+from ._numbers import exact, on_host, plain, readable, words
 
 Precision: TypeAlias = Literal["f32", "f64", "dd"]
 
@@ -86,7 +86,8 @@ class Array(Arithmetic):
         """What the nearest doubles lack."""
         if self.precision != "dd":
             return np.zeros(self.shape, self.dtype)
-        return read((self - Array(self._stored.converted(None, "f64")))._stored)
+        low = read((self - Array(self._stored.converted(None, "f64")))._stored)
+        return np.where(np.isfinite(low), low, 0)
 
     def tolist(self) -> Any:
         """Nested lists of Python's numbers. Real double-double comes as `Decimal`, and complex is rounded."""
@@ -184,17 +185,15 @@ def array(entries: object, device: str | None = None, precision: Precision | Non
 
 
 def _parts(entry: object) -> tuple[float, ...]:
-    try:
-        number = plain(Decimal(entry) if isinstance(entry, str) else entry)
-    except InvalidOperation:
-        number = None
-    if number is None:
+    if (number := plain(exact(entry))) is None:
         raise ValueError(f"{entry!r} is not a number")
     return number if isinstance(number, tuple) else words(number)
 
 
 def _joined(high: object, low: object, device: str | None) -> Array:
-    joined: Array = array(high, device, "dd") + array(low, device)
+    wide = array(high, device, "dd")
+    # Arithmetic turns an infinity into NaN.
+    joined: Array = wide._apply("where", wide._apply("isfinite", wide), wide + array(low, device), wide)
     return joined
 
 

@@ -1,10 +1,12 @@
 """Turns a dict into the text of a case, and its arrays into files."""
 
+import contextlib
 import functools
 import json
 import numbers
 import os
 import re
+import tempfile
 import tomllib
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -15,7 +17,7 @@ import numpy as np
 import tomli_w
 
 from . import _native
-from ._errors import InputError
+from ._errors import Error, InputError
 from ._files import write_input
 from ._numbers import on_host
 
@@ -23,6 +25,18 @@ Case: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 _Keys: TypeAlias = tuple[str | int, ...]
 
 _DEEPEST = 16
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For the files of arrays. Errors do not name it, as it is gone when they are read."""
+    with tempfile.TemporaryDirectory(prefix="fieldsmith-") as name:
+        folder = Path(name).resolve()
+        try:
+            yield folder
+        except Error as error:
+            error.args = (re.sub(re.escape(f"{folder}/") + r"\d+_(\w+)\.\w+", r"<array for \1>", str(error)),)
+            raise
 
 
 def open_case(
@@ -74,17 +88,7 @@ class _Writer:
             if (value is not None and keys[-1:] == ("file",) and self._is_known(keys)) or (
                 is_array and self._is_file(value, keys)
             ):
-                self._count += 1
-                name = re.sub(r"\W+", "_", f"{self._count}_{place}", flags=re.ASCII)[:80].removesuffix(
-                    "_file"
-                )
-                path = str(
-                    write_input(
-                        value,
-                        [key for key in keys if isinstance(key, str) and key != "file"],
-                        self._inputs / name,
-                    )
-                )
+                path = self._write(value, keys, place)
                 return path if keys[-1] == "file" else {"file": path}
         except (TypeError, ValueError) as error:
             raise InputError(f"`{place}` cannot be used: {error}") from None
@@ -99,6 +103,12 @@ class _Writer:
         if isinstance(value, list | tuple | range):
             return [self.plain(each, (*keys, index)) for index, each in enumerate(value)]
         raise InputError(f"`{place}` is {type(value).__name__}, which a case cannot hold")
+
+    def _write(self, value: Any, keys: _Keys, place: str) -> str:
+        self._count += 1
+        name = re.sub(r"\W+", "_", f"{self._count}_{place.removesuffix('.file')}", flags=re.ASCII)
+        names = [key for key in keys if isinstance(key, str) and key != "file"]
+        return str(write_input(value, names, self._inputs / name[:80]))
 
     def _is_known(self, keys: _Keys) -> bool:
         """Users name keys too, so not every `file` is one."""

@@ -1,9 +1,10 @@
 """Kernels and stencils."""
 
-import copy
 import functools
 import inspect
 import operator
+import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Self, TypeAlias, overload
 
@@ -19,6 +20,7 @@ Boundary: TypeAlias = _Side | Sequence[_Side]
 _Body: TypeAlias = Callable[..., Any]
 
 _MOST_STEPS = 2**31 - 1
+_PRECISIONS = (None, "f32", "f64", "dd")
 
 
 class _Form:
@@ -55,13 +57,15 @@ class Kernel:
     __name__: str
     _boundary: tuple[str, ...] = ()
     _steps: int | None = None
+    _feeds: int | None = None
+    _origin: "Kernel | None" = None
 
     def __init__(
         self, body: _Body, precision: Precision | None, device: str | None, tables: str | Sequence[str]
     ) -> None:
         if not callable(body):
             raise TypeError(f"expected a function, not {type(body).__name__}; give options by name")
-        if precision not in (None, "f32", "f64", "dd"):
+        if precision not in _PRECISIONS:
             raise ValueError(f"`precision` is f32, f64 or dd, not {precision!r}")
         self.__name__ = "function"
         functools.update_wrapper(self, body, updated=())
@@ -70,21 +74,41 @@ class Kernel:
         for name in self._tables:
             if name not in inspect.signature(body).parameters:
                 raise ValueError(f"`{self.__name__}` has no parameter `{name}` to be a table")
-        self._forms: dict[tuple[int, tuple[str, ...]], _Form] = {}
+        self._forms: dict[tuple[int, int, tuple[str, ...]], _Form] = {}
 
     def on(self, device: str) -> Self:
         """The same function, run on a device wherever its arrays are."""
-        moved = copy.copy(self)
-        moved._device = device
-        return moved
+        return self._changed({"_device": device})
+
+    def _changed(self, changes: dict[str, Any]) -> Self:
+        """It shares all that has been compiled."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), _origin=self._origin or self, **changes)
+        return changed
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        options = {name: getattr(self, name) for name in ("_device", "_boundary", "_steps", "_feeds")}
+        if self._origin:
+            return Kernel._changed, (self._origin, options)
+        if getattr(sys.modules.get(self.__module__), self.__name__, None) is self:
+            return self.__name__
+        return type(self), (self._body, self._precision, self._device, self._tables), options
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Returns NumPy's arrays for NumPy's, and `fs.Array`s for others and in double-double."""
+        if keywords:
+            bound = inspect.signature(self._body).bind(*arguments, **keywords)
+            arguments, keywords = bound.args, bound.kwargs
         given = (*arguments, *keywords.values())
         if _native.is_tracing() and _is_fused(given):
+            if _PRECISIONS.index(self._precision) > _PRECISIONS.index(outer := _native.precision()):
+                raise ValueError(
+                    f"`{self.__name__}` needs {self._precision}, but its caller computes in {outer}"
+                )
             return self._inlined(arguments, keywords)
-        key = (len(arguments), tuple(keywords))
-        form = self._forms.get(key) or self._forms.setdefault(key, _Form(self, *key))
+        # After a fork, another thread of the parent may seem to hold a form's lock for good.
+        key = (os.getpid(), len(arguments), tuple(keywords))
+        form = self._forms.get(key) or self._forms.setdefault(key, _Form(self, *key[1:]))
         converted, stays = [], False
         for name, argument in zip(form.names, given, strict=True):
             if type(argument) is Array:
@@ -97,7 +121,9 @@ class Kernel:
                     raise kind(f"`{name}` of `{self.__name__}` cannot be used: {error}") from None
                 stays = stays or isinstance(argument, _native.Stored)
             converted.append(argument)
-        results = form.native.call(converted, self._device, self._steps, self._boundary, form.trace)
+        results = form.native.call(
+            converted, self._device, (self._steps, self._feeds), self._boundary, form.trace
+        )
         return form.packing.pack(
             [Array(result) if stays or result.precision == "dd" else read(result)[()] for result in results]
         )
@@ -131,32 +157,44 @@ def _converted(argument: object) -> object:
 class Stencil(Kernel):
     """A kernel that also reads the neighbours of each entry, as `u[1, 0]`. `fs.stencil` makes one."""
 
-    def repeat(self, steps: int, *, boundary: Boundary | None = None) -> "Stencil":
+    def repeat(self, steps: int, *, boundary: Boundary | None = None, feeds: int | None = None) -> "Stencil":
         """The stencil that takes some steps of this one, several to a pass over memory.
 
-        Each step feeds the arrays that it returns to the first arguments of the next.
+        Each step feeds the arrays that it returns, or the first `feeds` of them, to the first arguments
+        of the next. The other results are those of the last step.
         """
-        if not hasattr(steps, "__index__"):
-            raise TypeError(f"`steps` must be an integer, not {type(steps).__name__}")
-        repeated = copy.copy(self)
-        repeated._steps = operator.index(steps) * (1 if self._steps is None else self._steps)
-        if not 0 <= repeated._steps <= _MOST_STEPS:
-            raise ValueError(f"`steps` must be from 0 to {_MOST_STEPS}, not {repeated._steps}")
-        repeated._boundary = self._boundary if boundary is None else _sides(boundary)
-        return repeated
+        return self._changed(
+            {
+                "_steps": _count(
+                    "steps", _count("steps", steps) * (1 if self._steps is None else self._steps)
+                ),
+                "_boundary": self._boundary if boundary is None else _sides(boundary),
+                "_feeds": self._feeds if feeds is None else _count("feeds", feeds),
+            }
+        )
 
     def _inlined(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        given = [each if isinstance(each, Value) else apply("positive", each) for each in arguments]
-        if self._steps is None:
-            return _native.inlined(self._boundary, None, lambda: self._body(*given, **keywords))
-        results = given[0] if len(given) == 1 else None
-        for step in range(self._steps):
-            results = _native.inlined(self._boundary, step, lambda: self._body(*given, **keywords))
-            fed = [apply("positive", result) for result in listed(results)]
-            given[: len(fed)] = fed
-        if results is None:
+        if self._steps == 0:
             raise ValueError("inside another function, a stencil must be repeated at least once")
+        given, results = [_traced(each) for each in arguments], None
+        for step in [None] if self._steps is None else range(self._steps):
+            fed = [] if results is None else [_traced(each) for each in listed(results)[: self._feeds]]
+            given[: len(fed)] = fed
+            results = _native.inlined(self._boundary, step, lambda: self._body(*given, **keywords))
         return results
+
+
+def _traced(given: object) -> object:
+    """A number can be shifted only as a traced value."""
+    return given if plain(given) is None else apply("positive", given)
+
+
+def _count(name: str, given: Any) -> int:
+    if not hasattr(given, "__index__"):
+        raise TypeError(f"`{name}` must be an integer, not {type(given).__name__}")
+    if not 0 <= (count := operator.index(given)) <= _MOST_STEPS:
+        raise ValueError(f"`{name}` must be from 0 to {_MOST_STEPS}, not {count}")
+    return count
 
 
 def _sides(boundary: Boundary) -> tuple[str, ...]:
@@ -266,7 +304,9 @@ def grad(function: _Body, argnums: int | Sequence[int] = 0) -> Kernel:
 
 def operation(name: str, *given: object) -> Any:
     """Records an operation during a trace, and otherwise runs it as a kernel."""
-    if name == "power" and isinstance(given[1], int | float) and given[1] in (0.5, *range(-8, 9)):
+    if name in ("min", "max") and len(given) > 1:
+        raise TypeError(f"`fs.{name}` is over all entries of one value; `fs.{name}imum` compares two")
+    if name == "power" and isinstance(given[1], int | float) and given[1] in (0.5, *range(-64, 65)):
         # A kernel must know an exponent to multiply for it.
         return _alone(name, given[1])(given[0])
     return _alone(name)(*given)

@@ -1,10 +1,10 @@
 """Functions of numbers. Inside a kernel or a stencil they are fused, and elsewhere each runs as a kernel."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 from ._function import operation
+from ._numbers import exact
 from ._value import Value, apply
 
 
@@ -76,4 +76,4 @@ def clip(value: object, least: object, most: object) -> Any:
 
 def constant(number: object) -> Value:
     """Inside a function, a number as a traced value. A text such as `"0.1"` keeps all its digits."""
-    return apply("positive", Decimal(number) if isinstance(number, str) else number)
+    return apply("positive", exact(number))

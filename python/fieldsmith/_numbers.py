@@ -34,6 +34,16 @@ def _exactly(number: Any) -> Fraction:
     return Fraction(str(number))
 
 
+def exact(number: object) -> object:
+    """The number that a text such as "0.1" or "1/3" stands for."""
+    if not isinstance(number, str):
+        return number
+    try:
+        return Fraction(number) if "/" in number else Decimal(number)
+    except (ArithmeticError, ValueError):
+        raise ValueError(f"{number!r} is not a number") from None
+
+
 def plain(number: object) -> Number | None:
     """A number with all its digits, or None if it is something else."""
     if isinstance(number, float | bool):

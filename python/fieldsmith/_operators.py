@@ -1,8 +1,6 @@
 """Solvers that are set up once and called many times."""
 
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._array import Precision, array, is_foreign
-from ._case import Case, open_case
+from ._case import Case, open_case, scratch_folder
 from ._errors import InputError
 from ._numbers import on_host, readable
 from ._watch import watched
@@ -46,8 +44,8 @@ class Poisson:
         set: Mapping[str, Any] | None = None,
     ) -> None:
         case = {"solver": "poisson", **case} if isinstance(case, Mapping) else case
-        with tempfile.TemporaryDirectory(prefix="fieldsmith-") as inputs:
-            opened = open_case(case, set, Path(inputs), device, precision, threads)
+        with scratch_folder() as inputs:
+            opened = open_case(case, set, inputs, device, precision, threads)
             if opened.solver != "poisson":
                 raise InputError(f"the case is for the solver `{opened.solver}`, not `poisson`")
             self._native = watched(lambda watch: _native.Poisson(opened, watch), False)
@@ -86,12 +84,12 @@ class CoilField:
     ) -> None:
         case = {
             "solver": "fieldlines",
-            "coils": coils,
+            "coils": {"file": coils} if isinstance(coils, list | tuple) else coils,
             "tolerance": tolerance,
             "interpolation": interpolation,
         }
-        with tempfile.TemporaryDirectory(prefix="fieldsmith-") as inputs:
-            opened = open_case(case, None, Path(inputs), device, precision, threads)
+        with scratch_folder() as inputs:
+            opened = open_case(case, None, inputs, device, precision, threads)
             self._native = watched(lambda watch: _native.CoilField(opened, watch), False)
 
     def __call__(self, points: ArrayLike) -> NDArray[np.float64]:

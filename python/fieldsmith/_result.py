@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import NDArray
 
+from ._errors import Error
+
 _SUFFIXES = (".npy", ".csv", ".npz", ".vti", ".vtu")
 
 
@@ -25,7 +27,12 @@ class Result:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
         self.summary = json.loads((self.folder / "summary.json").read_text("utf-8"))
+        self._written = self._stamp()
         self._rows: list[tuple[str, str]] = []
+
+    def _stamp(self) -> tuple[int, int]:
+        status = (self.folder / "summary.json").stat()
+        return status.st_ino, status.st_mtime_ns
 
     def _files(self) -> dict[str, str]:
         names: list[str] = self.summary["files"]
@@ -64,6 +71,8 @@ class Result:
         return _read_table(path) if path.suffix == ".csv" else _read_vtk(path)
 
     def _path(self, name: str) -> Path:
+        if self._stamp() != self._written:
+            raise Error(f"a later run has replaced the files in {self.folder}", self.folder)
         file = self._files().get(name, name)
         if file not in self.summary["files"] or not file.endswith(_SUFFIXES):
             raise KeyError(f"the run has no `{name}`; it has {', '.join(self.keys())}")

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._array import Precision
-from ._case import Case, open_case
+from ._case import Case, open_case, scratch_folder
 from ._errors import Error, InputError
 from ._result import Result
 from ._watch import Progress, watched
@@ -35,8 +34,7 @@ def run(
     if force and (out is None or resume):
         raise InputError("`force` needs `out`, and does not go with `resume`")
     destination = None if out is None else Path(out).absolute()
-    with tempfile.TemporaryDirectory(prefix="fieldsmith-") as scratch:
-        inputs = Path(scratch).resolve()
+    with scratch_folder() as inputs:
         opened = open_case(case, set, inputs, device, precision, threads)
 
         def work(watch: _native.Watch) -> Result:

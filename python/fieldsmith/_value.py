@@ -90,6 +90,8 @@ class Value(Arithmetic):
         name = function.__name__
         if name in ("where", "real", "imag", "angle") and not options:
             return apply(name, *given)
+        if name == "round" and len(given) == 1 and not options:
+            return apply("rint", *given)
         if name in ("sum", "min", "max") and len(given) == 1 and not options:
             return total(name, *given)
         if name == "clip" and len(given) == 3 and not options:

@@ -159,7 +159,7 @@ def test_the_commands_messages_are_raised():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"source": np.ones((3, 3))}, r"(?s)shape \[3, 3\].*\[16, 24\]"),
+        ({"source": np.ones((3, 3))}, r"(?s)<array for source> has the shape \[3, 3\].*\[16, 24\]"),
         ({"source": np.full((16, 24), "a")}, "`source` cannot be used"),
         ({"source": object()}, "`source` is object"),
         ({"grid": {**SQUARE, "cells": [24.5, 1]}}, "cells"),
@@ -208,3 +208,11 @@ def test_a_coil_field_is_that_of_a_ring(device):
     assert np.isnan(field([2, 0, 0])).all() and field(np.zeros((0, 3))).shape == (0, 3)
     with pytest.raises(ValueError, match="`points` has shape"):
         field([1, 2])
+
+
+def test_a_result_does_not_read_the_files_of_a_later_run():
+    first = run({"solver": "poisson", "grid": SQUARE, "source": 1}, out="sweep")
+    second = run({"solver": "poisson", "grid": SQUARE, "source": 2}, out="sweep", force=True)
+    assert second["solution"].max() == second.summary["results"]["max"]
+    with pytest.raises(fs.Error, match="a later run"):
+        first["solution"]

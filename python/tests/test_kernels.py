@@ -1,6 +1,7 @@
 """Kernels against NumPy, closed forms and mpmath. Unless a test says otherwise, a tolerance is a few
 roundings of its precision, since devices have their own library functions and fuse multiply-adds."""
 
+import pickle
 from decimal import Decimal
 from fractions import Fraction
 
@@ -142,9 +143,10 @@ def test_plain_integers_may_steer_python_itself():
         result = 1
         for _ in range(n):
             result = result * x
-        return -result if is_negated else result
+        return -result if is_negated or n == 1 else result
 
     x = np.array([2.0])
+    assert power(x, 1) == -2
     assert [power(x, 3), power(x, 4), power(x, n=3, is_negated=True), power(x, 3, False)] == [8, 16, -8, 8]
 
 
@@ -186,7 +188,7 @@ def test_sums_over_a_table_and_their_gradient(device, random):
 
 
 def test_a_table_is_zero_beyond_its_ends(device):
-    look_up = fs.kernel(lambda i, j, q: (q[i, j], q[-1, 0]), tables=["q"], device=device)
+    look_up = fs.kernel(lambda i, j, q: (q[i, j], q[len(q) - 1, 0]), tables=["q"], device=device)
     found, corner = look_up(
         np.array([0, 1, 2, -1, 0, 2**40]), np.array([2, 0, 0, 0, 3, 0]), [[1, 2, 3], [4, 5, 6]]
     )
@@ -230,3 +232,32 @@ def test_positions(device):
 def test_functions_work_outside_kernels_too():
     assert fs.exp(0.0) == 1 and fs.sum(np.arange(5)) == 10
     assert_array_equal(fs.where(np.array([True, False]), 1, 2), [1, 2])
+
+
+def test_a_gradient_ignores_the_branch_that_is_not_taken():
+    assert fs.grad(lambda x: fs.where(x == 0, 1, fs.sin(x) / x))(x=0.0) == 0
+    assert_array_equal(fs.grad(lambda x: fs.where(x > 0, fs.sqrt(x), 0))([-1, 4]), [0, 0.25])
+
+
+def test_remainders_are_exact(device):
+    for a, b in [
+        np.float32([[1e9, -1e9, 1], [6.2831855, 6.2831855, 0.1]]),
+        ([1e17, 5, -1e-30], [3, np.inf, 1]),
+    ]:
+        assert_array_equal(fs.kernel(lambda a, b: a % b, device=device)(a, b), np.remainder(a, b))
+
+
+def test_double_double_holds_an_infinity():
+    assert fs.array(["inf", "1/4"], precision="dd").tolist() == [np.inf, 0.25]
+    assert fs.stencil(lambda x, most: fs.minimum(x, most), precision="dd")([1], np.inf).tolist() == [1]
+
+
+@fs.kernel
+def square(x):
+    return x * x
+
+
+def test_kernels_can_be_pickled():
+    assert pickle.loads(pickle.dumps(square)) is square
+    assert pickle.loads(pickle.dumps(square.on("cpu")))(3) == 9
+    assert pickle.loads(pickle.dumps(fs.kernel(abs, precision="f32")))(-3.0).dtype == np.float32

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/new-equation.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/new-equation.md", "docs/python.md", "docs/kernels.md"])
 def test_the_code_of_a_page(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)

@@ -87,7 +87,7 @@ def test_a_wave_with_two_levels_and_a_source_from_a_table(device):
         return u[1] + u[-1] - old + fs.where(fs.index() == 30, pulse[fs.step()], 0), u
 
     # At a Courant number of one, an impulse fills every other cell of its light cone.
-    u, _ = wave.repeat(12)(np.zeros(61, int), 0, [0, 0, 1.0])
+    u, _ = wave.repeat(12)(np.zeros(61, int), [0], [0, 0, 1.0])
     distance = abs(np.arange(61) - 30)
     assert_array_equal(u, (distance <= 9) & (distance % 2 == 1))
     assert u.dtype == np.float64
@@ -137,3 +137,15 @@ def test_sums_loops_and_gradients_inside_a_stencil(device, random):
 def test_no_steps_change_nothing():
     u = np.arange(6.0).reshape(2, 3)
     assert_array_equal(heat.repeat(0)(u, 0.2), u)
+
+
+def test_the_order_of_keywords_does_not_matter(random):
+    u = random.normal(size=(4, 5))
+    assert_array_equal(heat.repeat(3)(rate=0.1, u=u), heat.repeat(3)(u, 0.1))
+
+
+def test_results_that_are_not_fed_back_are_those_of_the_last_step(device):
+    grow = fs.stencil(lambda u, rate: (rate * u, u + 1), device=device)
+    assert_array_equal(grow.repeat(3, feeds=1)([1, 2], 2), [[8, 16], [5, 9]])
+    with pytest.raises(ValueError, match="`rate` is a number"):
+        grow.repeat(3)([1, 2], 2)

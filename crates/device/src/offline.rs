@@ -27,8 +27,7 @@ pub struct Compiled {
 
 /// The major and minor version of the NVRTC that would compile for an H100.
 pub fn nvrtc_version() -> Option<(u32, u32)> {
-    let (major, minor) = Nvrtc::find(90, None, &Cache::from_environment()).ok()?.version;
-    Some((major as _, minor as _))
+    Nvrtc::find(90, None, &Cache::from_environment()).ok().map(|nvrtc| nvrtc.version)
 }
 
 /// Compiles CUDA source with NVRTC for sm_90, the H100.

@@ -9,8 +9,8 @@
 mod bench;
 mod commands;
 mod compute;
-mod launch;
 pub mod kernel;
+mod launch;
 mod solvers;
 mod terminal;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -11,6 +11,7 @@ use fieldsmith_compiler::{Rearrangement, Word};
 use fieldsmith_device::{Buffer, DeviceChoice, DeviceOptions, Kernel};
 
 use crate::array::Arrangement;
+use crate::call::Joiners;
 use crate::error::{ErrorKind, Result};
 use crate::lock;
 
@@ -32,21 +33,36 @@ struct Opened {
     /// Oldest first. Outside its entries and their periodic images, each holds zeros.
     idle: Mutex<VecDeque<(Arc<Arrangement>, Word, Buffer)>>,
     rearrangements: Mutex<HashMap<Rearrangement, Kernel>>,
+    joiners: Joiners,
+}
+
+type AllOpened = Mutex<Vec<(DeviceChoice, Device)>>;
+
+/// A forked process starts anew. It has none of its parent's threads, which may even have held the lock.
+fn opened_by_this_process() -> &'static AllOpened {
+    static LATEST: AtomicPtr<(u32, AllOpened)> = AtomicPtr::new(std::ptr::null_mut());
+    loop {
+        let latest = LATEST.load(Ordering::Acquire);
+        // SAFETY: it is null, or from a box that is never freed.
+        match unsafe { latest.as_ref() } {
+            Some((process, all)) if *process == std::process::id() => return all,
+            _ => {
+                let own = Box::into_raw(Box::new((std::process::id(), Mutex::default())));
+                _ = LATEST.compare_exchange(latest, own, Ordering::AcqRel, Ordering::Relaxed);
+            }
+        }
+    }
 }
 
 impl Device {
     /// Opens `cpu`, `cuda[:N]`, `opencl[:N]`, or with `auto` the best of them. It stays open for good.
     pub fn open(name: &str) -> Result<Self> {
-        static OPENED: Mutex<Vec<(DeviceChoice, Device)>> = Mutex::new(Vec::new());
+        let all = opened_by_this_process();
         let asked = name.parse().map_err(|error| ErrorKind::Value.because(format!("{error}")))?;
-        // A forked process has none of its parent's threads, so it opens its own.
         let find = |opened: &[(DeviceChoice, Self)], choice| {
-            opened
-                .iter()
-                .find(|(known, device)| *known == choice && device.check().is_ok())
-                .map(|entry| entry.1)
+            opened.iter().find(|entry| entry.0 == choice).map(|entry| entry.1)
         };
-        if let Some(device) = find(&lock(&OPENED), asked) {
+        if let Some(device) = find(&lock(all), asked) {
             return Ok(device);
         }
         let engine = fieldsmith_device::Device::open(asked, &DeviceOptions::default())?;
@@ -54,10 +70,17 @@ impl Device {
             (DeviceChoice::Auto, backend) => backend.parse()?,
             _ => asked,
         };
-        let mut opened = lock(&OPENED);
+        let mut opened = lock(all);
         let device = find(&opened, choice).unwrap_or_else(|| {
             let (idle, rearrangements, process) = (Mutex::default(), Mutex::default(), std::process::id());
-            Self(Box::leak(Box::new(Opened { engine, choice, process, idle, rearrangements })))
+            Self(Box::leak(Box::new(Opened {
+                engine,
+                choice,
+                process,
+                idle,
+                rearrangements,
+                joiners: Joiners::default(),
+            })))
         });
         opened.extend([(asked, device), (choice, device)]);
         Ok(device)
@@ -78,6 +101,10 @@ impl Device {
 
     pub(crate) fn engine(self) -> &'static fieldsmith_device::Device {
         &self.0.engine
+    }
+
+    pub(crate) fn joiners(self) -> &'static Joiners {
+        &self.0.joiners
     }
 
     pub(crate) fn is_host(self) -> bool {

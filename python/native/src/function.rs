@@ -36,18 +36,18 @@ impl Function {
         py: Python,
         arguments: Vec<Bound<PyAny>>,
         device: Option<&str>,
-        steps: Option<usize>,
+        repeat: (Option<usize>, Option<usize>),
         boundary: Vec<String>,
         body: Py<PyAny>,
     ) -> PyResult<Vec<Stored>> {
         let given: Vec<Given> = arguments.iter().map(Given::new).collect::<PyResult<_>>()?;
         let arguments: Vec<Argument> = given.iter().map(Given::argument).collect::<PyResult<_>>()?;
-        let (boundary, caught) = (boundaries(&boundary)?, Caught::default());
+        let ((steps, feeds), boundary, caught) = (repeat, boundaries(&boundary)?, Caught::default());
         let outcome = py.detach(|| {
             let is_interrupted = || caught.keep(Python::attach(|py| py.check_signals())).is_err();
             let device = device.map(Device::open).transpose()?;
             let settings =
-                Settings { device, steps, boundary: &boundary, is_interrupted: Some(&is_interrupted) };
+                Settings { device, steps, feeds, boundary: &boundary, is_interrupted: Some(&is_interrupted) };
             let body = &mut |values: &[Value]| {
                 caught.keep(Python::attach(|py| operands(&body.bind(py).call1((handles(values),))?)))
             };

@@ -22,8 +22,8 @@ mod _native {
     use crate::function::Function;
     #[pymodule_export]
     use crate::words::{
-        Handle, apply, at, gradient, index, inlined, is_tracing, known, repeat_until, shape_of, step,
-        sum_over, total,
+        Handle, apply, at, gradient, index, inlined, is_tracing, known, precision, repeat_until, shape_of,
+        step, sum_over, total,
     };
 
     #[pymodule_export]

@@ -53,6 +53,11 @@ pub fn is_tracing() -> bool {
 }
 
 #[pyfunction]
+pub fn precision() -> PyResult<String> {
+    trace::precision().map(|precision| precision.to_string()).map_err(raised)
+}
+
+#[pyfunction]
 pub fn apply(name: &str, terms: &Bound<PyAny>) -> PyResult<Handle> {
     trace::apply(name, &operands(terms)?).map(Handle).map_err(raised)
 }

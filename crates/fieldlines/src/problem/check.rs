@@ -36,7 +36,7 @@ pub fn positive(key: &str, Length(value): Length) -> Result<f64, Diagnostic> {
 
 pub fn within_reach(key: &str, points: &[Point]) -> Result<(), Diagnostic> {
     let is_near = points.as_flattened().iter().all(|part| part.abs() <= FARTHEST);
-    that(key, is_near, &format!("within {FARTHEST:e} m of the origin"))
+    that(key, is_near, &format!("finite, and within {FARTHEST:e} m of the origin"))
 }
 
 /// A point of the half-plane φ = 0.

@@ -25,17 +25,13 @@ impl Storage {
         Ok(Self { device, format, arrangement: Arc::clone(arrangement), planes })
     }
 
-    /// One with a number in every entry.
+    /// One without axes, which holds a number.
     pub fn filled(
         device: Device,
         format: Format,
         arrangement: &Arc<Arrangement>,
         number: Number,
     ) -> Result<Self> {
-        if !arrangement.shape.is_empty() {
-            return Self::filled(device, format, &Arrangement::flat(&[]), number)?
-                .rearranged(format, arrangement);
-        }
         let (storage, bytes) = (Self::new(device, format, arrangement)?, format.word().bytes());
         for (plane, word) in storage.planes.iter().zip(number.words(format)) {
             device.engine().write(plane, arrangement.origin * bytes, &word[..bytes])?;

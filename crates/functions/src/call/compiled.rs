@@ -1,19 +1,19 @@
 //! A function that is ready for one signature, and its runs.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use fieldsmith_device::{Buffer, Passes};
 use fieldsmith_kernel::Reduction;
 
+use super::Argument;
 use super::signature::Signature;
-use super::{Argument, Form, Function, Parameter, Settings};
+use super::totals::joined;
 use crate::array::{Arrangement, Array, Storage};
 use crate::device::PAUSE_BETWEEN_ASKING;
 use crate::error::{ErrorKind, Result};
 use crate::lock;
-use crate::number::{Format, Number};
-use crate::trace::total;
+use crate::number::Format;
 
 /// A GPU is never more than so many updates or passes ahead, so that a long call can be stopped.
 const UPDATES_AHEAD: usize = 1 << 35;
@@ -122,7 +122,10 @@ impl Compiled {
             }
         }
         let result = |(output, storage): (&Output, Arc<Storage>)| match (output.total, output.feeds) {
-            (Some(reduction), _) => self.joined(reduction, Array::of(storage)),
+            (_, None) if self.signature.steps == Some(0) => {
+                Err(ErrorKind::Value.because("without a step there are only the results that are fed back"))
+            }
+            (Some(reduction), _) => joined(reduction, Array::of(storage)),
             (_, Some(fed)) if step == 0 => Ok(Array::of(Arc::clone(&inputs[fed]))),
             _ => Ok(Array::of(storage)),
         };
@@ -151,9 +154,6 @@ impl Compiled {
             Argument::Array(array) if array.device() == device => array.stored(*format, arrangement),
             Argument::Array(array) => array.to(device)?.stored(*format, arrangement),
             Argument::Foreign(foreign) => foreign.stored(device, *format, arrangement).map(Arc::new),
-            Argument::Number(number) if !arrangement.shape.is_empty() => {
-                Storage::filled(device, *format, arrangement, *number).map(Arc::new)
-            }
             Argument::Number(number) => {
                 let (words, mut last) = (number.words(*format), lock(&self.numbers[place]));
                 let sent = match last.take().filter(|(sent, _)| *sent == words) {
@@ -161,37 +161,6 @@ impl Compiled {
                     None => Arc::new(Storage::filled(device, *format, arrangement, *number)?),
                 };
                 Ok(Arc::clone(&last.insert((words, sent)).1))
-            }
-        }
-    }
-
-    /// Joins partial totals by a kernel that has a total itself, and so leaves fewer of them.
-    fn joined(&self, reduction: Reduction, partial: Array) -> Result<Array> {
-        static JOINERS: LazyLock<[Function; 3]> = LazyLock::new(|| {
-            let terms = || vec![Parameter { name: "terms".into(), is_table: false }];
-            ["sum", "min", "max"].map(|name| Function::new(name, Form::Kernel, terms(), None))
-        });
-        match (self.signature.entries() == 0 || self.signature.steps == Some(0), reduction) {
-            (true, Reduction::Sum) => {
-                let zero = Storage::filled(
-                    partial.device(),
-                    partial.format(),
-                    &Arrangement::flat(&[]),
-                    Number::Whole(0),
-                );
-                Ok(Array::of(Arc::new(zero?)))
-            }
-            (true, _) => Err(ErrorKind::Value.because("there is no least or greatest of no entries")),
-            _ if partial.shape().is_empty() => Ok(partial),
-            _ => {
-                let body =
-                    &mut |terms: &[_]| Ok(vec![total(reduction, crate::Operand::Traced(terms[0]))?.into()]);
-                let totals = JOINERS[reduction as usize].call(
-                    &[Argument::Array(&partial)],
-                    &Settings::default(),
-                    body,
-                );
-                Ok(totals?.remove(0))
             }
         }
     }

@@ -4,6 +4,7 @@ mod compiled;
 mod kernel;
 mod signature;
 mod stencil;
+mod totals;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,7 @@ use fieldsmith_kernel::Precision;
 
 use self::compiled::Compiled;
 use self::signature::Signature;
+pub(crate) use self::totals::Joiners;
 use crate::array::{Array, Foreign};
 use crate::device::Device;
 use crate::error::{ErrorKind, Result};
@@ -60,6 +62,8 @@ pub struct Settings<'a> {
     pub device: Option<Device>,
     /// The steps of a stencil that is repeated.
     pub steps: Option<usize>,
+    /// How many of its first arrays it feeds back, if not all.
+    pub feeds: Option<usize>,
     /// None, one for all axes, or one for each.
     pub boundary: &'a [Boundary],
     /// Asked now and then during a long call.

@@ -21,6 +21,7 @@ pub(super) struct Signature {
     pub shape: Vec<usize>,
     pub inputs: Vec<(Kind, Role)>,
     pub steps: Option<usize>,
+    pub feeds: Option<usize>,
     pub boundary: Vec<Boundary>,
 }
 
@@ -101,7 +102,7 @@ impl Signature {
             function.precision.or(widest).unwrap_or(Precision::F64),
             Boundary::of_axes(settings.boundary, &shape)?,
         );
-        Ok(Self { device, precision, shape, inputs, steps: settings.steps, boundary })
+        Ok(Self { device, precision, shape, inputs, steps: settings.steps, feeds: settings.feeds, boundary })
     }
 
     pub fn format(&self, kind: Kind) -> Format {

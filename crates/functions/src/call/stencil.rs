@@ -2,7 +2,7 @@
 
 use fieldsmith_device::{EngineOptions, Machine, Passes, Storage};
 use fieldsmith_kernel::{
-    Chain, ChainTracer, Field, Grid, Program, Reduction, Region, Tracer, Type, Value as Ir, constant,
+    Chain, ChainTracer, Field, Grid, Program, Reduction, Region, Tracer, Type, Value as Ir, constant, select,
 };
 
 use super::compiled::{Compiled, Need, Output};
@@ -106,7 +106,8 @@ impl Stencil<'_> {
 
     /// For each result, how it is joined, and the argument that it is fed to.
     fn fates(&self) -> Vec<(Option<Reduction>, Option<usize>)> {
-        let mut fed = (0..).take_while(|_| self.signature.steps.is_some());
+        let mut fed =
+            (0..self.signature.feeds.unwrap_or(usize::MAX)).take_while(|_| self.signature.steps.is_some());
         self.lessons
             .results
             .iter()
@@ -127,8 +128,8 @@ impl Stencil<'_> {
             let format = signature.format(fed.map_or(*kind, |fed| fed.max(*kind)));
             inputs.push(match role {
                 Role::Table(shape) => Home::in_tables(tracer, &parameter.name, format, shape),
-                Role::Single if fed.is_none() => Home::in_tables(tracer, &parameter.name, format, &[]),
-                _ => Home::in_fields(tracer, &parameter.name, format),
+                Role::Single => Home::in_tables(tracer, &parameter.name, format, &[]),
+                Role::Entries => Home::in_fields(tracer, &parameter.name, format),
             });
         }
         let output =
@@ -190,21 +191,19 @@ impl Stencil<'_> {
     }
 
     fn check_feeding(&self, lessons: &Lessons) -> Result<()> {
-        let (Function { name, parameters, .. }, is_repeated) =
-            (self.function, self.signature.steps.is_some());
-        let fed = lessons.results.iter().filter(|(_, total)| total.is_none()).count();
-        if !is_repeated
-            || fed > 0
-                && parameters
-                    .get(..fed)
-                    .is_some_and(|first| first.iter().all(|parameter| !parameter.is_table))
-        {
-            return Ok(());
-        }
+        let (Function { name, parameters, .. }, Signature { inputs, steps, feeds, .. }) =
+            (self.function, self.signature);
+        let arrays = lessons.results.iter().filter(|(_, total)| total.is_none()).count();
+        let fed = feeds.unwrap_or(arrays);
+        let cause = match inputs.iter().take(fed).position(|(_, role)| *role != Role::Entries) {
+            _ if steps.is_none() => return Ok(()),
+            _ if fed == 0 || fed > arrays => format!("it returns {arrays}, and {fed} are to be fed"),
+            _ if fed > inputs.len() => format!("it returns {arrays}, and takes {}", inputs.len()),
+            Some(place) => format!("`{}` is a number or a table", parameters[place].name),
+            None => return Ok(()),
+        };
         Err(ErrorKind::Value.because(format!(
-            "`repeat` feeds the arrays that `{name}` returns to its first arguments, but it returns {fed}, \
-             and takes {} before any table",
-            parameters.iter().take_while(|parameter| !parameter.is_table).count()
+            "`repeat` feeds the arrays that `{name}` returns to its first arguments, but {cause}. `feeds` says how many to feed"
         )))
     }
 }
@@ -222,11 +221,19 @@ impl Home {
         Self { format, fields: Vec::new(), tables, shape: shape.to_vec() }
     }
 
-    /// Reads the parts of a row of its tables. The words of a double-double add up exactly.
+    /// Reads the parts of a row of its tables. The words of a double-double add up exactly, unless it is infinite.
     fn reader(&self) -> impl Fn(Ir) -> Vec<Ir> + use<> {
         let (tables, format) = (self.tables.clone(), self.format);
         let part = move |words: &[fieldsmith_kernel::Table], row| {
-            words.iter().map(|word| word.at(row, 0).convert(format.part())).sum()
+            let words: Vec<Ir> = words.iter().map(|word| word.at(row, 0)).collect();
+            match words[..] {
+                [high, low] => select(
+                    high.is_finite(),
+                    high.convert(Type::Dd) + low.convert(Type::Dd),
+                    high.convert(Type::Dd),
+                ),
+                _ => words[0],
+            }
         };
         move |row| tables.chunks(format.words_of_a_part()).map(|words| part(words, row)).collect()
     }

@@ -1,6 +1,6 @@
 //! Derivatives of users' functions.
 
-use fieldsmith_kernel::{Complex, Value as Ir};
+use fieldsmith_kernel::Value as Ir;
 
 use super::{Operand, Term, Value, with};
 use crate::error::Result;
@@ -18,19 +18,17 @@ pub fn gradient(
     })?;
     let parts: Vec<Ir> = inputs.iter().flat_map(|term| term.parts()).collect();
     let mut outcome = Err(super::escaped());
-    let (_, slopes) = fieldsmith_kernel::gradient(&parts, |varied| {
-        outcome = evaluate(&inputs, varied, function).map(|result| (result, varied.to_vec()));
-        outcome.as_ref().map_or(fieldsmith_kernel::constant(0.0), |(result, _)| result.parts()[0])
+    // Forwards, because in reverse the NaN of a branch that is not taken would spread.
+    let (_, slopes) = fieldsmith_kernel::jacobian(&parts, |varied| {
+        outcome = evaluate(&inputs, varied, function);
+        outcome.iter().flat_map(|result| result.parts()).collect()
     });
-    let ((result, varied), mut first) = (outcome?, 0);
+    let (result, mut slopes) = (outcome?, slopes.into_iter());
     let by_input = |input: &Term| {
-        let (place, count) = (first, input.parts().len());
-        first += count;
-        match result {
-            Term::Complex(result) => {
-                Term::Complex(Complex::new(slopes[place], result.im.derivative(varied[place])))
-            }
-            _ => Term::of_parts(input.kind(), &slopes[place..place + count]),
+        let by_parts: Vec<Vec<Ir>> = slopes.by_ref().take(input.parts().len()).collect();
+        match result.kind() {
+            Kind::Complex => Term::of_parts(Kind::Complex, &by_parts[0]),
+            _ => Term::of_parts(input.kind(), &by_parts.concat()),
         }
     };
     with(|trace| trace.add_terms(inputs.iter().map(by_input)))

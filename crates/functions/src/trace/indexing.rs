@@ -203,12 +203,10 @@ impl Trace {
         for (axis, (&index, &length)) in indices.iter().zip(&shape).enumerate() {
             let length = length as i32;
             let position = match index {
-                Operand::Plain(Number::Whole(index)) if (-length as i64..length.into()).contains(&index) => {
-                    constant(index.rem_euclid(length.into()))
-                }
-                Operand::Plain(Number::Whole(index)) => {
+                // Traced indices read zero below the start, so none counts from the end.
+                Operand::Plain(Number::Whole(index)) if !(0..length.into()).contains(&index) => {
                     return Err(ErrorKind::Index.because(format!(
-                        "a table of shape {} has no index {index} on axis {axis}",
+                        "a table of shape {} has no index {index} on axis {axis}; indices count from its start",
                         shown(&shape)
                     )));
                 }

@@ -102,6 +102,11 @@ pub fn is_tracing() -> bool {
     TRACE.with_borrow(Option::is_some)
 }
 
+/// The precision of the function that is being traced.
+pub fn precision() -> Result<Precision> {
+    with(|trace| Ok(trace.precision))
+}
+
 /// The integer or truth value that an operand is, if the arguments' types and plain integers decide it.
 /// The function is then traced anew for other values of those integers.
 pub fn known(operand: Operand) -> Result<Option<i64>> {

@@ -64,6 +64,11 @@ fn fold(name: &str, operands: &[Entry]) -> Option<Known> {
         ("multiply", a, Some(b)) => a.checked_mul(b),
         ("floor_divide", a, Some(b @ 1..)) => Some(a.div_euclid(b)),
         ("remainder", a, Some(b @ 1..)) => Some(a.rem_euclid(b)),
+        ("less", a, Some(b)) => Some((a < b).into()),
+        ("less_equal", a, Some(b)) => Some((a <= b).into()),
+        ("equal", a, Some(b)) => Some((a == b).into()),
+        ("not_equal", a, Some(b)) => Some((a != b).into()),
+        ("positive", a, _) => Some(a),
         _ => None,
     };
     Some(Known { value: value?, arguments: operands.iter().fold(0, |all, known| all | known.arguments) })
@@ -224,17 +229,17 @@ fn of_wholes(name: &str, a: Ir, b: Ir) -> Option<Term> {
 }
 
 fn of_reals(name: &str, a: Ir, b: Ir) -> Option<Term> {
-    // The rounded quotient may be a whole number that the true one falls short of.
-    let floored = || {
-        let quotient = (a / b).floor();
-        let rest = a - quotient * b;
-        select(select(b.lt(0.0), -rest, rest).lt(0.0), quotient - 1.0, quotient)
-    };
+    // Each reduction is exact. The second takes what a quotient with too many digits has left.
+    let reduced = |rest: Ir| select(rest.abs().lt(b.abs()), rest, rest - (rest / b).trunc() * b);
+    let rest = || reduced(reduced(a));
+    let is_short = || !rest().equals(0.0) & (rest().lt(0.0) ^ b.lt(0.0));
     Some(Term::Real(match name {
         "minimum" => select(a.lt(b) | is_nan(a), a, b),
         "maximum" => select(a.gt(b) | is_nan(a), a, b),
-        "floor_divide" => floored(),
-        "remainder" => a - floored() * b,
+        "floor_divide" => {
+            select(b.equals(0.0), a / b, ((a - rest()) / b).round() - select(is_short(), 1.0, 0.0))
+        }
+        "remainder" => select(is_short(), rest() + b, rest()),
         "power" => a.powf(b),
         "arctan2" => a.atan2(b),
         "hypot" => Complex::new(a, b).abs(),

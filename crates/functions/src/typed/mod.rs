@@ -36,10 +36,16 @@ impl<const N: usize, const M: usize> Typed<N, M> {
 }
 
 /// A function of `N` numbers with `M` results, which is applied to each entry of some arrays.
-pub struct Kernel<const N: usize, const M: usize>(Typed<N, M>);
+pub struct Kernel<const N: usize, const M: usize> {
+    typed: Typed<N, M>,
+}
 
 /// A function with `M` results that also reads the neighbours of each entry of `N` arrays, through [`Value::at`].
-pub struct Stencil<const N: usize, const M: usize>(Typed<N, M>, Vec<Boundary>);
+pub struct Stencil<const N: usize, const M: usize> {
+    typed: Typed<N, M>,
+    boundary: Vec<Boundary>,
+    feeds: Option<usize>,
+}
 
 macro_rules! options {
     ($name:ident) => {
@@ -47,7 +53,7 @@ macro_rules! options {
             /// Computes at a precision, instead of that of the widest array.
             #[must_use]
             pub fn precision(mut self, precision: Precision) -> Self {
-                self.0.function.redefine().precision = Some(precision);
+                self.typed.function.redefine().precision = Some(precision);
                 self
             }
 
@@ -58,14 +64,14 @@ macro_rules! options {
             /// If there is no such argument.
             #[must_use]
             pub fn table(mut self, place: usize) -> Self {
-                self.0.function.redefine().parameters[place].is_table = true;
+                self.typed.function.redefine().parameters[place].is_table = true;
                 self
             }
         }
 
         impl<const N: usize, const M: usize> fmt::Debug for $name<N, M> {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.debug_tuple(stringify!($name)).field(&self.0.function.name).finish()
+                formatter.debug_tuple(stringify!($name)).field(&self.typed.function.name).finish()
             }
         }
     };
@@ -77,34 +83,48 @@ options!(Stencil);
 impl<const N: usize, const M: usize> Kernel<N, M> {
     /// The closure is traced once for each combination of types and shapes. Ordinary functions that it calls are fused into it.
     pub fn new(name: &str, closure: impl Fn([Value; N]) -> [Value; M] + Send + Sync + 'static) -> Self {
-        Self(Typed::new(name, Form::Kernel, Box::new(closure)))
+        Self { typed: Typed::new(name, Form::Kernel, Box::new(closure)) }
     }
 
     /// Queues it on the device of its arrays, which broadcast as NumPy's do.
     pub fn call(&self, arguments: [&dyn Input; N]) -> Result<[Array; M]> {
-        self.0.call(arguments, &Settings::default())
+        self.typed.call(arguments, &Settings::default())
     }
 }
 
 impl<const N: usize, const M: usize> Stencil<N, M> {
     /// As [`Kernel::new`]. Its arrays have one to three axes.
     pub fn new(name: &str, closure: impl Fn([Value; N]) -> [Value; M] + Send + Sync + 'static) -> Self {
-        Self(Typed::new(name, Form::Stencil, Box::new(closure)), Vec::new())
+        Self { typed: Typed::new(name, Form::Stencil, Box::new(closure)), boundary: Vec::new(), feeds: None }
     }
 
     /// Sets what lies beyond the arrays: one boundary for all axes, or one for each.
     #[must_use]
     pub fn boundary(self, boundary: &[Boundary]) -> Self {
-        Self(self.0, boundary.to_vec())
+        Self { boundary: boundary.to_vec(), ..self }
+    }
+
+    /// Makes [`repeat`](Self::repeat) feed back only so many of its first arrays. The others are those of the last step.
+    #[must_use]
+    pub fn feeds(self, count: usize) -> Self {
+        Self { feeds: Some(count), ..self }
     }
 
     /// As [`Kernel::call`].
     pub fn call(&self, arguments: [&dyn Input; N]) -> Result<[Array; M]> {
-        self.0.call(arguments, &Settings { boundary: &self.1, ..Settings::default() })
+        self.typed.call(arguments, &Settings { boundary: &self.boundary, ..Settings::default() })
     }
 
     /// Takes some steps, several to a pass over memory. Each feeds its arrays to the first arguments of the next.
     pub fn repeat(&self, steps: usize, arguments: [&dyn Input; N]) -> Result<[Array; M]> {
-        self.0.call(arguments, &Settings { boundary: &self.1, steps: Some(steps), ..Settings::default() })
+        self.typed.call(
+            arguments,
+            &Settings {
+                boundary: &self.boundary,
+                steps: Some(steps),
+                feeds: self.feeds,
+                ..Settings::default()
+            },
+        )
     }
 }
