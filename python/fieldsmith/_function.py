@@ -91,7 +91,7 @@ class Kernel:
         if self._origin:
             return Kernel._changed, (self._origin, options)
         if getattr(sys.modules.get(self.__module__), self.__name__, None) is self:
-            return self.__name__
+            return str(self.__name__)
         return type(self), (self._body, self._precision, self._device, self._tables), options
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
@@ -176,11 +176,11 @@ class Stencil(Kernel):
     def _inlined(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if self._steps == 0:
             raise ValueError("inside another function, a stencil must be repeated at least once")
-        given, results = [_traced(each) for each in arguments], None
+        given = [_traced(each) for each in arguments]
         for step in [None] if self._steps is None else range(self._steps):
-            fed = [] if results is None else [_traced(each) for each in listed(results)[: self._feeds]]
-            given[: len(fed)] = fed
             results = _native.inlined(self._boundary, step, lambda: self._body(*given, **keywords))
+            fed = [_traced(each) for each in listed(results)[: self._feeds]]
+            given[: len(fed)] = fed
         return results
 
 
