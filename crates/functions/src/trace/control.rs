@@ -16,12 +16,17 @@ const MOST_UNROLLED: i64 = 4096;
 /// A sum adds so many terms in order, and then those chunks in pairs.
 const CHUNK: i32 = 32;
 
+/// The body of a loop: from its turn and its state to the next state.
+type Turn<'a> = &'a mut dyn FnMut(Value, &[Value]) -> Result<Vec<Operand>>;
+/// One value of several.
+pub(super) type Measure<'a> = &'a mut dyn FnMut(&[Value]) -> Result<Operand>;
+
 /// Replaces a state by `body(turn, state)` some times, or until `until(state)` holds before a turn.
 pub fn repeat_until(
     count: Operand,
     initial: &[Operand],
-    body: &mut dyn FnMut(Value, &[Value]) -> Result<Vec<Operand>>,
-    mut until: Option<&mut dyn FnMut(&[Value]) -> Result<Operand>>,
+    body: Turn,
+    mut until: Option<Measure>,
 ) -> Result<Vec<Value>> {
     let mut turn = |counter: Value, state: &[Value]| {
         let next = body(counter, state)?;

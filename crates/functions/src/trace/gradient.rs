@@ -2,6 +2,7 @@
 
 use fieldsmith_kernel::Value as Ir;
 
+use super::control::Measure;
 use super::{Operand, Term, Value, with};
 use crate::error::Result;
 use crate::number::{Kind, Number};
@@ -9,10 +10,7 @@ use crate::number::{Kind, Number};
 /// The derivatives of a function by each of its inputs.
 ///
 /// By a complex input, a complex result has its analytic derivative, and a real one ∂/∂re + i ∂/∂im.
-pub fn gradient(
-    inputs: &[Operand],
-    function: &mut dyn FnMut(&[Value]) -> Result<Operand>,
-) -> Result<Vec<Value>> {
+pub fn gradient(inputs: &[Operand], function: Measure) -> Result<Vec<Value>> {
     let inputs: Vec<Term> = with(|trace| {
         Ok(trace.terms(inputs)?.into_iter().map(|term| term.promoted(Kind::Real, trace.precision)).collect())
     })?;
@@ -34,11 +32,7 @@ pub fn gradient(
     with(|trace| trace.add_terms(inputs.iter().map(by_input)))
 }
 
-fn evaluate(
-    inputs: &[Term],
-    varied: &[Ir],
-    function: &mut dyn FnMut(&[Value]) -> Result<Operand>,
-) -> Result<Term> {
+fn evaluate(inputs: &[Term], varied: &[Ir], function: Measure) -> Result<Term> {
     let mut parts = varied.iter().copied();
     let vary = |input: &Term| {
         Term::of_parts(input.kind(), &parts.by_ref().take(input.parts().len()).collect::<Vec<_>>())
