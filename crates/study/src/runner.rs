@@ -173,13 +173,24 @@ impl Study<'_> {
             .help("start one process, which uses all its cores or one GPU"))
     }
 
+    /// Collective. Rank 0 refuses to go on if another has read something else, as from a stale copy on its node.
+    fn common_identity(&self, job: &dyn Job) -> Result<Identity, Error> {
+        let identity = Identity::new(self.case, self.solver.name(), job, self.context)?;
+        let all = self.context.ranks.gather(&serde_json::to_vec(&identity).map_err(Error::failed)?)?;
+        for (rank, text) in all.iter().enumerate() {
+            let other: Identity = serde_json::from_slice(text).map_err(Error::failed)?;
+            let error = Diagnostic::error(format!("rank {rank} has read another case than rank 0"));
+            identity.ensure_same_or(&other, error.help("give all ranks the same flags and files"))?;
+        }
+        Ok(identity)
+    }
+
     fn open(&self, destination: &Destination) -> Result<(Box<dyn Job>, String, Start), Error> {
         self.ensure_shared()?;
         destination.ensure_available()?;
         let (job, filled) = self.prepare()?;
-        let identity = Identity::new(self.case, self.solver.name(), &*job, self.context)?;
         // No folder is claimed before every rank has found the case sound.
-        self.context.ranks.gather::<u8>(&[])?;
+        let identity = self.common_identity(&*job)?;
         let start = Start::new(destination, &CERTAIN, identity, self.context)?;
         self.context.ranks.broadcast(&[u8::from(matches!(start, Start::Open(_)))])?;
         Ok((job, filled, start))
@@ -190,7 +201,7 @@ impl Study<'_> {
         let work = || {
             self.ensure_shared()?;
             let ((job, _), ranks) = (self.prepare()?, &self.context.ranks);
-            ranks.gather::<u8>(&[])?;
+            self.common_identity(&*job)?;
             let is_open = ranks.broadcast::<u8>(&[])? == [1];
             if is_open { job.run(self.context, &mut Results::new(None)) } else { Ok(()) }
         };

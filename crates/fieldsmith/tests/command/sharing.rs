@@ -130,3 +130,23 @@ fn a_refusal_reaches_every_rank_and_leaves_no_folder() {
         assert_eq!(std::fs::read_dir(job.workspace.path(".")).unwrap().count(), 1);
     }
 }
+
+#[test]
+fn ranks_that_have_read_different_cases_refuse_to_run() {
+    let workspace = lines();
+    let refusals = Ranks::on_threads(2, |ranks| {
+        let tolerance = format!("tolerance=1e-{}", 7 + ranks.rank());
+        let case = CaseFile::load_with(&workspace.path("case.toml"), &[tolerance])?;
+        let (solver, precision) = study::choose(&case, &[&FieldLines], None)?;
+        let device = Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) })?;
+        let mut context = Context::new(&device, precision, &study::Silent);
+        context.ranks = ranks.clone();
+        study::run(solver, &case, &context, &Destination::Fresh(workspace.path("out")))
+    });
+    for refusal in refusals.into_iter().map(Result::unwrap_err) {
+        let text = refusal.to_string();
+        assert!(refusal.exit_code() == 2 && text.contains("rank 1 has read another case"), "{text}");
+        assert!(text.contains("`tolerance`"), "{text}");
+    }
+    assert!(!workspace.path("out").exists());
+}

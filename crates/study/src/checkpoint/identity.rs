@@ -110,6 +110,14 @@ impl Identity {
 
     /// Refuses `owner`, which was made for this case, if the `present` case is another.
     pub(crate) fn ensure_same(&self, present: &Self, owner: &Path) -> Result<(), Diagnostic> {
+        let error = Diagnostic::error(format!("{} is from another case", owner.display())).help(
+            "resume with the case as it was, or name another folder with --out; --force in place of --resume starts again",
+        );
+        self.ensure_same_or(present, error)
+    }
+
+    /// Adds the differences to an error, if there are any.
+    pub(crate) fn ensure_same_or(&self, present: &Self, error: Diagnostic) -> Result<(), Diagnostic> {
         /// So many differences are named.
         const MOST_NOTES: usize = 4;
         if self == present {
@@ -134,10 +142,7 @@ impl Identity {
             Some(&"solver") => values.take(1).collect(),
             _ => files.take(MOST_NOTES / 2).chain(values).take(MOST_NOTES).collect(),
         };
-        let error = Diagnostic::error(format!("{} is from another case", owner.display()));
-        Err(notes.into_iter().fold(error, Diagnostic::note).help(
-            "resume with the case as it was, or name another folder with --out; --force in place of --resume starts again",
-        ))
+        Err(notes.into_iter().fold(error, Diagnostic::note))
     }
 }
 
