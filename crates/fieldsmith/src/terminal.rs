@@ -108,7 +108,7 @@ impl Drop for Terminal<'_> {
     }
 }
 
-fn uses_colour() -> bool {
+pub fn uses_colour() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 

@@ -7,12 +7,12 @@ use std::path::Path;
 use crate::ReadError;
 use crate::rows::{Row, decode, lines, read_bytes};
 
-const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];
+pub(crate) const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];
 const MOST_ROWS: usize = 1 << 20;
 const MOST_FIELDS: usize = 1 << 25;
 const MOST_COLUMNS: usize = 1 << 14;
 /// Titles and comments above the header.
-const MOST_LINES_ABOVE: usize = 1000;
+pub(crate) const MOST_LINES_ABOVE: usize = 1000;
 
 /// A table with a header.
 #[derive(Clone, Debug)]
@@ -30,9 +30,9 @@ pub struct Record {
     pub line: usize,
     /// Without their quotes, and the spaces around them.
     pub fields: Vec<String>,
-    separator: char,
+    pub(crate) separator: char,
     /// Its fields, with the empty ones at the end. A row that has too few was cut short.
-    written: usize,
+    pub(crate) written: usize,
 }
 
 impl Records {
@@ -62,17 +62,8 @@ impl Records {
             if start.trim_start().starts_with('#') {
                 continue;
             }
-            let mut text = start.to_owned();
-            let mut row = Record::split(line, &text, header.separator);
-            // A field in quotes may run over several lines.
-            for (_, more) in rest.by_ref().take(if row.is_none() { 100 } else { 0 }) {
-                text.extend([" ", more]);
-                row = Record::split(line, &text, header.separator);
-                if row.is_some() {
-                    break;
-                }
-            }
-            let mut row = row.ok_or_else(|| format!("line {line}: a quote is never closed"))?;
+            let mut row =
+                Record::spanning(line, start, &mut rest, |text| Record::split(line, text, header.separator))?;
             if row.fields.len() > width || !row.fields.is_empty() && row.written < width {
                 let found = row.written;
                 return Err(format!(
@@ -92,8 +83,25 @@ impl Records {
 }
 
 impl Record {
+    /// Splits a line, and as many of the next as a field in quotes runs over.
+    pub(crate) fn spanning<'a>(
+        line: usize,
+        start: &str,
+        rest: &mut impl Iterator<Item = (usize, &'a str)>,
+        split: impl Fn(&str) -> Option<Self>,
+    ) -> Result<Self, String> {
+        let row = split(start).or_else(|| {
+            let mut text = start.to_owned();
+            rest.take(100).find_map(|(_, more)| {
+                text.extend([" ", more]);
+                split(&text)
+            })
+        });
+        row.ok_or_else(|| format!("line {line}: a quote is never closed"))
+    }
+
     /// Nothing, if a quote is left open. Empty fields at the end are dropped.
-    fn split(line: usize, text: &str, separator: char) -> Option<Self> {
+    pub(crate) fn split(line: usize, text: &str, separator: char) -> Option<Self> {
         let (mut fields, mut field, mut is_quoted) = (Vec::new(), String::new(), false);
         let mut characters = text.chars().chain([separator]).peekable();
         while let Some(character) = characters.next().filter(|_| fields.len() <= MOST_COLUMNS) {
@@ -110,7 +118,7 @@ impl Record {
         (!is_quoted).then_some(Self { line, fields, separator, written })
     }
 
-    fn as_row(&self) -> Row<'_> {
+    pub(crate) fn as_row(&self) -> Row<'_> {
         let fields = self.fields.iter().map(String::as_str).collect();
         Row { line: self.line, fields, has_semicolons: self.separator == ';' }
     }

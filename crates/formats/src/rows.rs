@@ -90,7 +90,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// A spreadsheet writes these in place of a number. They must not pass for comments.
-fn is_spreadsheet_error(text: &str) -> bool {
+pub(crate) fn is_spreadsheet_error(text: &str) -> bool {
     ["#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
         .iter()
         .any(|error| text.starts_with(error))

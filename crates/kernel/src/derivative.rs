@@ -16,19 +16,38 @@ use crate::graph::{Graph, NodeId, Op};
 /// Adds the derivative of the real `value` by the real `input`, which is any node of the graph. All that does
 /// not depend on `input` is held fixed.
 pub fn derivative(graph: &mut Graph, value: NodeId, input: NodeId) -> NodeId {
+    derivative_with(graph, value, input, |_, _, _| None)
+}
+
+/// A rule that comes before the table: an operation's rate of change, from that of its first operand.
+type OwnRule = fn(&mut Algebra<'_>, Op, NodeId) -> Option<NodeId>;
+
+/// [`derivative`], with other rules for some operations.
+pub(crate) fn derivative_with(graph: &mut Graph, value: NodeId, input: NodeId, own: OwnRule) -> NodeId {
     let one = Algebra { real: graph[input].ty, graph }.number(1.0);
-    tangents(graph, &[value], &[(input, one)])[0]
+    tangents_with(graph, &[value], &[(input, one)], own)[0]
 }
 
 /// The rates of some values, given those of some inputs.
 pub(crate) fn tangents(graph: &mut Graph, values: &[NodeId], seeds: &[(NodeId, NodeId)]) -> Vec<NodeId> {
+    tangents_with(graph, values, seeds, |_, _, _| None)
+}
+
+fn tangents_with(
+    graph: &mut Graph,
+    values: &[NodeId],
+    seeds: &[(NodeId, NodeId)],
+    own: OwnRule,
+) -> Vec<NodeId> {
     let mut rates: HashMap<NodeId, NodeId> = seeds.iter().copied().collect();
     for node in graph.reachable(values.iter().copied()) {
         let (op, real) = (graph[node].op, graph[node].ty);
         let varies = op.varying_operands().any(|operand| rates.contains_key(&operand));
         if real.is_real() && varies && !rates.contains_key(&node) {
             let mut algebra = Algebra { graph, real };
-            let rate = rule(&mut algebra, node, |operand| rates.get(&operand).copied());
+            let known = |operand: NodeId| rates.get(&operand).copied();
+            let rate = op.operands().next().and_then(known).and_then(|first| own(&mut algebra, op, first));
+            let rate = rate.unwrap_or_else(|| rule(&mut algebra, node, known));
             if algebra.as_number(rate) != Some(0.0) {
                 rates.insert(node, rate);
             }

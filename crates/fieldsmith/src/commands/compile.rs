@@ -15,7 +15,7 @@ use fieldsmith_kernel::{DoubleDouble, Number, Precision};
 use fieldsmith_study::{Diagnostic, Error, Observer, nearest};
 
 use crate::compute::Compute;
-use crate::terminal::{Terminal, print};
+use crate::terminal::{Terminal, print, uses_colour};
 
 /// The most results of a table, all of which are held in memory.
 const MOST_RESULTS: usize = 50_000_000;
@@ -44,6 +44,12 @@ pub fn compile(Arguments { formulas, to, name, table, compute }: Arguments) -> R
         read_text_file(&formulas, LONGEST_SHEET).map_err(|cause| Diagnostic::error(cause.to_string()))?;
     let precision = compute.precision.unwrap_or(Precision::F64);
     let sheet = Sheet::parse(&text, precision).map_err(|error| explain(error, &formulas, &text))?;
+    for FormulaError { message, span, help, .. } in sheet.warnings.iter().cloned() {
+        let warning = help.into_iter().fold(Diagnostic::warning(message), Diagnostic::help);
+        terminal.note(
+            &(warning.render_in_text(&formulas, &text, span.unwrap_or_default(), uses_colour()) + "\n"),
+        );
+    }
     match (to, table) {
         (Some(language), _) => {
             let stem = formulas.file_stem().unwrap_or_default().to_string_lossy();

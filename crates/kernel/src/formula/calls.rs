@@ -6,8 +6,9 @@ use super::HIGHEST_ORDER;
 use super::builtins::{self, Builtin};
 use super::error::{FormulaError, quoted};
 use super::parser::{Parsed, Parser};
+use super::sheet;
 use super::tokens::{Kind, Token};
-use crate::derivative::derivative;
+use crate::derivative::{derivative, derivative_with};
 use crate::graph::{NodeId, Op};
 
 const FORMS: [&str; 11] =
@@ -34,6 +35,7 @@ impl Parser<'_> {
                 self.close(opening)?;
                 return self.apply(name, &span, arguments);
             }
+            _ if name.starts_with("log[") => self.logarithm(name, &span)?,
             _ => {
                 let error = FormulaError::new(format!("there is no function {}", quoted(name)), span);
                 return Err(match name {
@@ -46,6 +48,17 @@ impl Parser<'_> {
             }
         };
         self.close(opening).map(|()| value)
+    }
+
+    /// Maple's `log[10](x)` and `log[b](x)`.
+    fn logarithm(&mut self, name: &str, span: &Range<usize>) -> Parsed {
+        let (base, value) = (&name["log[".len()..name.len() - 1], self.expression()?);
+        let base = match base.parse::<u32>() {
+            Ok(base @ (2 | 10)) => return self.apply(&format!("log{base}"), span, vec![value]),
+            Ok(base) => self.algebra().number(f64::from(base)),
+            Err(_) => self.named(base, span.clone())?,
+        };
+        self.apply("log", span, vec![value, base])
     }
 
     fn apply(&mut self, name: &str, span: &Range<usize>, mut arguments: Vec<NodeId>) -> Parsed {
@@ -89,9 +102,18 @@ impl Parser<'_> {
                 self.definition_at(name, span, &arguments)?
             }
             (_, None) => unreachable!("`{name}` is a function or a definition"),
+            // Maple's mantissa and exponent.
+            ("Float", _) if count == 2 && self.is_sheet() => {
+                let ten = self.algebra().number(10.0);
+                let scale = self.operate("^", ten, arguments[1]);
+                self.operate("*", arguments[0], scale)
+            }
             (_, Some(builtin)) => {
                 takes(builtin.arguments())?;
-                arguments.iter_mut().for_each(|argument| *argument = self.real(*argument));
+                for argument in &mut arguments {
+                    let number = self.real(*argument);
+                    *argument = self.checked(number, span.clone())?;
+                }
                 match builtin {
                     Builtin::Binary(symbol) => self.operate(symbol, arguments[0], arguments[1]),
                     _ if self.is_sheet() => self.sheet_function(name, builtin, &arguments),
@@ -146,7 +168,8 @@ impl Parser<'_> {
     /// `f, x, y`, where an order is written `x, 2` or `(x, 2)` or `x$2`, and Maple may list `[x, y]`.
     fn derivative(&mut self, span: &Range<usize>) -> Parsed {
         let value = self.expression()?;
-        let (mut value, mut inputs, mut group) = (self.real(value), Vec::new(), None);
+        let value = self.real(value);
+        let (mut value, mut inputs, mut group) = (self.checked(value, span.clone())?, Vec::new(), None);
         self.take(",").ok_or_else(|| self.unexpected("`,` and the variable to differentiate by"))?;
         let mut may_repeat = false;
         loop {
@@ -187,10 +210,13 @@ impl Parser<'_> {
         }
         for input in inputs {
             let nodes = self.visit(value, span)?;
-            if let Some(ledger) = &self.scope.ledger {
-                ledger.check_analytic(&self.scope.graph, &nodes, input, span)?;
-            }
-            value = derivative(&mut self.scope.graph, value, input);
+            value = match &self.scope.ledger {
+                Some(ledger) => {
+                    ledger.check_analytic(&self.scope.graph, &nodes, input, span)?;
+                    derivative_with(&mut self.scope.graph, value, input, sheet::rate)
+                }
+                None => derivative(&mut self.scope.graph, value, input),
+            };
             value = self.checked(value, span.clone())?;
         }
         Ok(value)

@@ -234,7 +234,7 @@ impl<'a> Parser<'a> {
         }
         self.advance();
         match kind {
-            Kind::Number(number) if self.is_sheet() => Ok(self.exact_number(number, span)),
+            Kind::Number(number) if self.is_sheet() => self.exact_number(number, span),
             Kind::Number(number) => Ok(self.algebra().number(number)),
             Kind::Name(name) => match self.take("(") {
                 Some(opening) => self.call(name, span, opening),
@@ -268,7 +268,7 @@ impl<'a> Parser<'a> {
             return Ok(value);
         }
         if self.is_sheet()
-            && let Some(value) = self.sheet_constant(name)
+            && let Some(value) = self.sheet_constant(name, &span)
         {
             return Ok(value);
         }

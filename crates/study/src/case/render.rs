@@ -20,10 +20,12 @@ enum Location<'a> {
 impl Diagnostic {
     /// Bad input at some bytes of a file that is not a case.
     pub fn in_text(self, path: &Path, text: &str, span: Range<usize>) -> Error {
-        let (origin, root) = (path.display().to_string(), toml::Table::new().into());
-        let file =
-            CaseFile { origin, folder: PathBuf::new(), text: text.to_owned(), root, overrides: Vec::new() };
-        Error::from(self.labelled(Place::Span(span), "")).in_case(&file)
+        Error::from(self.labelled(Place::Span(span), "")).in_case(&CaseFile::of_text(path, text))
+    }
+
+    /// [`Diagnostic::render`], pointing at some bytes of a file that is not a case.
+    pub fn render_in_text(self, path: &Path, text: &str, span: Range<usize>, colour: bool) -> String {
+        self.labelled(Place::Span(span), "").render(Some(&CaseFile::of_text(path, text)), colour)
     }
 
     /// The diagnostic as a terminal shows it, with the lines of `case` that it points at, if there is a case.
@@ -70,6 +72,11 @@ fn printable(text: &str) -> String {
 }
 
 impl CaseFile {
+    fn of_text(path: &Path, text: &str) -> Self {
+        let (origin, root) = (path.display().to_string(), toml::Table::new().into());
+        Self { origin, folder: PathBuf::new(), text: text.to_owned(), root, overrides: Vec::new() }
+    }
+
     fn locate(&self, place: &Place) -> Location<'_> {
         let (path, is_key) = match place {
             Place::Span(span) => return Location::Text(span.clone()),

@@ -20,10 +20,20 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     void volatile wchar_t while write_only xor xor_eq I complexes reals step truths atan2 fabs fma pow sqrt";
 
 /// Functions and types that the languages declare, which a variable may hide but a routine may not.
-const DECLARED: &str = "abs all any barrier clamp clock copysign cross degrees distance div dot exit exp10 exp2 fdim \
-    finite fmax fmin fmod fract free frexp gamma hypot index isinf isnan j0 j1 jn ldexp length lgamma logb mad main max \
-    min mix modf nan norm normalize printf radians remainder rint rotate rsqrt select shuffle sign sincos tgamma \
-    time uint ulong y0 y1 yn inputs outputs rows row in out";
+const DECLARED: &str = "abs all any barrier clamp clock cross degrees distance div dot exit fract free index length mad \
+    main max min mix norm normalize printf radians rotate select shuffle sign time uint ulong inputs outputs rows row \
+    in out";
+
+/// What else math.h and complex.h declare, in C, glibc and CUDA. Each also comes with the [`TYPE_SUFFIXES`].
+const MATHEMATICAL: &str = "atan2 cabs cacos cacosh canonicalize carg casin casinh catan catanh ccos ccosh cexp cimag \
+    clog clog10 conj copysign cospi cpow cproj creal csin csinh csqrt ctan ctanh drem erfcinv erfcx erfinv exp10 exp2 \
+    fabs fadd fdim fdiv finite fma fmax fmaximum fmaxmag fmin fminimum fminmag fmod fmul fpclassify frexp fsqrt fsub \
+    gamma hypot ilogb isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal \
+    issignaling issubnormal isunordered iszero j0 j1 jn ldexp lgamma llogb llrint llround logb lrint lround modf nan \
+    nearbyint nextafter nextdown nexttoward nextup normcdf normcdfinv pow rcbrt remainder remquo rhypot rint roundeven \
+    rsqrt scalb scalbln scalbn signbit signgam significand sincos sincospi sinpi sqrt tgamma totalorder y0 y1 yn";
+
+const TYPE_SUFFIXES: [&str; 11] = ["", "f", "l", "f32", "f64", "f128", "f32x", "f64x", "_r", "f_r", "l_r"];
 
 const GREEK: &str = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma \
     sigma tau upsilon phi chi psi omega";
@@ -55,7 +65,7 @@ impl FromStr for RoutineName {
                 "use up to {LONGEST} ASCII letters, digits and single `_`, beginning with a letter"
             ));
         }
-        if is_reserved(name) || DECLARED.split(' ').any(|word| word == name) || name == "fs" {
+        if is_reserved(name) || is_declared(name) || name == "fs" {
             return Err("that name has another meaning in C, CUDA or OpenCL".into());
         }
         Ok(Self(name.into()))
@@ -129,6 +139,12 @@ fn identifier(name: &str) -> String {
         spelled.insert(0, 'v');
     }
     spelled[..spelled.len().min(LONGEST)].trim_end_matches('_').to_owned()
+}
+
+fn is_declared(name: &str) -> bool {
+    let mut stems = MATHEMATICAL.split(' ').chain(Function::ALL.iter().map(|function| function.name()));
+    DECLARED.split(' ').any(|word| word == name)
+        || stems.any(|stem| name.strip_prefix(stem).is_some_and(|suffix| TYPE_SUFFIXES.contains(&suffix)))
 }
 
 fn is_reserved(name: &str) -> bool {

@@ -19,7 +19,13 @@ fn a_mistake_in_a_formula_is_shown_at_its_line_and_column() {
         ("f = diff(abs(z), z)", "4:5", "cannot pass through `abs`"),
         ("f = x + 1/0", "4:10", "divides by zero"),
         ("f = 1e999*x", "4:5", "too large"),
+        ("f = diff(abs(log(x)), x)", "4:5", "cannot pass through `abs`"),
+        ("f = 1e-999*x", "4:5", "too small"),
         ("g = x", "3:13", "`f` has no formula"),
+        ("g = x\n-mass", "3:13", "continues the one above"),
+        ("x + mass\nf = 2*x", "4:1", "assigned again"),
+        ("g=1,5*x", "4:4", "decimals with a point"),
+        ("output real g\n1,5*x", "5:2", "decimals with a point"),
         ("x = 1", "4:1", "is an input"),
         ("x\nmass", "5:1", "no output is left"),
         ("input real x", "4:12", "already in use"),
@@ -46,6 +52,35 @@ fn what_a_precision_lacks_is_refused() {
     let workspace = Workspace::with_formulas(&format!("{DECLARATIONS}f = erf(x)*1e40"), "");
     workspace.compile(&["--precision", "f32"]).exits(2, &["too large for f32"]);
     workspace.compile(&["--precision", "dd"]).exits(2, &["`erf` does not exist in dd"]);
+}
+
+#[test]
+fn no_constant_vanishes_in_f32() {
+    let tiny = Workspace::with_formulas(&format!("{DECLARATIONS}f = 1e-50*exp(40*x)"), "");
+    tiny.compile(&["--precision", "f32"]).exits(2, &["4:5", "too small for f32"]);
+    let apart = Workspace::with_formulas("input real x\noutput real f\nf = 1e-30*x*1e-20", "x\n1e30");
+    let printed = apart.evaluate("cpu", "f32").succeeds().stdout;
+    let found: f64 = printed.lines().nth(1).unwrap().parse().unwrap();
+    // Three numbers and two products are rounded.
+    assert!((found / 1e-20 - 1.0).abs() < 5.0 * 6e-8, "{found}");
+}
+
+#[test]
+fn an_undeclared_e_gets_a_warning() {
+    let compile = |formulas| Workspace::with_formulas(&format!("{DECLARATIONS}{formulas}"), "").compile(&[]);
+    compile("# energy\nf = x*E + E").exits(0, &["warning", "sheet.txt:5:7\n", "`input real E`", "`exp(1)`"]);
+    assert_eq!(compile("input real E\nf = x*E").succeeds().stderr, "");
+}
+
+#[test]
+fn a_routine_is_not_named_as_a_function_of_c() {
+    let workspace = Workspace::new();
+    for name in ["scalbn", "sinl", "nearbyint", "conj", "cexp", "cexpf", "hypotl", "sqrtl"] {
+        let file = format!("{name}.txt");
+        std::fs::write(workspace.path(&file), format!("{DECLARATIONS}f = x")).unwrap();
+        let source = workspace.fieldsmith(&["compile", &file, "--to", "c"]).succeeds().stdout;
+        assert!(source.contains(&format!("void formulas_{name}(")), "{source}");
+    }
 }
 
 #[test]

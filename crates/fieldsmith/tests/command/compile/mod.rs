@@ -1,10 +1,12 @@
 //! `fieldsmith compile`.
 
 mod bad_input;
+mod domains;
 mod exports;
 mod long;
 mod manual;
 mod spellings;
+mod tables;
 
 use std::fs;
 

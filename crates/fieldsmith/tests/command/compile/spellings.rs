@@ -23,6 +23,10 @@ fn each_printer_s_text_reads_alike() {
         "f := (x~+z)^2\n+1/2*I:\ng := 12\\\n50*x~+.1250e4*z;",
         "t1 = x+z, t2 = t1^2, f = t2+1/2*I, g = 1250*t1",
         "> u := (x, z) -> x+z;\n> f := u(x, z)^2+Complex(0, 1/2); g := diff(625*u(x, z)^2, z);",
+        "> f := (x+z\n> )^2+I/2\n> g := 1250*x\n> +1250*z",
+        "f := piecewise(x\n> -2, (x+z)^2+I/2)\ng := piecewise(x\n> 2, 0, 1250*(x+z))",
+        "Matrix(2, 1, [[(x+z)^2+I/2], [1250*(x+z)]])",
+        "Vector[row](2, [(x+z)^2+I/2, 1250*(x+z)])",
         "a[1, 2] := x: a[1,2] := a[1, 2]+z: [a[1,2]^2+I/2, 1250*a[1,2]]",
     ] {
         let workspace = Workspace::with_formulas(&format!("{DECLARATIONS}{formulas}"), TABLE);

@@ -2,13 +2,15 @@
 //!
 //! On a branch cut, a function has the value that Maple, SymPy and mpmath give it, whatever the sign of a zero.
 
+use super::Domain;
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::complex::Complex;
 use crate::double::DoubleDouble;
 use crate::function::Function;
-use crate::graph::{NodeId, Op};
+use crate::graph::{Graph, NodeId, Op};
 use crate::real::Real;
+use crate::types::Type;
 
 /// The operations that only complex numbers need. The graph holds them as the marks of [`Op::Marked`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,11 +24,24 @@ pub(in crate::formula) enum Part {
     TimesI,
     /// exp(i a), of a real.
     Cis,
+    /// z/|z|, or zero.
+    Sign,
+    /// A real that stays one, whatever it goes into.
+    Narrow,
 }
 
 impl Part {
-    const ALL: [Self; 7] =
-        [Self::Re, Self::Im, Self::Conjugate, Self::Argument, Self::Widen, Self::TimesI, Self::Cis];
+    const ALL: [Self; 9] = [
+        Self::Re,
+        Self::Im,
+        Self::Conjugate,
+        Self::Argument,
+        Self::Widen,
+        Self::TimesI,
+        Self::Cis,
+        Self::Sign,
+        Self::Narrow,
+    ];
 
     pub(super) fn of(self, operand: NodeId) -> Op {
         Op::Marked(self as u32, operand)
@@ -43,7 +58,8 @@ impl Part {
     pub fn of_real(self, algebra: &mut Algebra<'_>, operand: NodeId) -> NodeId {
         let zero = algebra.number(0.0);
         match self {
-            Self::Re | Self::Conjugate => operand,
+            Self::Re | Self::Conjugate | Self::Narrow => operand,
+            Self::Sign => algebra.sign(operand),
             Self::Im => zero,
             Self::Argument => {
                 let (is_negative, pi) =
@@ -63,6 +79,14 @@ pub(super) enum Quantity<T: Real> {
 }
 
 impl<T: Real> Quantity<T> {
+    pub fn domain(self) -> Domain {
+        match self {
+            Self::Truth(_) => Domain::Truth,
+            Self::Real(_) => Domain::Real,
+            Self::Complex(_) => Domain::Complex,
+        }
+    }
+
     pub fn widened(self) -> Option<Complex<T>> {
         match self {
             Self::Truth(_) => None,
@@ -87,6 +111,10 @@ pub(super) fn apply<T: Real>(op: Op, operands: &[Quantity<T>]) -> Option<Quantit
                 Part::TimesI if matches!(a, One(_)) => Both(Complex::imaginary(z.re)),
                 Part::TimesI => Both(z.times_i()),
                 Part::Cis => Both(Complex::cis(z.re)),
+                Part::Sign if matches!(a, One(_)) => One(direction(z).re),
+                Part::Sign => Both(direction(z)),
+                Part::Narrow if matches!(a, One(_)) => One(z.re),
+                Part::Narrow => return None,
             }
         }
         (Op::Unary(UnaryOp::Negate, _), &[Both(z)]) => Both(-z),
@@ -120,6 +148,38 @@ pub(super) fn apply<T: Real>(op: Op, operands: &[Quantity<T>]) -> Option<Quantit
         }
         _ => return None,
     })
+}
+
+/// The domain of a node if all its numbers were complex; none if it takes only reals.
+pub(super) fn domain_if_complex(graph: &Graph, node: NodeId) -> Option<Domain> {
+    let stand_in = |operand: NodeId| match graph[operand].ty {
+        Type::Bool => Quantity::Truth(true),
+        _ => Quantity::Complex(1.0.into()),
+    };
+    let op = graph[node].op;
+    apply::<f64>(op, &op.operands().map(stand_in).collect::<Vec<_>>()).map(Quantity::domain)
+}
+
+/// The rate of change of an operation from that of its operand, where the rule of reals would not do.
+pub(in crate::formula) fn rate(algebra: &mut Algebra<'_>, op: Op, of_operand: NodeId) -> Option<NodeId> {
+    match (op, Part::in_op(op)) {
+        // √(a² - 1) has the other sign in the left half-plane.
+        (Op::Unary(UnaryOp::Function(Function::Acosh), a), _) => {
+            let [below, above] = [-1.0, 1.0].map(|term| {
+                let shifted = algebra.shift(term, a);
+                algebra.unary(UnaryOp::Sqrt, shifted)
+            });
+            let product = algebra.multiply(below, above);
+            Some(algebra.divide(of_operand, product))
+        }
+        (_, Some((Part::Narrow, _))) => Some(algebra.graph.add(Part::Narrow.of(of_operand), algebra.real)),
+        _ => None,
+    }
+}
+
+fn direction<T: Real>(z: Complex<T>) -> Complex<T> {
+    let size = z.abs();
+    Complex::select(size.equals(size.like(0.0)), z, z.map(|part| part / size))
 }
 
 /// The same number, on the upper side of the negative real axis if it lies on that.

@@ -1,8 +1,9 @@
 //! From the graph as it was parsed to the one that is computed: in the precision, and without needless work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use super::complex::{Part, Quantity, apply};
+use super::complex::{Part, domain_if_complex};
 use super::ledger::Constant;
 use super::statements::Statements;
 use super::{Domain, Ledger, MOST_REAL_OPERATIONS, Port, Sheet};
@@ -14,13 +15,13 @@ use crate::function::Function;
 use crate::graph::{Graph, NodeId, Op};
 use crate::types::{Precision, Type};
 
+/// A use of a value needs a real, or allows a complex number. A node is copied for each, so that no use changes
+/// another; copies that come out alike are one node again.
+const WANTED: [Domain; 2] = [Domain::Real, Domain::Complex];
+
 pub(super) fn finish(parsed: &Graph, known: Ledger, statements: Statements) -> Result<Sheet, FormulaError> {
     let Statements { inputs, outputs, names } = statements;
     let nodes = parsed.reachable(inputs.iter().chain(&outputs).map(|port| port.node));
-    let has_complex = outputs.iter().any(|port| port.domain == Domain::Complex)
-        || nodes
-            .iter()
-            .any(|&node| known.domain(node) == Domain::Complex || Part::in_op(parsed[node].op).is_some());
     // Only a `Piecewise` without a last piece means its NaN.
     let is_choice = |node: &&NodeId| matches!(parsed[**node].op, Op::Select(..));
     let operands = nodes.iter().filter(|node| !is_choice(node)).flat_map(|&node| parsed[node].op.operands());
@@ -29,40 +30,46 @@ pub(super) fn finish(parsed: &Graph, known: Ledger, statements: Statements) -> R
     if let Some(node) = operands.chain(outputs.iter().map(|port| port.node)).find(is_nan) {
         return Err(FormulaError::new("this constant divides by zero, or overflows", known.span(node)));
     }
-    let stays_real = stays_real(parsed, &nodes, &outputs);
-    let never_negative = never_negative(parsed, &known, &nodes);
+    let uses = uses(parsed, &nodes, inputs.iter().chain(&outputs));
 
     let mut ledger = Ledger::new(known.precision);
     ledger.inputs.clone_from(&known.inputs);
     let (mut builder, mut copies) = (Builder { graph: Graph::default(), ledger }, HashMap::new());
     for &node in &nodes {
         let op = parsed[node].op;
-        let copy = if let Some(constant) = known.constant(parsed, node) {
-            let largest = constant.re.hi.abs().max(constant.im.hi.abs());
-            if known.precision == Precision::F32 && largest.is_finite() && largest > f32::MAX.into() {
-                let message = format!("the constant {largest:e} is too large for f32");
-                return Err(FormulaError::new(message, known.span(node)));
-            }
-            builder.number(constant)
-        } else {
-            let may_leave = has_complex && !stays_real[node.index()] && may_leave_reals(op, &never_negative);
-            builder.operation(op.map(|operand| copies[&operand]), parsed[node].ty, may_leave)
-        };
-        copies.insert(node, copy);
+        for wanted in WANTED.into_iter().filter(|&wanted| uses.contains(&(node, wanted))) {
+            let copy = if let Some(constant) = known.constant(parsed, node) {
+                check_range(constant, known.precision, known.span(node))?;
+                builder.number(constant)
+            } else {
+                let may_leave = wanted == Domain::Complex && known.may_leave_reals(op);
+                let passed_on = wanted_of_operands(parsed, node, wanted);
+                builder.operation(op.map(|operand| copies[&(operand, passed_on)]), parsed[node].ty, may_leave)
+            };
+            copies.insert((node, wanted), copy);
+        }
     }
 
     let mut copied = |port: Port| {
-        let node = copies[&port.node];
+        let node = copies[&(port.node, port.domain)];
         Port { node: if port.domain == Domain::Complex { builder.widened(node) } else { node }, ..port }
     };
     let [inputs, outputs] =
         [inputs, outputs].map(|ports| ports.into_iter().map(&mut copied).collect::<Vec<_>>());
-    let names = names.into_iter().filter_map(|(name, node)| Some((name, *copies.get(&node)?))).collect();
+    let copies_of =
+        |node: NodeId| WANTED.map(|wanted| copies.get(&(node, wanted)).copied()).into_iter().flatten();
+    let mut names: Vec<_> = names
+        .iter()
+        .flat_map(|(name, node)| copies_of(*node).map(move |copy| (name.clone(), copy)))
+        .collect();
+    names.dedup();
     let Builder { graph, ledger } = builder;
     let mut operations = graph.reachable(outputs.iter().map(|port| port.node));
     operations.retain(|&node| graph[node].op.operands().next().is_some());
     let (precision, expansions) = (known.precision, HashMap::new());
-    let mut sheet = Sheet { inputs, outputs, names, operations, precision, graph, ledger, expansions };
+    let warnings = known.first_euler.into_iter().map(undeclared_euler).collect();
+    let mut sheet =
+        Sheet { inputs, outputs, names, warnings, operations, precision, graph, ledger, expansions };
     sheet.expand_operations();
     match sheet.counts().real_total {
         ..=MOST_REAL_OPERATIONS => Ok(sheet),
@@ -72,62 +79,48 @@ pub(super) fn finish(parsed: &Graph, known: Ledger, statements: Statements) -> R
     }
 }
 
-/// For each node, whether a real output or an operation that takes only reals needs it to be real.
-fn stays_real(graph: &Graph, nodes: &[NodeId], outputs: &[Port]) -> Vec<bool> {
-    let mut stays = vec![false; graph.nodes().len()];
-    outputs
-        .iter()
-        .filter(|port| port.domain == Domain::Real)
-        .for_each(|port| stays[port.node.index()] = true);
+fn undeclared_euler(span: Range<usize>) -> FormulaError {
+    FormulaError::new("`E` is not declared, so it is Euler's number, 2.718…", span)
+        .help("declare it, as in `input real E`, or write `exp(1)`")
+}
+
+/// Subnormal numbers count as too small, since CPUs flush them.
+fn check_range(constant: Constant, precision: Precision, span: Range<usize>) -> Result<(), FormulaError> {
+    let size = constant.re.hi.abs().max(constant.im.hi.abs());
+    let (least, most) = match precision {
+        Precision::F32 => (f64::from(f32::MIN_POSITIVE), f64::from(f32::MAX)),
+        _ => (f64::MIN_POSITIVE, f64::MAX),
+    };
+    if size == 0.0 || !size.is_finite() || (least..=most).contains(&size) {
+        return Ok(());
+    }
+    let fault = if size < least { "small" } else { "large" };
+    Err(FormulaError::new(format!("the constant {size:e} is too {fault} for {precision}"), span))
+}
+
+/// Each node, with each of [`WANTED`] that some use of it asks for.
+fn uses<'a>(
+    graph: &Graph,
+    nodes: &[NodeId],
+    ports: impl Iterator<Item = &'a Port>,
+) -> HashSet<(NodeId, Domain)> {
+    let mut uses: HashSet<_> = ports.map(|port| (port.node, port.domain)).collect();
     for &node in nodes.iter().rev() {
-        let op = graph[node].op;
-        let stand_in = |operand: NodeId| match graph[operand].ty {
-            Type::Bool => Quantity::Truth(true),
-            _ => Quantity::Complex(1.0.into()),
-        };
-        let needs_reals = match apply::<f64>(op, &op.operands().map(stand_in).collect::<Vec<_>>()) {
-            Some(Quantity::Complex(_)) => stays[node.index()],
-            result => result.is_none(),
-        };
-        op.operands().for_each(|operand| stays[operand.index()] |= needs_reals);
+        for wanted in WANTED {
+            if uses.contains(&(node, wanted)) {
+                let passed_on = wanted_of_operands(graph, node, wanted);
+                uses.extend(graph[node].op.operands().map(|operand| (operand, passed_on)));
+            }
+        }
     }
-    stays
+    uses
 }
 
-/// For each node, whether it is plainly real and not below zero.
-fn never_negative(graph: &Graph, ledger: &Ledger, nodes: &[NodeId]) -> Vec<bool> {
-    use BinaryOp::{Add, Divide, Multiply};
-    let (mut holds, mut may_be_complex) =
-        (vec![false; graph.nodes().len()], vec![false; graph.nodes().len()]);
-    for &node in nodes {
-        let op = graph[node].op;
-        let is_part = matches!(Part::in_op(op), Some((Part::Re | Part::Im | Part::Argument, _)))
-            || matches!(op, Op::Unary(UnaryOp::Abs, _));
-        let inherits = !is_part && op.operands().any(|operand| may_be_complex[operand.index()]);
-        may_be_complex[node.index()] =
-            ledger.domain(node) == Domain::Complex || inherits || may_leave_reals(op, &holds);
-        holds[node.index()] = !may_be_complex[node.index()]
-            && match op {
-                Op::Constant(_) => ledger.constant(graph, node).is_some_and(|constant| constant.re >= 0.0),
-                Op::Unary(
-                    UnaryOp::Abs | UnaryOp::Sqrt | UnaryOp::Function(Function::Exp | Function::Cosh),
-                    _,
-                ) => true,
-                Op::Binary(Multiply, a, b) if a == b => true,
-                Op::Binary(Add | Multiply | Divide, a, b) => holds[a.index()] && holds[b.index()],
-                _ => false,
-            };
-    }
-    holds
-}
-
-/// Whether an operation has complex values for some real operands.
-fn may_leave_reals(op: Op, never_negative: &[bool]) -> bool {
-    use Function::{Acos, Acosh, Asin, Atanh, Log, Log2, Log10};
-    match op {
-        Op::Unary(UnaryOp::Sqrt | UnaryOp::Function(Log | Log2 | Log10), a)
-        | Op::Binary(BinaryOp::Power, a, _) => !never_negative[a.index()],
-        _ => matches!(op, Op::Unary(UnaryOp::Function(Asin | Acos | Acosh | Atanh), _)),
+fn wanted_of_operands(graph: &Graph, node: NodeId, wanted: Domain) -> Domain {
+    match domain_if_complex(graph, node) {
+        None => Domain::Real,
+        Some(Domain::Complex) => wanted,
+        Some(_) => Domain::Complex,
     }
 }
 

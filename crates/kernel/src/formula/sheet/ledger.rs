@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Domain;
-use super::complex::{Part, Quantity, apply};
+use super::complex::{Part, Quantity, apply, domain_if_complex};
 use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::complex::Complex;
 use crate::double::DoubleDouble;
@@ -18,6 +18,18 @@ pub(super) type Constant = Complex<DoubleDouble>;
 /// Variables from this one on are complex constants. No sheet is long enough to have so many inputs.
 const FIRST_CONSTANT: u32 = 1 << 30;
 
+/// What is known of a node.
+#[derive(Clone, Debug)]
+struct Entry {
+    domain: Domain,
+    /// The text that made it.
+    span: Range<usize>,
+    /// It is complex, or will be unless it goes into something that needs a real.
+    may_be_complex: bool,
+    /// It is plainly real and not below zero.
+    is_never_negative: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(in crate::formula) struct Ledger {
     pub(super) precision: Precision,
@@ -27,8 +39,10 @@ pub(in crate::formula) struct Ledger {
     pub(super) named: HashSet<NodeId>,
     /// The arguments with which a definition was written, as in `f(x, y) := …`.
     pub(super) signatures: HashMap<String, Vec<NodeId>>,
-    /// For each node that has been looked at, its domain and the text that made it.
-    nodes: Vec<(Domain, Range<usize>)>,
+    /// The first `E` that stands for Euler's number.
+    pub(super) first_euler: Option<Range<usize>>,
+    /// One for each node that has been looked at.
+    nodes: Vec<Entry>,
     constants: Vec<Constant>,
     variables: HashMap<[Scalar; 2], u32>,
     /// The values of operations on complex constants.
@@ -42,6 +56,7 @@ impl Ledger {
             inputs: Vec::new(),
             named: HashSet::new(),
             signatures: HashMap::new(),
+            first_euler: None,
             nodes: Vec::new(),
             constants: Vec::new(),
             variables: HashMap::new(),
@@ -50,11 +65,29 @@ impl Ledger {
     }
 
     pub(super) fn domain(&self, node: NodeId) -> Domain {
-        self.nodes[node.index()].0
+        self.nodes[node.index()].domain
     }
 
     pub(super) fn span(&self, node: NodeId) -> Range<usize> {
-        self.nodes[node.index()].1.clone()
+        self.nodes[node.index()].span.clone()
+    }
+
+    pub(super) fn may_be_complex(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].may_be_complex
+    }
+
+    fn is_never_negative(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].is_never_negative
+    }
+
+    /// Whether an operation has complex values for some real values of its operands.
+    pub(super) fn may_leave_reals(&self, op: Op) -> bool {
+        use Function::{Acos, Acosh, Asin, Atanh, Log, Log2, Log10};
+        match op {
+            Op::Unary(UnaryOp::Sqrt | UnaryOp::Function(Log | Log2 | Log10), a)
+            | Op::Binary(BinaryOp::Power, a, _) => !self.is_never_negative(a),
+            _ => matches!(op, Op::Unary(UnaryOp::Function(Asin | Acos | Acosh | Atanh), _)),
+        }
     }
 
     pub(super) fn constant(&self, graph: &Graph, node: NodeId) -> Option<Constant> {
@@ -107,9 +140,32 @@ impl Ledger {
                 _ if node.ty == Type::Bool => Domain::Truth,
                 _ => Domain::Real,
             };
-            self.nodes.push((domain, span.clone()));
+            self.nodes.push(self.entry(graph, id, domain, span.clone()));
         }
         Ok(())
+    }
+
+    fn entry(&self, graph: &Graph, node: NodeId, domain: Domain, span: Range<usize>) -> Entry {
+        use BinaryOp::{Add, Divide, Multiply};
+        let op = graph[node].op;
+        let may_be_complex = domain == Domain::Complex
+            || self.may_leave_reals(op)
+            || op.operands().any(|operand| self.may_be_complex(operand))
+                && domain_if_complex(graph, node) == Some(Domain::Complex);
+        let is_never_negative = !may_be_complex
+            && match op {
+                Op::Constant(_) => self.constant(graph, node).is_some_and(|constant| constant.re >= 0.0),
+                Op::Unary(
+                    UnaryOp::Abs | UnaryOp::Sqrt | UnaryOp::Function(Function::Exp | Function::Cosh),
+                    _,
+                ) => true,
+                Op::Binary(Multiply, a, b) if a == b => true,
+                Op::Binary(Add | Multiply | Divide, a, b) => {
+                    self.is_never_negative(a) && self.is_never_negative(b)
+                }
+                _ => false,
+            };
+        Entry { domain, span, may_be_complex, is_never_negative }
     }
 
     pub(super) fn is_complex_operation(&self, op: Op) -> bool {
@@ -131,11 +187,7 @@ impl Ledger {
         };
         let result = apply(op, &op.operands().map(quantity).collect::<Vec<_>>())?;
         self.folded.extend(result.widened().filter(|_| is_known).map(|value| (node, value)));
-        Some(match result {
-            Quantity::Truth(_) => Domain::Truth,
-            Quantity::Real(_) => Domain::Real,
-            Quantity::Complex(_) => Domain::Complex,
-        })
+        Some(result.domain())
     }
 
     /// Refuses a derivative through an operation for which the rules of reals are wrong.
@@ -146,21 +198,27 @@ impl Ledger {
         input: NodeId,
         span: &Range<usize>,
     ) -> Result<(), FormulaError> {
+        // A condition is not differentiated.
+        let mut passed: HashSet<NodeId> = nodes.last().copied().into_iter().collect();
+        for &node in nodes.iter().rev() {
+            if passed.contains(&node) {
+                passed.extend(graph[node].op.operands().filter(|&operand| graph[operand].ty != Type::Bool));
+            }
+        }
         let mut varying = HashSet::from([input]);
-        for &node in nodes {
+        for &node in nodes.iter().filter(|&node| passed.contains(node)) {
             let op = graph[node].op;
             if !op.operands().any(|operand| varying.contains(&operand)) {
                 continue;
             }
             varying.insert(node);
             let name = match (op, Part::in_op(op)) {
-                _ if !self.is_complex_operation(op) => continue,
-                (Op::Unary(UnaryOp::Abs, _), _) => "abs".to_owned(),
-                (Op::Unary(UnaryOp::Function(Function::Acosh), _), _) => "acosh".to_owned(),
-                (_, Some((part, _))) if part != Part::Widen => format!("{part:?}"),
+                (Op::Unary(UnaryOp::Abs, a), _) if self.may_be_complex(a) => "abs".to_owned(),
+                (_, Some((Part::Sign, _))) => "sign".to_owned(),
+                (_, Some((part, _))) if !matches!(part, Part::Widen | Part::Narrow) => format!("{part:?}"),
                 _ => continue,
             };
-            let message = format!("a derivative cannot pass through `{name}` of a complex value");
+            let message = format!("a derivative cannot pass through `{name}` of a value that may be complex");
             return Err(FormulaError::new(message, span.clone()).help("let Maple or SymPy work it out first"));
         }
         Ok(())

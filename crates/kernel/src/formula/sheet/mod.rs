@@ -26,7 +26,7 @@ mod words;
 
 use std::collections::HashMap;
 
-pub(super) use complex::Part;
+pub(super) use complex::{Part, rate};
 pub use counts::Counts;
 pub(super) use ledger::Ledger;
 
@@ -98,6 +98,8 @@ pub struct Sheet {
     pub outputs: Vec<Port>,
     /// The user's names of values that are not outputs, in the order of the file.
     pub names: Vec<(String, NodeId)>,
+    /// What is allowed, but may not be meant.
+    pub warnings: Vec<FormulaError>,
     /// The operations that the outputs need, operands first, without inputs and constants.
     pub operations: Vec<NodeId>,
     /// That of every real.
@@ -127,7 +129,10 @@ impl Sheet {
                 .map_err(|cause| FormulaError::without_place(format!("cannot start a thread: {cause}")))?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        parsed.map_err(|error| FormulaError { span: error.span.map(|span| clean.original(span)), ..error })
+        let located =
+            |error: FormulaError| FormulaError { span: error.span.map(|span| clean.original(span)), ..error };
+        let sheet = parsed.map_err(located)?;
+        Ok(Self { warnings: sheet.warnings.into_iter().map(located).collect(), ..sheet })
     }
 
     /// The nodes. Those with an [`expansion`](Self::expansion) mean what that says.

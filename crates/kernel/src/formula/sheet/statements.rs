@@ -31,6 +31,10 @@ struct Progress<'a> {
     assignments: Vec<(&'a str, NodeId)>,
     /// Where each name was last assigned.
     places: HashMap<&'a str, Range<usize>>,
+    /// The outputs that took formulas without names, and where those begin.
+    nameless: HashMap<&'a str, Range<usize>>,
+    /// A comma just read, after which a formula without a name is more likely the rest of a decimal number.
+    doubtful_comma: Option<Range<usize>>,
     /// The brackets of the lists that are open.
     lists: Vec<Range<usize>>,
 }
@@ -71,6 +75,9 @@ impl<'a> Parser<'a> {
             return Err(FormulaError::new(
                 format!("the output {} has no formula", quoted(name)),
                 span.clone(),
+            )
+            .help(
+                "a line that starts with `-`, `+` or `(` continues the one above, unless that ends with `;`",
             ));
         };
         let node = self.real(node);
@@ -84,12 +91,26 @@ impl<'a> Parser<'a> {
     }
 
     fn statement(&mut self, progress: &mut Progress<'a>) -> Outcome {
-        use Kind::{Name, Symbol};
+        use Kind::{Name, Number, Symbol};
+        let doubtful_comma = progress.doubtful_comma.take();
         match [0, 1, 2].map(|distance| self.ahead(distance)) {
             // `>` is Maple's prompt.
             [Symbol(";" | ":" | "," | ">"), ..] => drop(self.advance()),
             [Symbol("["), ..] | [Symbol("("), Symbol("["), _] => progress.lists.push(self.advance().span),
-            [Name("Matrix" | "Vector"), Symbol("("), Symbol("[")] => drop(self.advance()),
+            [
+                Name("Matrix" | "Vector" | "Vector[row]" | "Vector[column]"),
+                Symbol("("),
+                Symbol("[") | Number(_),
+            ] => {
+                self.advance();
+                progress.lists.push(self.advance().span);
+                // Maple gives the sizes first.
+                while matches!(self.ahead(0), Number(_)) {
+                    self.advance();
+                    self.expect(",")?;
+                }
+                progress.lists.push(self.expect("[")?);
+            }
             [Symbol(")" | "]"), ..] => {
                 let closes_nothing = FormulaError::new("this bracket closes nothing", self.peek().span);
                 self.close(progress.lists.pop().ok_or(closes_nothing)?)?;
@@ -106,8 +127,15 @@ impl<'a> Parser<'a> {
                 target.arguments = self.arrow()?.or(target.arguments);
                 self.assign(target, progress)?;
                 self.end_of_statement()?;
+                progress.doubtful_comma = self.take(",");
             }
-            _ => self.bare_formula(progress)?,
+            _ => {
+                if let Some(comma) = doubtful_comma {
+                    return Err(FormulaError::new("a formula without a name follows this comma", comma)
+                        .help("write decimals with a point, as in `1.5`, and part formulas with `;`"));
+                }
+                self.bare_formula(progress)?;
+            }
         }
         Ok(())
     }
@@ -226,7 +254,17 @@ impl<'a> Parser<'a> {
             return Err(FormulaError::new("this formula has no name, and no output is left for it", span)
                 .help("write `name = …`, or declare an output above it, as in `output real f`"));
         };
-        self.assign(Target { name, span, arguments: None }, progress)?;
+        self.assign(Target { name, span: span.clone(), arguments: None }, progress)?;
+        progress.nameless.insert(name, span);
+        let (next, is_digit) = (self.peek().span, |c: char| c.is_ascii_digit());
+        if progress.lists.is_empty()
+            && self.ahead(0) == Kind::Symbol(",")
+            && self.text[..next.start].ends_with(is_digit)
+            && self.text[next.end..].starts_with(is_digit)
+        {
+            progress.doubtful_comma = self.take(",");
+            return Ok(());
+        }
         self.end_of_statement()
     }
 
@@ -240,6 +278,11 @@ impl<'a> Parser<'a> {
                 format!("{} is an input, and cannot be assigned", quoted(name)),
                 span,
             ));
+        }
+        if let Some(lost) = progress.nameless.remove(name) {
+            let message =
+                format!("this formula has no name, and goes to {}, which is assigned again", quoted(name));
+            return Err(FormulaError::new(message, lost).help("write `name = …`"));
         }
         let value = self.expression()?;
         self.ledger().named.insert(value);

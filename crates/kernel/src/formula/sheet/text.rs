@@ -14,10 +14,19 @@ impl CleanText {
     pub fn new(original: &str) -> Self {
         let mut clean = Self { text: String::with_capacity(original.len()), cuts: Vec::new() };
         let (mut at, mut subscript_end) = (0, 0);
+        // The open brackets, and whether the line that opened the first of them began with a prompt.
+        let (mut depth, mut is_prompted) = (0_usize, false);
         while let Some(first) = original[at..].chars().next() {
             let rest = &original[at..];
             let follows_name = || clean.text.ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == ']');
+            let starts_line = at == 0 || original[..at].ends_with(['\n', '\r', '\u{feff}']);
+            if starts_line && depth == 0 {
+                is_prompted = first == '>';
+            }
             let left_out = match first {
+                '>' if starts_line && is_prompted && !rest.starts_with(">=") => {
+                    1 + usize::from(rest.starts_with("> "))
+                }
                 '#' => rest.find(['\n', '\r']).unwrap_or(rest.len()),
                 // Maple breaks a line anywhere, even within a number.
                 '\\' if rest[1..].trim_start_matches([' ', '\t']).starts_with(['\n', '\r']) => {
@@ -35,6 +44,8 @@ impl CleanText {
                 _ => 0,
             };
             if left_out == 0 {
+                depth = (depth + usize::from("([".contains(first)))
+                    .saturating_sub(usize::from(")]".contains(first)));
                 clean.text.push(first);
                 at += first.len_utf8();
             } else {

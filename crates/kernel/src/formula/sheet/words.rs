@@ -14,7 +14,7 @@ use crate::formula::parser::{Parsed, Parser};
 use crate::formula::tokens::Kind;
 use crate::function::Function;
 use crate::graph::{NodeId, Op};
-use crate::types::Type;
+use crate::types::{Precision, Type};
 
 /// Whole and half powers up to this are products.
 const LARGEST_MULTIPLIED_POWER: f64 = 1024.0;
@@ -43,19 +43,25 @@ impl Parser<'_> {
     }
 
     /// All the digits of the number just read, which Python's `j` makes imaginary.
-    pub(in crate::formula) fn exact_number(&mut self, rounded: f64, span: Range<usize>) -> NodeId {
-        let text = self.text[span].trim_end_matches(['f', 'F', 'l', 'L']);
+    pub(in crate::formula) fn exact_number(&mut self, rounded: f64, span: Range<usize>) -> Parsed {
+        let text = self.text[span.clone()].trim_end_matches(['f', 'F', 'l', 'L']);
+        if rounded == 0.0 && text.trim_start_matches(['0', '.']).starts_with(|c: char| c.is_ascii_digit()) {
+            return Err(FormulaError::new(format!("{} is too small a number", quoted(text)), span));
+        }
         let is_exact = text.len() <= 15 && text.bytes().all(|byte| byte.is_ascii_digit());
         let digits = (!is_exact).then(|| text.replace(['d', 'D'], "e").parse().ok()).flatten();
         let value: DoubleDouble = digits.unwrap_or(rounded.into());
         if self.ahead(0) == Kind::Name("j") && self.gap().is_empty() {
             self.advance();
-            return self.number(Complex::imaginary(value));
+            return Ok(self.number(Complex::imaginary(value)));
         }
-        self.number(value.into())
+        Ok(self.number(value.into()))
     }
 
-    pub(in crate::formula) fn sheet_constant(&mut self, name: &str) -> Option<NodeId> {
+    pub(in crate::formula) fn sheet_constant(&mut self, name: &str, span: &Range<usize>) -> Option<NodeId> {
+        if name == "E" {
+            self.ledger().first_euler.get_or_insert_with(|| span.clone());
+        }
         (name == "I").then(|| self.number(ONE.times_i()))
     }
 
@@ -128,7 +134,8 @@ impl Parser<'_> {
         let ((left, left_rest), (right, right_rest)) = (self.factors(a), self.factors(b));
         let factor = if op == BinaryOp::Multiply { left * right } else { left / right };
         // A factor that leaves the range, or loses digits at its end, stays apart.
-        if !(1e-280..1e280).contains(&(factor.re.hi.abs() + factor.im.hi.abs())) {
+        let range = if self.ledger().precision == Precision::F32 { 1e-37..1e38 } else { 1e-280..1e280 };
+        if !range.contains(&(factor.re.hi.abs() + factor.im.hi.abs())) {
             return None;
         }
         let rest = match (op, left_rest, right_rest) {
@@ -151,7 +158,9 @@ impl Parser<'_> {
         {
             Some(halves) if halves % 2 == 0 => self.algebra().whole_power(base, halves / 2),
             Some(halves) => {
-                let root = self.sheet_function("sqrt", Builtin::Unary(UnaryOp::Sqrt), &[base]);
+                let root = self.on_any_branch(&[base], |parser, operands| {
+                    parser.algebra().unary(UnaryOp::Sqrt, operands[0])
+                });
                 let mut algebra = self.algebra();
                 let whole = algebra.whole_power(base, halves.abs() / 2);
                 let power = algebra.multiply(whole, root);
@@ -173,30 +182,59 @@ impl Parser<'_> {
         arguments: &[NodeId],
     ) -> NodeId {
         let first = arguments[0];
-        let is_complex = self.ledger().domain(first) == Domain::Complex;
-        let is_leaf = self.scope.graph[first].op.operands().next().is_none();
+        let may_be_complex = self.ledger().may_be_complex(first);
+        let is_nonzero_constant = self.constant(first).is_some_and(|z| z.re != 0.0 || z.im != 0.0);
         match builtin {
-            // A real that was computed may yet turn out complex.
-            Builtin::Part(part) if is_complex || !is_leaf => self.part(part, first),
+            Builtin::Part(part) if may_be_complex => self.part(part, first),
             Builtin::Complex => {
                 let unit = self.number(ONE.times_i());
                 let imaginary = self.algebra().multiply(unit, arguments[1]);
                 self.algebra().add(first, imaginary)
             }
-            Builtin::Sign if is_complex && name == "csgn" => {
+            Builtin::Sign if may_be_complex && name == "csgn" => {
                 let [re, im] = [Part::Re, Part::Im].map(|part| self.part(part, first));
                 let side = self.select(re, re, im);
                 self.algebra().sign(side)
             }
-            Builtin::Sign if is_complex => {
-                let size = self.algebra().unary(UnaryOp::Abs, first);
-                let direction = self.algebra().divide(first, size);
-                self.select(size, direction, first)
+            Builtin::Sign if may_be_complex => self.part(Part::Sign, first),
+            // These both compare their arguments and pass them on, and the two must be the same reals.
+            Builtin::Min | Builtin::Max | Builtin::Heaviside | Builtin::CopySign => {
+                let reals: Vec<_> = arguments.iter().map(|&argument| self.kept_real(argument)).collect();
+                builtin.apply(&mut self.algebra(), &reals)
+            }
+            Builtin::OfReciprocal(function @ (Function::Atan | Function::Atanh)) if !is_nonzero_constant => {
+                self.on_any_branch(arguments, |parser, operands| {
+                    parser.inverse_cotangent(function, operands[0])
+                })
             }
             _ => self.on_any_branch(arguments, |parser, arguments| {
                 builtin.apply(&mut parser.algebra(), arguments)
             }),
         }
+    }
+
+    fn kept_real(&mut self, value: NodeId) -> NodeId {
+        let may_widen = self.ledger().domain(value) == Domain::Real && self.ledger().may_be_complex(value);
+        if may_widen { self.part(Part::Narrow, value) } else { value }
+    }
+
+    /// `atan` or `atanh` of 1/a. At zero it is π/2 - atan(a) or iπ/2 + atanh(a), which have its derivatives too.
+    fn inverse_cotangent(&mut self, function: Function, a: NodeId) -> NodeId {
+        let mut algebra = self.algebra();
+        let (zero, quarter_turn) = (algebra.number(0.0), algebra.number(DoubleDouble::FRAC_PI_2));
+        let (is_zero, reciprocal) = (algebra.binary(BinaryOp::Equal, a, zero), algebra.reciprocal(a));
+        let argument = algebra.select(is_zero, a, reciprocal);
+        let value = algebra.call(function, argument);
+        if function == Function::Atan {
+            let at_zero = algebra.subtract(quarter_turn, value);
+            return algebra.select(is_zero, at_zero, value);
+        }
+        // As a root, i does not keep the function out of a real output.
+        let minus_one = algebra.number(-1.0);
+        let square = algebra.select(is_zero, minus_one, zero);
+        let unit = algebra.unary(UnaryOp::Sqrt, square);
+        let offset = algebra.multiply(quarter_turn, unit);
+        algebra.add(value, offset)
     }
 
     /// A function of real constants that has no real value, such as `sqrt(-2)`, takes its complex one.
