@@ -270,7 +270,8 @@ impl Study<'_> {
         }
         let summarised = folder.write(SUMMARY, |out| writeln!(out, "{summary:#}"));
         if let Some(error) = stop.or(summarised.err()) {
-            if folder.has_checkpoint() {
+            // What has diverged would diverge again.
+            if folder.has_checkpoint() && (error.is_interruption() || checkpoints.has_failed) {
                 self.context.note("The run has a checkpoint, and --resume goes on from it");
             }
             return Err(error.with_folder(folder.path()));

@@ -105,7 +105,7 @@ impl Job for WaveJob {
 
         let Findings { records, snapshots, differences, unfinished_steps, results, .. } = findings;
         results.set("shots", records.shots());
-        if survey.shots() == 1 && outcome.is_err() {
+        if survey.shots() == 1 && outcome.is_err() && (unfinished_steps > 0 || records.shots() == 0) {
             results.set("steps", unfinished_steps);
         }
         if let Some([sent, steps]) = survey.halo {

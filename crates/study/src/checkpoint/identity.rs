@@ -16,8 +16,10 @@ const LONGEST_VALUE: usize = 48;
 /// Stands for what [`Job::fingerprint`] covers.
 const FURTHER_INPUT: &str = "";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Identity {
+    /// The version of the program.
+    pub(crate) release: String,
     /// By key path, so that a refusal can say what differs. A list is one value.
     values: BTreeMap<String, String>,
     /// The hash of the file that each key names.
@@ -59,6 +61,7 @@ impl Identity {
         context: &Context,
     ) -> Result<Self, Error> {
         let (mut identity, mut table) = (Self::default(), job.filled_case()?.0);
+        identity.release = env!("CARGO_PKG_VERSION").to_owned();
         table.insert("solver".to_owned(), solver.into());
         table.insert("precision".to_owned(), context.precision.to_string().into());
         identity.add_files(case, "", &mut table)?;
@@ -108,6 +111,17 @@ impl Identity {
         }
     }
 
+    /// A later release may fill in keys that an earlier one did not have.
+    fn changed_keys<'a>(&'a self, present: &'a Self) -> Vec<&'a str> {
+        let mut keys = differing(&self.values, &present.values);
+        keys.retain(|&key| self.release == present.release || self.values.contains_key(key));
+        keys
+    }
+
+    pub(crate) fn is_same(&self, present: &Self) -> bool {
+        self.files == present.files && self.changed_keys(present).is_empty()
+    }
+
     /// Refuses `owner`, which was made for this case, if the `present` case is another.
     pub(crate) fn ensure_same(&self, present: &Self, owner: &Path) -> Result<(), Diagnostic> {
         let error = Diagnostic::error(format!("{} is from another case", owner.display())).help(
@@ -120,11 +134,11 @@ impl Identity {
     pub(crate) fn ensure_same_or(&self, present: &Self, error: Diagnostic) -> Result<(), Diagnostic> {
         /// So many differences are named.
         const MOST_NOTES: usize = 4;
-        if self == present {
+        if self.is_same(present) {
             return Ok(());
         }
         // A changed file, solver or precision changes the defaults that follow from it, so these come first.
-        let mut keys = differing(&self.values, &present.values);
+        let mut keys = self.changed_keys(present);
         keys.sort_by_key(|&key| (key != "solver", key != "precision"));
         let values = keys.iter().map(|&key| {
             let [before, now] =
@@ -142,7 +156,9 @@ impl Identity {
             Some(&"solver") => values.take(1).collect(),
             _ => files.take(MOST_NOTES / 2).chain(values).take(MOST_NOTES).collect(),
         };
-        Err(notes.into_iter().fold(error, Diagnostic::note))
+        let releases = (self.release != present.release)
+            .then(|| format!("it is from fieldsmith {}, whose defaults may differ", self.release));
+        Err(notes.into_iter().chain(releases).fold(error, Diagnostic::note))
     }
 }
 
@@ -158,4 +174,23 @@ fn hash_of(path: &Path) -> io::Result<String> {
         hasher.update_reader(File::open(path)?)?;
     }
     Ok(short(&hasher))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn identity(release: &str, values: &[(&str, &str)]) -> Identity {
+        let values = values.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+        Identity { release: release.to_owned(), values, files: BTreeMap::new() }
+    }
+
+    #[test]
+    fn only_another_release_may_add_keys_and_none_may_change_them() {
+        let (old, grown) = (identity("0.1.0", &[("step", "1")]), [("step", "1"), ("loss", "0")]);
+        assert!(old.is_same(&identity("0.2.0", &grown)) && !old.is_same(&identity("0.1.0", &grown)));
+        let refusal = old.ensure_same(&identity("0.2.0", &[("step", "2")]), Path::new("run")).unwrap_err();
+        let text = refusal.render(None, false);
+        assert!(text.contains("`step` was 1") && text.contains("from fieldsmith 0.1.0"), "{text}");
+    }
 }

@@ -74,7 +74,7 @@ impl Start {
         identity: Identity,
         context: &Context,
     ) -> Result<Self, Error> {
-        let mut folder = Folder::claim(&destination.settled(&identity), certain)?;
+        let mut folder = Folder::claim(&destination.settled(&identity, context), certain)?;
         let (path, early_warnings) = (folder.path().to_owned(), context.warnings().len());
         let pending = Checkpoint::open(&path.join(CHECKPOINT), context)?;
         if let Some(checkpoint) = &pending {
@@ -90,6 +90,11 @@ impl Start {
         let lost = folder.roll_back(pending.as_ref().map_or(&[], |checkpoint| &checkpoint.index.files))?;
         if let Some(checkpoint) = &pending {
             context.note(&format!("Resuming from {}", path.join(CHECKPOINT).display()));
+            let release = &checkpoint.index.identity.release;
+            if *release != identity.release {
+                let warning = Diagnostic::warning(format!("the run was begun by fieldsmith {release}"));
+                context.warn(warning.note("its results may differ from those of an unbroken run"));
+            }
             checkpoint.index.warnings.iter().for_each(|warning| context.warn(warning.clone()));
         } else if was_begun {
             context.note(&format!("{} has no checkpoint, so the run starts again", path.display()));

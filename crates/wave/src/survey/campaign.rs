@@ -13,6 +13,8 @@ use crate::transducers::Traces;
 
 /// Every meeting of ranks waits for the slowest, so they meet less often than a lone one reports.
 const SHARED_CHUNK_SECONDS: f64 = 1.0;
+/// Stepping that took this long is saved at its end, so that a stop during output and imaging does not lose it.
+const WORTH_SAVING_SECONDS: f64 = 10.0;
 /// The number of shots that have finished, and the step of each that follows them and has begun.
 const PROGRESS: &str = "shots";
 
@@ -94,9 +96,10 @@ impl<'a> Campaign<'a> {
     pub fn run(mut self, survey: &mut Survey, keeper: &mut dyn Keeper) -> Result<(), Error> {
         let rounds = self.rounds(survey, keeper.next_look().map(|[shot, _]| shot));
         let (steps, earlier) = (survey.steps(), self.finished / rounds.first().map_or(1, Range::len));
+        let begun = Instant::now();
         for (number, places) in rounds.iter().enumerate() {
             let progress = [earlier + number, earlier + rounds.len()].map(|rounds| rounds * steps);
-            self.meet(None, 0, progress, keeper)?;
+            self.meet(None, keeper.is_checkpoint_due(0), progress, keeper)?;
             let (shots, step) = (&self.shots[places.clone()], self.starts[places.start]);
             let expected_steps = (rounds.len() - number) * steps - step;
             let simulation = survey.load(shots, expected_steps, self.context)?;
@@ -119,7 +122,9 @@ impl<'a> Campaign<'a> {
             round.finish(|shots, traces| keeper.keep(shots, traces))?;
             self.finished = places.end;
         }
-        Ok(())
+        let is_worth_saving = self.context.checkpoint_interval.is_some()
+            || begun.elapsed().as_secs_f64() > WORTH_SAVING_SECONDS;
+        self.meet(None, is_worth_saving && !rounds.is_empty(), [(earlier + rounds.len()) * steps; 2], keeper)
     }
 
     /// The shots of a round begin at the same step, and one that is `watched` is the first of its own.
@@ -151,7 +156,7 @@ impl<'a> Campaign<'a> {
                 keeper.look(round.simulation.as_ref())?;
             }
             let progress = [before + round.step, total];
-            self.meet(Some(round), bytes, progress, keeper)?;
+            self.meet(Some(round), keeper.is_checkpoint_due(bytes), progress, keeper)?;
         }
         round.simulation.as_mut().map_or(Ok(()), Simulation::watch)
     }
@@ -159,13 +164,13 @@ impl<'a> Campaign<'a> {
     fn meet(
         &self,
         mut round: Option<&mut Round>,
-        bytes: u64,
+        is_due: bool,
         [done, total]: [usize; 2],
         keeper: &mut dyn Keeper,
     ) -> Result<(), Error> {
         let Self { context, finished, .. } = *self;
         let is_stopped = context.progress("stepping", done as u64, total as u64).is_err();
-        let is_due = context.ranks.is_first() && keeper.is_checkpoint_due(bytes);
+        let is_due = is_due && context.ranks.is_first();
         let [is_stopped, is_due] = context.ranks.any([is_stopped, is_due])?;
         if is_stopped || is_due {
             let mut steps = round.as_ref().map_or(Vec::new(), |round| vec![round.step; round.shots.len()]);

@@ -123,6 +123,40 @@ fn a_grid_in_slabs_has_the_bits_of_a_whole_one_and_resumes_on_other_ranks() {
     trial.assert_same_when_handed_on(&[3, 1, 2], 35);
 }
 
+/// Cancels when the last step is reported for the second time, which is after its traces have been kept.
+struct AtTheEnd(Cell<usize>);
+
+impl Observer for AtTheEnd {
+    fn progress(&self, task: &str, done: u64, total: u64) {
+        self.0.set(self.0.get() + usize::from(task == "stepping" && done == total));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.get() > 1
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_after_its_last_step_resumes_from_its_traces() {
+    for trial in [Trial::new(&[]), Trial::new(&[CAPTURE])] {
+        trial.assert_same_on(&[]);
+        let observer = AtTheEnd(Cell::new(0));
+        let mut context = Context::new(&trial.device, trial.precision, &observer);
+        context.engine.schedule = trial.schedule.clone();
+        let case = case(BLOCK, &Vec::from_iter(trial.assignments.iter().map(String::as_str)));
+        let stopped = fieldsmith_study::run(
+            &Wave,
+            &case,
+            &context,
+            &Destination::Resume(trial.root.path().join("late")),
+        );
+        assert!(stopped.unwrap_err().is_interruption());
+        let performance = &trial.run("late", 1, None).unwrap().summary["performance"];
+        assert_eq!((&performance["resumed"], &performance["rate"]), (&true.into(), &0.0.into()));
+        trial.assert_as_alone("late");
+    }
+}
+
 #[test]
 fn shared_shots_have_the_bits_of_one_rank_and_resume_on_other_ranks() {
     let trial = Trial::new(&[CAPTURE, "shots_per_batch=2", "output.shot=4", "comparison.refinement=0.8"]);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CHECKPOINT, Destination, Folder, MANIFEST, PARTIAL, numbered_folders, remove_if_present};
 use crate::checkpoint::Identity;
-use crate::{Diagnostic, Error};
+use crate::{Context, Diagnostic, Error};
 
 /// Starts the manifest's first line, which says whose results the folder holds.
 const CASE_MARK: &str = ".case ";
@@ -42,11 +42,20 @@ fn case_of(folder: &Path) -> Option<Identity> {
 
 impl Destination {
     /// Where this leads for a run of one case: never [`Destination::Latest`].
-    pub(crate) fn settled(&self, identity: &Identity) -> Self {
+    pub(crate) fn settled(&self, identity: &Identity, context: &Context) -> Self {
         let Self::Latest(stem) = self else { return self.clone() };
-        let mut folders = numbered_folders(stem).unwrap_or_default().into_iter().rev().map(|(_, path)| path);
-        let latest = folders.find(|path| case_of(path).as_ref() == Some(identity));
-        latest.map_or_else(|| Self::Numbered(stem.clone()), Self::Resume)
+        let folders = numbered_folders(stem).unwrap_or_default();
+        let latest_first = || folders.iter().rev().map(|(_, path)| path);
+        if let Some(own) =
+            latest_first().find(|path| case_of(path).is_some_and(|case| case.is_same(identity)))
+        {
+            return Self::Resume(own.clone());
+        }
+        if let Some(other) = latest_first().find(|path| path.join(CHECKPOINT).exists()) {
+            let other = other.display();
+            context.note(&format!("Starting anew: the checkpoint in {other} is of another case; --out {other} says how it differs"));
+        }
+        Self::Numbered(stem.clone())
     }
 }
 
