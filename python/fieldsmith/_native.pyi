@@ -6,6 +6,35 @@ _T = TypeVar("_T")
 _Number: TypeAlias = bool | int | float | tuple[float, ...]
 _Operand: TypeAlias = Handle | _Number
 
+__all__ = [
+    "VERSION",
+    "Case",
+    "CoilField",
+    "Function",
+    "Handle",
+    "Poisson",
+    "Stored",
+    "Watch",
+    "apply",
+    "at",
+    "command",
+    "gradient",
+    "index",
+    "inlined",
+    "is_tracing",
+    "known",
+    "look_for_nvrtc_in",
+    "precision",
+    "repeat_until",
+    "run",
+    "schema",
+    "shape_of",
+    "step",
+    "store",
+    "sum_over",
+    "total",
+]
+
 VERSION: str
 
 @final
