@@ -69,7 +69,7 @@ def run(options: argparse.Namespace, ranks: int, threads: int) -> tuple[dict[str
             "--out",
             out,
         ]
-        command += ["--device", options.device, "--threads", str(threads), "--tune=off"]
+        command += ["--device", options.device, "--threads", str(threads), "--tuning", "off"]
         command += [word for key in keys + options.set for word in ("--set", key)]
         launcher = [*LAUNCHER, "-n", str(ranks)] if ranks > 1 else []
         done = subprocess.run(launcher + command, env=os.environ | LOCAL_ONLY, capture_output=True, text=True)

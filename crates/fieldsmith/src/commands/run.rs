@@ -46,7 +46,8 @@ pub struct RunArguments {
     schedule: Option<Schedule>,
     /// How hard to search for the fastest schedule
     #[arg(long, value_enum, default_value_t = Tune::Auto, help_heading = "Engine")]
-    tune: Tune,
+    // Not `--tune`, which `mpirun` takes for its own flag wherever it stands.
+    tuning: Tune,
     /// Write the source of the generated kernels to a folder
     #[arg(long, value_name = "DIR", help_heading = "Engine")]
     emit_source: Option<PathBuf>,
@@ -60,7 +61,7 @@ enum Tune {
 }
 
 pub fn run(arguments: RunArguments, ranks: &Ranks) -> Result<(), Error> {
-    let tuning = match arguments.tune {
+    let tuning = match arguments.tuning {
         Tune::Auto => Tuning::Auto,
         Tune::Off => Tuning::Off,
         Tune::Full => Tuning::Full,

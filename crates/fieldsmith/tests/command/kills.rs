@@ -26,7 +26,7 @@ pub struct Trial {
 impl Trial {
     /// Runs the workspace's `case.toml` on the CPU, once to fill the kernel cache and once to time it.
     pub fn new(workspace: Workspace) -> Self {
-        let flags = ["--out", "unbroken", "--force", "--tune", "off"];
+        let flags = ["--out", "unbroken", "--force", "--tuning", "off"];
         workspace.run(&flags).succeeds();
         let started = Instant::now();
         workspace.run(&flags).succeeds();
@@ -38,7 +38,7 @@ impl Trial {
     /// The command that a queue would repeat, with some twenty checkpoints a run.
     pub fn command(&self, folder: &str) -> Command {
         let interval = (self.solve / 20).as_secs_f64().to_string();
-        let flags = ["--out", folder, "--resume", "--tune", "off", "--checkpoint-every", &interval];
+        let flags = ["--out", folder, "--resume", "--tuning", "off", "--checkpoint-every", &interval];
         self.workspace.command(&[&["run", "case.toml", "--device", "cpu"], &flags[..]].concat())
     }
 

@@ -78,7 +78,7 @@ fn another_device_goes_on_to_the_same_answer_but_for_rounding() {
         {
             trial.interrupt(backend);
             let arguments =
-                ["run", "case.toml", "--device", backend, "--out", backend, "--resume", "--tune", "off"];
+                ["run", "case.toml", "--device", backend, "--out", backend, "--resume", "--tuning", "off"];
             trial.workspace.fieldsmith(&arguments).exits(0, &["Resuming"]);
             let answer = |folder| {
                 trial.workspace.summary(folder)["results"].pointer(key).and_then(Value::as_f64).unwrap()
@@ -166,7 +166,7 @@ fn a_full_disk_is_a_failure_that_keeps_the_last_checkpoint() {
 #[test]
 fn a_signal_saves_a_checkpoint_and_a_second_run_is_kept_out() {
     let workspace = convection();
-    let endless = ["--set", "duration=1000", "--tune", "off"];
+    let endless = ["--set", "duration=1000", "--tuning", "off"];
     let arguments = [&["run", "case.toml", "--device", "cpu", "--resume"][..], &endless].concat();
     let mut child = kills::spawn(workspace.command(&arguments));
     kills::wait_until(&mut child, || workspace.path("results/case-001/snapshots/0000.vti").exists());

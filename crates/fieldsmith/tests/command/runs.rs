@@ -30,7 +30,7 @@ fn the_filled_case_repeats_the_run_under_any_schedule() {
     let workspace = Workspace::with_case(&SMALL_CASE.replace(", spacing = \"0.1 mm\"", ""));
     workspace.run(&["--out", "first", "--precision", "f64", "--set", "signal.amplitude=3"]).succeeds();
     let flags =
-        ["--out", "second", "--device", "cpu", "--schedule", "direct", "--threads", "1", "--tune", "off"];
+        ["--out", "second", "--device", "cpu", "--schedule", "direct", "--threads", "1", "--tuning", "off"];
     workspace.fieldsmith(&[&["run", "first/case.toml"][..], &flags].concat()).succeeds();
     assert_eq!(workspace.summary("second")["precision"], "f64");
     assert_eq!(workspace.text("second/case.toml"), workspace.text("first/case.toml"));
@@ -68,7 +68,7 @@ fn a_missing_device_is_a_failure_and_never_a_fallback() {
 #[test]
 fn ctrl_c_ends_a_run_with_a_summary_that_says_so() {
     let workspace = Workspace::new();
-    let hours_of_work = ["--set", "grid.spacing=5 um", "--set", "duration=1 ms", "--tune", "off"];
+    let hours_of_work = ["--set", "grid.spacing=5 um", "--set", "duration=1 ms", "--tuning", "off"];
     let arguments = [&["run", "case.toml", "--device", "cpu", "--out", "out"][..], &hours_of_work].concat();
     let mut child =
         workspace.command(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
