@@ -9,14 +9,16 @@ use fieldsmith_study::{FileRef, OneOrMany};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// Finds the static equilibrium of a hyperelastic part. Numbers are in the mesh's own consistent units.
+/// The static equilibrium of a hyperelastic part. Numbers are in the mesh's own consistent units.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "SolidCase")]
 pub struct Case {
-    /// Results are wanted at so many equal steps of the load factor t. More are taken as needed. Default 1.
+    /// Results are wanted at so many equal steps of the load factor t, up to 1000. More steps are taken as needed.
+    /// Default 1.
     pub steps: Option<usize>,
-    /// The residual to reach, relative to the applied and reaction forces. Default 1e-8.
+    /// The 2-norm of the residual to reach, over that of the applied forces, or of the reactions if that is larger.
+    /// Default 1e-8.
     pub tolerance: Option<f64>,
     /// The most Newton iterations of one step, after which it is halved. Default 25.
     pub max_iterations: Option<usize>,
@@ -28,12 +30,12 @@ pub struct Case {
     /// Names for numbers and formulas.
     #[serde(default, skip_serializing_if = "Definitions::is_empty")]
     pub definitions: Definitions,
-    /// Places in the undeformed part whose displacement is reported.
+    /// Up to 1000 named places in the undeformed part, whose displacement is reported. They need not be nodes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub points: BTreeMap<String, [Expression; 3]>,
-    /// The material of each group of cells.
+    /// The material of each group of cells, under the group's name. Every cell needs exactly one.
     pub materials: BTreeMap<String, MaterialCase>,
-    /// Prescribed displacements.
+    /// Prescribed displacements. Constraints may share nodes if they agree there.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<ConstraintCase>,
     /// Forces and pressures.
@@ -60,10 +62,10 @@ pub enum Method {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "SolidMesh")]
 pub struct MeshCase {
-    /// Gmsh 4.1 or 2.2, or an Abaqus deck.
+    /// A mesh in Gmsh's format 4.1 or 2.2, or an Abaqus deck.
     #[serde(default, deserialize_with = "some_path", skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
-    /// The ends of the box along x.
+    /// In place of a file, the ends of a box along x.
     pub x: Option<[f64; 2]>,
     /// The ends of the box along y.
     pub y: Option<[f64; 2]>,
@@ -109,19 +111,19 @@ impl Element {
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "SolidModel")]
 pub enum Model {
-    /// St. Venant-Kirchhoff: E and nu, or mu and lambda.
+    /// St. Venant-Kirchhoff, with `E` and `nu`, or `mu` and `lambda`.
     Stvk,
-    /// Compressible neo-Hookean: mu and lambda, or E and nu.
+    /// Compressible neo-Hookean, with `mu` and `lambda`, or `E` and `nu`.
     NeoHookeLog,
-    /// Neo-Hookean with a bulk modulus: mu and K, or E and nu.
+    /// Neo-Hookean, with `mu` and `K`, or `E` and `nu`.
     NeoHooke,
-    /// C10, C01 and K.
+    /// Mooney-Rivlin, with `C10`, `C01` and `K`.
     MooneyRivlin,
-    /// C10, C20, C30 and K.
+    /// Yeoh, with `C10`, `C20`, `C30` and `K`.
     Yeoh,
-    /// Lists of mu and alpha, and K.
+    /// Ogden, with `K` and lists `mu` and `alpha` of 1 to 6 terms.
     Ogden,
-    /// Holzapfel-Gasser-Ogden: mu, K, k1, k2, kappa and fibres.
+    /// Holzapfel-Gasser-Ogden, with `mu`, `K`, `k1`, `k2`, `kappa` and `fibres`.
     Hgo,
 }
 
@@ -132,30 +134,31 @@ pub enum Model {
 pub struct MaterialCase {
     /// A built-in energy.
     pub model: Option<Model>,
-    /// An energy for each unit of reference volume, in I1, I2, I3, I1bar, I2bar, J and `parameters`.
+    /// In place of `model`, a formula for the energy in each unit of undeformed volume, in `I1`, `I2`, `I3`,
+    /// `I1bar`, `I2bar`, `J` and the `parameters`.
     pub energy: Option<String>,
     /// Young's modulus.
     #[serde(rename = "E")]
     pub young: Option<Expression>,
     /// Poisson's ratio.
     pub nu: Option<Expression>,
-    /// The shear modulus; for Ogden's model, each term's share of it.
+    /// The shear modulus. For Ogden's model, it lists each term's share.
     pub mu: Option<OneOrMany<Expression>>,
     /// Lamé's first parameter.
     pub lambda: Option<Expression>,
-    /// The bulk modulus, which adds K/2 (J - 1)^2.
+    /// The bulk modulus, which adds K/2 (J − 1)² to the energy.
     #[serde(rename = "K")]
     pub bulk: Option<Expression>,
-    /// The factor of I1bar - 3.
+    /// The factor of Ī₁ − 3.
     #[serde(rename = "C10")]
     pub c10: Option<Expression>,
-    /// The factor of I2bar - 3.
+    /// The factor of Ī₂ − 3.
     #[serde(rename = "C01")]
     pub c01: Option<Expression>,
-    /// The factor of (I1bar - 3)^2. Default 0.
+    /// The factor of (Ī₁ − 3)². Default 0.
     #[serde(rename = "C20")]
     pub c20: Option<Expression>,
-    /// The factor of (I1bar - 3)^3. Default 0.
+    /// The factor of (Ī₁ − 3)³. Default 0.
     #[serde(rename = "C30")]
     pub c30: Option<Expression>,
     /// Ogden's exponents.
@@ -166,11 +169,12 @@ pub struct MaterialCase {
     pub k2: Option<Expression>,
     /// The dispersion of the fibres, from 0 to 1/3. Default 0.
     pub kappa: Option<Expression>,
-    /// The direction of each family of fibres in the undeformed part.
+    /// The directions of 1 to 6 families of fibres in the undeformed part. Each is the same throughout the group.
     pub fibres: Option<Vec<[Expression; 3]>>,
-    /// Whether hex8 cells take their mean J in K/2 (J - 1)^2, which keeps them from locking. Default true.
+    /// Whether hex8 cells take their mean J in K/2 (J − 1)², which keeps them from locking. Default `true`.
     pub mean_dilatation: Option<bool>,
-    /// Names for the numbers and formulas in `energy`.
+    /// Names for use in `energy`: numbers, or formulas in each other and the invariants. Changing a number here
+    /// compiles nothing.
     #[serde(default, skip_serializing_if = "Definitions::is_empty")]
     pub parameters: Definitions,
 }
@@ -204,14 +208,14 @@ impl MaterialCase {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "SolidConstraint")]
 pub struct ConstraintCase {
-    /// A group of the mesh.
+    /// The group of the mesh whose nodes are constrained.
     pub group: String,
-    /// A condition in x, y and z, which keeps only some of the group's nodes.
+    /// A condition in x, y and z, such as `"abs(x - 60) < 1e-6"`. Only the nodes that meet it are kept.
     #[serde(rename = "where")]
     pub condition: Option<String>,
-    /// The name under which its reaction is reported. By default, the group's.
+    /// The name under which the reaction is reported. Constraints of one name are summed. By default, the group's.
     pub name: Option<String>,
-    /// Components that are left out are free.
+    /// The components to prescribe. Those that are left out are free.
     pub displacement: Components,
 }
 
@@ -220,27 +224,30 @@ pub struct ConstraintCase {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "SolidComponents")]
 pub struct Components {
-    /// Along x.
+    /// The displacement along x. By default, free.
     pub x: Option<Expression>,
-    /// Along y.
+    /// The displacement along y. By default, free.
     pub y: Option<Expression>,
-    /// Along z.
+    /// The displacement along z. By default, free.
     pub z: Option<Expression>,
 }
 
-/// One of traction, force, body_force and pressure. A value without the load factor t grows in proportion to t.
+/// A load has one of `traction`, `force`, `body_force` and `pressure`. A value without the load factor t grows in
+/// proportion to t.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "SolidLoad")]
 pub struct LoadCase {
-    /// A group of the mesh.
+    /// The group of the mesh on which the load acts.
     pub group: String,
-    /// A condition in x, y and z, which keeps the faces or cells whose nodes all meet it.
+    /// A condition in x, y and z, which keeps the faces or cells whose nodes all meet it. From a group of cells it
+    /// can pick boundary faces.
     #[serde(rename = "where")]
     pub condition: Option<String>,
     /// A force of fixed direction for each unit of undeformed area.
     pub traction: Option<[Expression; 3]>,
-    /// A total force of fixed direction, spread evenly over the group's faces, cells or nodes.
+    /// A total force of fixed direction. It is spread evenly over the group's cells, or else its faces, or else its
+    /// nodes. A face that Abaqus/CAE lists with its cells counts as a face.
     pub force: Option<[Expression; 3]>,
     /// A force of fixed direction for each unit of undeformed volume.
     pub body_force: Option<[Expression; 3]>,

@@ -5,23 +5,26 @@ use fieldsmith_study::{Decimal, FileRef, OneOrMany};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Evolves waves on a Kerr black hole, in units with G = c = M = 1. Except for `m`, a key that holds a list has an
-/// entry for each member of a batch.
+/// Waves on a Kerr black hole, in units with G = c = M = 1. A case has one of `orbit`, `worldline` and `pulse`.
+/// Except for `m`, a key that holds a list has an entry for each member of a batch.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyCase")]
 pub struct Case {
     /// The hole's spin a, from 0 up to but not including 1.
     pub spin: OneOrMany<Decimal>,
-    /// The field: 0 is scalar, -1 and 1 electromagnetic, -2 and 2 gravitational. Default -2, which particles need.
+    /// The field: 0 is scalar, ±1 electromagnetic and ±2 gravitational. Particles need −2. Default −2.
     pub spin_weight: Option<i32>,
-    /// The azimuthal modes. By default the pulse's l, or those that carry nearly all of an orbit's flux.
+    /// The azimuthal modes. By default, the pulse's l, or those with about 99.9 % of an orbit's flux, up to 12.
     pub m: Option<OneOrMany<i32>>,
-    /// How long to evolve. By default, long enough for the results.
+    /// The run ends with the first sample at or after this time. By default, enough to average or to fit, or a
+    /// worldline's length, or else 200.
     pub duration: Option<OneOrMany<Decimal>>,
-    /// The longest step. It is shortened until whole steps fill `output.interval`. By default, a stable one.
+    /// The longest step. It is shortened until whole steps fill `output.interval`. By default, about 8 grid
+    /// spacings, or 4 with `ringdown`, and less for fast waves.
     pub time_step: Option<OneOrMany<Decimal>>,
-    /// With a particle, strain and fluxes cover the run from this time. By default, once the start has died away.
+    /// With a particle, strain and fluxes cover the run from this time. The particle is switched on over T = 0
+    /// to 200. Default 400, or later for wide orbits and spins above 0.995.
     pub average_from: Option<OneOrMany<f64>>,
     /// A particle on a bound geodesic.
     pub orbit: Option<OneOrMany<Orbit>>,
@@ -49,7 +52,7 @@ pub struct Case {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyOrbit")]
 pub struct Orbit {
-    /// The semi-latus rectum.
+    /// The semi-latus rectum. With e > 0, it must clear the separatrix by 1e-5.
     pub p: OneOrMany<Decimal>,
     /// The eccentricity, from 0 up to but not including 1. Default 0.
     pub e: Option<OneOrMany<Decimal>>,
@@ -57,27 +60,29 @@ pub struct Orbit {
     pub x: Option<OneOrMany<Decimal>>,
 }
 
-/// The field starts at zero, with the momentum exp(-((1/r - centre) / width)^2) in one l.
+/// The field starts at zero, with the momentum exp(−((1/r − `centre`) / `width`)²) in one l.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyPulse")]
 pub struct Pulse {
-    /// The spherical harmonic. By default the lowest that every m has, or 2 without `m`.
+    /// The spherical harmonic of the pulse. By default, the lowest that every m has, or 2 without `m`.
     pub l: Option<i32>,
-    /// In 1/r. Default 0.05.
+    /// The width of the pulse in 1/r. Default 0.05.
     pub width: Option<Decimal>,
-    /// In 1/r. Default 0.25.
+    /// The centre of the pulse in 1/r. Default 0.25.
     pub centre: Option<Decimal>,
 }
 
-/// The resolution. By default it follows from the orbit or the pulse.
+/// The resolution.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyGrid")]
 pub struct Grid {
-    /// Equal intervals of 1/r between null infinity and the horizon.
+    /// The number of equal intervals of 1/r between null infinity and the horizon, from 8 to 100,000. By default,
+    /// enough for 64 nodes outside the orbit, or for the width and duration of a pulse.
     pub intervals: Option<OneOrMany<usize>>,
-    /// The highest spherical harmonic.
+    /// The highest spherical harmonic, up to 100. With spin, keep it 6 above the highest l of interest. By default,
+    /// chosen from m and the orbit, or the pulse's l, plus 6 with spin.
     pub l_max: Option<OneOrMany<i32>>,
 }
 
@@ -86,9 +91,9 @@ pub struct Grid {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyRingdown")]
 pub struct Ringdown {
-    /// Its start, at which amplitudes are given. Default 50.
+    /// The start of the span, at which amplitudes are given. Default 50.
     pub from: Option<f64>,
-    /// Its end. Default 120 later, or the end of the run.
+    /// The end of the span. Default 120 later, or the end of the run.
     pub to: Option<f64>,
 }
 
@@ -97,7 +102,7 @@ pub struct Ringdown {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyTail")]
 pub struct Tail {
-    /// Its start. By default, nine tenths of the shortest run.
+    /// The start of the span. By default, nine tenths of the shortest run.
     pub from: Option<f64>,
 }
 
@@ -106,9 +111,9 @@ pub struct Tail {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyObserver")]
 pub struct Observer {
-    /// From the axis of spin. Default 45 deg.
+    /// The angle from the axis of spin. Default 45°.
     pub theta: Option<Angle>,
-    /// About that axis. Default 0.
+    /// The angle about the axis of spin. Default 0.
     pub phi: Option<Angle>,
 }
 
@@ -119,8 +124,10 @@ pub struct Observer {
 pub struct Output {
     /// The time between samples. Default 1, or less for fast waves.
     pub interval: Option<OneOrMany<Decimal>>,
-    /// Whether to write both polarisations. Off the equator they need -m too, which doubles the work. Default true.
+    /// Whether to write both polarisations. Off the equator they need −m too, which doubles the work. Default
+    /// `true`.
     pub polarisations: Option<bool>,
-    /// Whether to write each orbit as a table that `worldline` reads. Default false.
+    /// Whether to write each orbit as a table that `worldline` reads: `worldline.csv`, or `worldline_N.csv` in a
+    /// batch. Default `false`.
     pub worldline: Option<bool>,
 }

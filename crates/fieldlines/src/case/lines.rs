@@ -11,7 +11,7 @@ use super::{ListOr, Points};
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesAxis")]
 pub struct Axis {
-    /// Roughly its [r, z]. Without this it is searched for.
+    /// Roughly the [r, z] of the axis. By default, searched for.
     pub guess: Option<[Length; 2]>,
 }
 
@@ -20,9 +20,9 @@ pub struct Axis {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesIsland")]
 pub struct Island {
-    /// Roughly its [r, z].
+    /// Roughly the [r, z] of an O-point or X-point.
     pub guess: [Length; 2],
-    /// The field periods after which it closes.
+    /// The number of field periods after which the line closes.
     pub periods: usize,
 }
 
@@ -31,26 +31,26 @@ pub struct Island {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesPoincare")]
 pub struct Poincare {
-    /// A list of [r, z], or equally spaced points.
+    /// Where the lines start: a list of [r, z], or equally spaced points.
     pub starts_rz: ListOr<[Length; 2], Span>,
-    /// The toroidal angles of the sections. Default [0].
+    /// The toroidal angles of the sections. Default `[0]`.
     #[serde(default = "first_plane")]
     pub planes: Vec<Angle>,
     /// How often each line goes round. Default 200.
     #[serde(default = "transits")]
     pub transits: usize,
-    /// Default "rising_phi".
+    /// Which way the lines set out. Default `rising_phi`.
     #[serde(default = "rising")]
     pub direction: Direction,
-    /// Whether to find the axis, and each line's rotational transform about it. Default true.
+    /// Whether to find the axis, and each line's rotational transform about it. Default `true`.
     #[serde(default = "yes")]
     pub iota: bool,
-    /// How to step.
+    /// How to step along the lines.
     #[serde(default)]
     pub method: Method,
     /// The length of an RK4 step.
     pub step: Option<Length>,
-    /// Ends lines that leave a torus.
+    /// Ends lines that leave a torus. RK4 lines end at their first point outside it.
     pub stop_outside: Option<Torus>,
 }
 
@@ -79,7 +79,7 @@ pub struct Span {
     pub from: [Length; 2],
     /// The last [r, z].
     pub to: [Length; 2],
-    /// How many.
+    /// The number of points.
     pub count: usize,
 }
 
@@ -88,12 +88,12 @@ pub struct Span {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesTrace")]
 pub struct Trace {
-    /// A list of [x, y, z], or a file with a row for each.
+    /// Where the lines start: a list of [x, y, z], or a file with a row for each.
     pub starts: Points,
-    /// Default "along_b".
+    /// Which way the lines set out. Default `along_b`.
     #[serde(default)]
     pub direction: Direction,
-    /// How to step.
+    /// How to step along the lines.
     #[serde(default)]
     pub method: Method,
     /// The length of an RK4 step.
@@ -102,18 +102,18 @@ pub struct Trace {
     pub steps: Option<usize>,
     /// The greatest length of a line.
     pub limit: Option<Length>,
-    /// Ends lines that leave a torus.
+    /// Ends lines that leave a torus. RK4 lines end at their first point outside it.
     pub stop_outside: Option<Torus>,
     /// Keeps a point of every line after each stretch of this length, in `paths.csv` and `lines.vtp`.
     pub path_spacing: Option<Length>,
 }
 
-/// Lines from points to the wall, in both directions.
+/// Lines from points to the wall, in both directions. Forward is along B.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesConnection")]
 pub struct Connection {
-    /// A list of [x, y, z], or a file with a row for each.
+    /// Where the lines start: a list of [x, y, z], or a file with a row for each.
     pub starts: Points,
     /// The greatest length each way.
     pub limit: Length,
@@ -124,9 +124,9 @@ pub struct Connection {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesTorus")]
 pub struct Torus {
-    /// From the z axis to the centre of its section.
+    /// The distance from the z axis to the centre of the torus's section.
     pub major_radius: Length,
-    /// Of its section.
+    /// The radius of the torus's section.
     pub minor_radius: Length,
 }
 
@@ -160,6 +160,6 @@ pub enum Method {
     /// Dormand and Prince's method of order 8, with steps that meet the tolerance.
     #[default]
     Adaptive,
-    /// The classical Runge-Kutta method, with steps of one length.
+    /// The classical Runge-Kutta method, with steps of the length `step`, as in BS-SOLCTRA.
     Rk4,
 }

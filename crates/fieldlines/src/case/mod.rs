@@ -18,23 +18,23 @@ pub use self::list_or::ListOr;
 /// A list of [x, y, z], or a file with a row for each.
 pub type Points = ListOr<[Length; 3], FileRef>;
 
-/// Follows the magnetic field lines of a set of coils.
+/// The magnetic field of a set of coils, and its lines.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesCase")]
 pub struct Case {
-    /// The error of an adaptive step, as a share of the machine's size. Default 1e-10; 1e-8 in an interpolated
-    /// field; 1e-7 in f32.
+    /// The error of an adaptive step, as a share of the machine's size. Default 1e-10, or 1e-8 in an interpolated
+    /// field, or 1e-7 in f32.
     pub tolerance: Option<f64>,
     /// What makes the field.
     pub coils: FileRef<Coils>,
-    /// Triangles at which lines end.
+    /// Triangles at which all lines end.
     pub wall: Option<FileRef<Wall>>,
     /// Tabulates the field of the coils once, and interpolates in the table.
     pub interpolation: Option<Interpolation>,
     /// The field at chosen points.
     pub field: Option<FieldPoints>,
-    /// Finds the magnetic axis.
+    /// Finds the magnetic axis. `axis = {}` is enough.
     pub axis: Option<Axis>,
     /// Finds the O- and X-points of islands.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -70,13 +70,13 @@ fn one() -> usize {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesInterpolation")]
 pub struct Interpolation {
-    /// The least and greatest R. By default those of the wall, or else of the coils.
+    /// The least and greatest R of the table. By default, around the wall, or else the coils.
     pub r: Option<[Length; 2]>,
-    /// The least and greatest Z, with the same default.
+    /// The least and greatest Z of the table. By default, around the wall, or else the coils.
     pub z: Option<[Length; 2]>,
     /// The widest that a cell may be. Default 1/64 of the longer of those two ranges.
     pub spacing: Option<Length>,
-    /// Of the polynomials: 3, 5 or 7. Default 5.
+    /// The degree of the polynomials: 3, 5 or 7. It is the only key here that applies to an mgrid file. Default 5.
     pub degree: Option<usize>,
 }
 
@@ -87,12 +87,13 @@ pub struct Interpolation {
 pub struct FieldPoints {
     /// A list of [x, y, z], or a file with a row for each.
     pub points: Option<Points>,
-    /// A rectangle of points at one toroidal angle, which the report draws.
+    /// A rectangle of points at one toroidal angle, on which the report draws |B|. Its rows in `field.csv` follow
+    /// those of `points`, with R fastest.
     pub plane: Option<Plane>,
-    /// Adds the nine derivatives of B.
+    /// Adds the nine derivatives of B, as the columns `dbx_dx` … `dbz_dz`.
     #[serde(default)]
     pub gradient: bool,
-    /// Adds the vector potential.
+    /// Adds the vector potential, as the columns `ax`, `ay` and `az`.
     #[serde(default)]
     pub potential: bool,
 }
@@ -102,7 +103,7 @@ pub struct FieldPoints {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FieldLinesPlane")]
 pub struct Plane {
-    /// Default 0.
+    /// The toroidal angle of the plane. Default 0.
     #[serde(default)]
     pub phi: Angle,
     /// The first and last R.

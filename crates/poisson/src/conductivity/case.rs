@@ -16,9 +16,10 @@ use serde::{Deserialize, Serialize};
 pub struct Case {
     /// The axes to measure along. By default, all that the specimen has.
     pub axes: Option<OneOrMany<AxisName>>,
-    /// The relative error allowed in each conductivity: by default 1e-10 in f64 and 1e-6 in f32.
+    /// The relative error allowed in each conductivity. Fluxes are held to its square root. Default 1e-10, or 1e-6
+    /// in f32.
     pub tolerance: Option<f64>,
-    /// A solve that needs more iterations fails. By default, 500.
+    /// A solve that needs more iterations than this fails. Default 500.
     pub max_iterations: Option<usize>,
     /// The specimen, from a file.
     pub image: Option<FileRef<Image>>,
@@ -36,18 +37,19 @@ pub struct Case {
 pub struct Image {
     /// A TIFF, NPY, PNG or BMP file, or raw voxels. Volumes are stored [z, y, x].
     pub file: PathBuf,
-    /// The size of a voxel, or its size along each axis. By default, 1.
+    /// The size of a voxel, or its size along each axis. Only their ratios affect the conductivity. Default 1.
     pub spacing: Option<OneOrMany<Length>>,
-    /// Rising grey levels that segment the image. A voxel's label is how many of them it reaches.
+    /// A grey level, or several that rise. A voxel's label is then how many of them it reaches. It needs `labels`.
     pub threshold: Option<OneOrMany<f64>>,
     /// The labels that count as pore space. By default, all that conduct.
     pub pore_labels: Option<OneOrMany<LabelName>>,
     /// The axes to reverse, after cropping.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flip: Vec<AxisName>,
-    /// The voxels to keep.
+    /// The voxels to keep. Only their planes are read. By default, all.
     pub crop: Option<Crop>,
-    /// The conductivity of each label, such as 1 or "#ff0000". Without it, the values are conductivities.
+    /// The conductivity of each label, such as 1 or "#ff0000". Every label within the crop must be listed. By
+    /// default, the values are the conductivities.
     pub labels: Option<BTreeMap<String, f64>>,
     /// The layout of a file of raw voxels.
     pub raw: Option<Raw>,
@@ -61,16 +63,16 @@ pub enum LabelName {
     Text(String),
 }
 
-/// Bare numbers, with x fastest and z slowest.
+/// Bare numbers, with x fastest and z slowest. A file that is shorter or longer than its layout says is refused.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "RawVoxels")]
 pub struct Raw {
-    /// The voxels in a row.
+    /// The number of voxels in a row.
     pub x: usize,
-    /// The rows in a plane of a volume. A picture has no y.
+    /// The number of rows in a plane of a volume. A picture has no y.
     pub y: Option<usize>,
-    /// The planes of a volume, or the rows of a picture.
+    /// The number of planes of a volume, or of rows of a picture.
     pub z: usize,
     /// The type of each number.
     #[serde(default, rename = "type")]
@@ -78,7 +80,7 @@ pub struct Raw {
     /// Which end of a number comes first.
     #[serde(default)]
     pub byte_order: ByteOrder,
-    /// The bytes before the first voxel.
+    /// The number of bytes to skip before the first voxel.
     #[serde(default)]
     pub header: u64,
 }
@@ -109,9 +111,9 @@ pub enum ByteOrder {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Spheres {
-    /// Voxels along x and z, or along x, y and z.
+    /// How many voxels lie along x and z, or along x, y and z.
     pub cells: Vec<usize>,
-    /// In voxels.
+    /// The radius of the spheres, in voxels.
     pub radius: f64,
     /// Spheres are added until this share of the voxels, or less, is left.
     pub porosity: f64,
@@ -135,7 +137,8 @@ fn one() -> f64 {
 #[serde(deny_unknown_fields, default)]
 #[schemars(rename = "ConductivityOutput")]
 pub struct Output {
-    /// The formats in which potential and flux are written. An empty list writes none.
+    /// The formats in which potential and flux are written. Each takes 16 bytes a voxel for each axis, and an empty
+    /// list writes none.
     pub fields: Vec<FieldFormat>,
 }
 

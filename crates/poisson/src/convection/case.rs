@@ -11,37 +11,39 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::poisson::domain::wall_name;
 
-/// Darcy flow that carries heat: u = k (-grad p + Ra T z), div u = 0, dT/dt + u . grad T = laplacian T.
+/// Buoyant Darcy flow carries heat through a box. All numbers are dimensionless.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ConvectionCase")]
 pub struct Case {
-    /// The Rayleigh number of a unit height, temperature difference and permeability.
+    /// The Rayleigh number of a unit height, temperature difference and permeability, from 0 to 1e9.
     pub rayleigh: f64,
-    /// A time in diffusive units, or "steady", which is the default.
+    /// How long to run, in diffusive times, or `steady` to run until the flow has settled. Default `steady`.
     #[serde(default)]
     pub duration: Duration,
-    /// When a run that waits for a steady state gives up.
+    /// A run that is not steady by this time ends with `steady = false` and a warning. Default 100 windows of the
+    /// test for steadiness, which is 5000 / (Ra + 100) in a unit box.
     pub max_duration: Option<f64>,
-    /// The largest rate of change that is steady, in temperature ranges per diffusive time. Default 1e-5.
+    /// The largest |∂T/∂t| that counts as steady, in ranges of temperature per diffusive time. Default 1e-5.
     pub steady_tolerance: Option<f64>,
-    /// Nusselt numbers are then means from this time onward.
+    /// Nusselt numbers are means from this time to the end. By default, the values at the end.
     pub average_from: Option<f64>,
-    /// Zero or more in each cell. Default 1.
+    /// The permeability of each cell over that in `rayleigh`, which is zero or more. Default 1.
     #[serde(default = "one")]
     pub relative_permeability: FieldValue,
-    /// By default, that of conduction between the walls.
+    /// The temperature at the start, such as the `temperature.npy` of an earlier run. By default, that of
+    /// conduction between the walls.
     pub initial_temperature: Option<FieldValue>,
-    /// The largest random change to each cell's initial temperature. Default 0 if that is given, and otherwise a
-    /// hundredth of the range of temperatures.
+    /// Adds uniform noise of up to ± this to each cell at the start. It is the same on every device. Default 1 % of
+    /// the range of temperatures, or 0 with `initial_temperature`.
     pub noise: Option<f64>,
     /// Picks the noise. Default 0.
     #[serde(default)]
     pub seed: u32,
-    /// True keeps fronts that the grid cannot resolve from overshooting.
+    /// With `true`, fronts that the grid cannot resolve do not overshoot.
     #[serde(default)]
     pub limiter: bool,
-    /// The longest time step. Steps are otherwise chosen from the flow.
+    /// The longest time step. By default, steps follow from the flow alone.
     pub max_step: Option<f64>,
     /// How many cells the flow may cross in a step, at most 1. Default 0.5, or 0.3 with the limiter.
     pub courant: Option<f64>,
@@ -52,7 +54,7 @@ pub struct Case {
     /// Names for numbers and formulas.
     #[serde(default, skip_serializing_if = "Definitions::is_empty")]
     pub definitions: Definitions,
-    /// What holds at each wall. Without this table the bottom is at 1, the top at 0, and the sides are insulated.
+    /// What holds at each wall. By default, the bottom is at 1, the top is at 0, and the sides are insulated.
     #[serde(default = "Boundaries::heated_from_below")]
     pub boundaries: Boundaries,
     /// What is saved on the way.
@@ -69,11 +71,11 @@ fn one() -> FieldValue {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ConvectionGrid")]
 pub struct Grid {
-    /// The walls along x.
+    /// The positions of the two walls along x.
     pub x: [f64; 2],
-    /// The walls along y, which make the case 3-D.
+    /// The positions of the two walls along y. Giving them makes the case 3-D.
     pub y: Option<[f64; 2]>,
-    /// The bottom and the top.
+    /// The positions of the bottom and the top.
     pub z: [f64; 2],
     /// How many cells lie along x and z, or along x, y and z.
     pub cells: Vec<usize>,
@@ -84,20 +86,20 @@ pub struct Grid {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ConvectionBoundaries")]
 pub struct Boundaries {
-    /// The walls that are not named. By default, "insulated".
+    /// The condition on every wall that is not named. Default `insulated`.
     #[serde(default)]
     pub default: Condition,
-    /// The low end of x.
+    /// The wall at the low end of x. By default, as `default`.
     pub x_min: Option<Condition>,
-    /// The high end of x.
+    /// The wall at the high end of x. By default, as `default`.
     pub x_max: Option<Condition>,
-    /// The low end of y.
+    /// The wall at the low end of y. By default, as `default`.
     pub y_min: Option<Condition>,
-    /// The high end of y.
+    /// The wall at the high end of y. By default, as `default`.
     pub y_max: Option<Condition>,
-    /// The bottom.
+    /// The bottom. By default, as `default`.
     pub z_min: Option<Condition>,
-    /// The top.
+    /// The top. By default, as `default`.
     pub z_max: Option<Condition>,
 }
 
@@ -128,7 +130,7 @@ pub enum Condition {
     /// No heat crosses it.
     #[default]
     Insulated,
-    /// It is joined to the opposite wall.
+    /// It is joined to the opposite wall, along x or y.
     Periodic,
     /// It is held at this temperature.
     Temperature(FieldValue),
@@ -141,10 +143,11 @@ pub enum Condition {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ConvectionOutput")]
 pub struct Output {
-    /// How many snapshots follow the initial one: at even intervals, or at growing ones up to `max_duration`.
-    /// Default 60; 0 saves none.
+    /// How many snapshots follow the initial one, from 0 to 9999. Their intervals are even, or grow up to
+    /// `max_duration` in a steady run. Default 60.
     pub snapshots: Option<usize>,
-    /// Snapshots keep one cell in so many along each axis. By default, at most 512 in 2-D and 128 in 3-D.
+    /// Snapshots keep one cell in so many along each axis. By default, enough to leave at most 512 along an axis in
+    /// 2-D, and 128 in 3-D.
     pub stride: Option<usize>,
 }
 

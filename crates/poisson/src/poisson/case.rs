@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::discrete::Scheme;
 use crate::method::Method;
 
-/// Solves shift u - div(conductivity grad u) = source in a box.
+/// The equation is shift u − div(conductivity grad u) = source, in a box.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "PoissonCase")]
@@ -21,26 +21,29 @@ pub struct Case {
     /// The right-hand side, at the points of the scheme. Default 0.
     #[serde(default)]
     pub source: FieldValue,
-    /// Zero or more in each cell; or a list with an entry for each axis. Default 1.
+    /// The conductivity of each cell, which is zero or more. A list has an entry for each axis. Default 1.
     #[serde(default)]
     pub conductivity: Conductivity,
-    /// Zero or more in each cell. Default 0.
+    /// The factor of u in each cell, which is zero or more. Default 0.
     #[serde(default)]
     pub shift: FieldValue,
-    /// A solution to measure the error against.
+    /// A solution to measure the error against, at the points of the scheme.
     pub exact: Option<FieldValue>,
     /// Where the iteration starts, such as the `solution.npy` of an earlier run. Default 0.
     #[serde(default)]
     pub initial_guess: FieldValue,
-    /// Where nothing holds the solution, true takes the mean off a source that does not sum to zero.
+    /// With `true`, the mean is taken off the source in every part of the box that nothing holds, and sources at
+    /// points without conductivity are dropped, without complaint.
     #[serde(default)]
     pub balance_source: bool,
-    /// How to solve.
+    /// How to solve the linear system.
     #[serde(default)]
     pub method: Method,
-    /// The residual to reach, relative to the right-hand side. Default 1e-8, or 1e-5 in f32.
+    /// The 2-norm of the residual to reach, over that of the right-hand side. Values on walls or in fixed regions
+    /// can dominate that, so with them the last correction must also be under √`tolerance` / 10 of the solution's
+    /// range. Default 1e-8, or 1e-5 in f32.
     pub tolerance: Option<f64>,
-    /// The run fails if it needs more. Default 200.
+    /// The run fails if it needs more iterations than this. Default 200.
     pub max_iterations: Option<usize>,
     /// The box and its cells.
     pub grid: Grid,
@@ -60,13 +63,13 @@ pub struct Case {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "PoissonGrid")]
 pub struct Grid {
-    /// The walls along x.
+    /// The positions of the two walls along x.
     pub x: [Length; 2],
-    /// The walls along y, which make the case 3-D.
+    /// The positions of the two walls along y. Giving them makes the case 3-D.
     pub y: Option<[Length; 2]>,
-    /// The walls along z.
+    /// The positions of the two walls along z.
     pub z: [Length; 2],
-    /// How many cells lie along x and z, or along x, y and z.
+    /// How many cells lie along x and z, or along x, y and z. Each number is from 1 to 2²⁴.
     pub cells: Vec<usize>,
     /// Where the unknowns lie, and how they are coupled.
     #[serde(default)]
@@ -78,20 +81,20 @@ pub struct Grid {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "PoissonBoundaries")]
 pub struct Boundaries {
-    /// The walls that are not named. By default, u = 0.
+    /// The condition on every wall that is not named. By default, u = 0.
     #[serde(default)]
     pub default: Side,
-    /// The low end of x.
+    /// The wall at the low end of x. By default, as `default`.
     pub x_min: Option<Side>,
-    /// The high end of x.
+    /// The wall at the high end of x. By default, as `default`.
     pub x_max: Option<Side>,
-    /// The low end of y.
+    /// The wall at the low end of y. By default, as `default`.
     pub y_min: Option<Side>,
-    /// The high end of y.
+    /// The wall at the high end of y. By default, as `default`.
     pub y_max: Option<Side>,
-    /// The low end of z.
+    /// The wall at the low end of z. By default, as `default`.
     pub z_min: Option<Side>,
-    /// The high end of z.
+    /// The wall at the high end of z. By default, as `default`.
     pub z_max: Option<Side>,
 }
 
@@ -100,18 +103,18 @@ pub struct Boundaries {
 #[serde(transparent)]
 pub struct Side(pub Condition);
 
-/// a u + b k du/dn = value, with n outward.
+/// The condition on a wall, where k is the conductivity and n points out of the box.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "PoissonCondition")]
 pub struct Condition {
-    /// Which terms it has.
+    /// The kind of condition.
     pub kind: Kind,
-    /// On a Robin wall, the weight of the value.
+    /// On a Robin wall, the weight of u. It must not differ in sign from `b`.
     pub a: Option<f64>,
     /// On a Robin wall, the weight of the flux. Default 1.
     pub b: Option<f64>,
-    /// The right-hand side. Default 0.
+    /// The right-hand side of the condition, on the wall's faces or vertices. Default 0.
     pub value: Option<FieldValue>,
 }
 
@@ -120,14 +123,14 @@ pub struct Condition {
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "PoissonWallKind")]
 pub enum Kind {
-    /// u = value
+    /// u = `value`.
     #[default]
     Dirichlet,
-    /// k du/dn = value, which is the flux into the box.
+    /// k ∂u/∂n = `value`, which is the flux into the box.
     Neumann,
-    /// a u + b k du/dn = value
+    /// `a` u + `b` k ∂u/∂n = `value`.
     Robin,
-    /// Joined to the opposite wall.
+    /// Joined to the opposite wall, which must be periodic too.
     Periodic,
 }
 
@@ -138,7 +141,7 @@ pub enum Kind {
 pub struct Fixed {
     /// A condition or an image. The region holds the points at which it is not zero.
     pub mask: FieldValue,
-    /// The solution there.
+    /// The solution in the region.
     pub value: FieldValue,
 }
 

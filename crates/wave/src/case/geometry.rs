@@ -25,7 +25,7 @@ pub struct Geometry {
     pub map: Option<Map>,
     /// Stones and pores, placed at random.
     pub concrete: Option<Concrete>,
-    /// Later shapes cover earlier ones.
+    /// Bodies and flaws of one material each. Later shapes cover earlier ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shapes: Vec<Shape>,
 }
@@ -35,18 +35,19 @@ pub struct Geometry {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveImage")]
 pub struct Image {
-    /// A PNG, BMP, TIFF or NPY file. Volumes are stored [z, y, x].
+    /// A PNG, BMP, TIFF or NPY file. Volumes are stored [z, y, x]. In 3-D, a picture is drawn out along y.
     pub file: PathBuf,
-    /// The side of a pixel.
+    /// The side of a pixel. It must be given.
     pub spacing: Option<Length>,
-    /// For a photograph, a grey level or several that rise. A pixel's label is how many of them it reaches.
+    /// For a photograph, a grey level or several that rise. A pixel's label is then how many of them it reaches.
+    /// Colours count by their luma, and NaN as `transparent`. By default, each value is its own label.
     pub threshold: Option<OneOrMany<f64>>,
-    /// The material for each value, such as 60, or colour, such as "#ff0000".
+    /// The material of each label, such as 60 or "#ff0000". A label in the image that is not listed is an error.
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
-    /// Where its low corner lies. By default, at the origin.
+    /// Where the low corner of the image lies. By default, at the origin.
     pub origin: Option<Vec<Length>>,
-    /// The pixels to keep.
+    /// The pixels to keep. By default, all.
     pub crop: Option<Crop>,
     /// The axes to reverse, after cropping.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -58,11 +59,11 @@ pub struct Image {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveCrop")]
 pub struct Crop {
-    /// Columns.
+    /// The range of columns.
     pub x: Option<[usize; 2]>,
-    /// The middle axis of a volume.
+    /// The range along the middle axis of a volume.
     pub y: Option<[usize; 2]>,
-    /// Rows of a picture, or planes of a volume.
+    /// The range of rows of a picture, or of planes of a volume.
     pub z: Option<[usize; 2]>,
 }
 
@@ -71,57 +72,119 @@ pub struct Crop {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "shape", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Shape {
-    /// A box along the axes. An axis left out is unbounded.
-    Box { x: Option<Interval>, y: Option<Interval>, z: Option<Interval>, material: String },
-    /// A circle, in 2-D.
-    Circle { center: Vec<Length>, radius: Length, material: String },
-    /// An ellipse, in 2-D. `angle` turns the first semi-axis from x towards z.
-    Ellipse {
-        center: Vec<Length>,
-        semi_axes: [Length; 2],
-        #[serde(default)]
-        angle: Angle,
+    /// A box along the axes. An end may be `inf` or `-inf`.
+    Box {
+        /// Its ends along x. By default, unbounded.
+        x: Option<Interval>,
+        /// Its ends along y. By default, unbounded.
+        y: Option<Interval>,
+        /// Its ends along z. By default, unbounded.
+        z: Option<Interval>,
+        /// What it is made of.
         material: String,
     },
-    /// A polygon of [x, z] vertices. In 3-D it is drawn out along `y`, by default without end.
-    Polygon { vertices: Vec<[Length; 2]>, y: Option<Interval>, material: String },
-    /// A sphere, in 3-D.
-    Sphere { center: Vec<Length>, radius: Length, material: String },
-    /// A cylinder along the vector `axis`, in 3-D. Without `length` it has no ends.
-    Cylinder { center: Vec<Length>, axis: Vec<f64>, radius: Length, length: Option<Length>, material: String },
-    /// A crack along a line of [x, z] vertices. In 3-D it is drawn out along `y`, by default without end.
-    Crack {
+    /// A circle, in 2-D.
+    Circle {
+        /// Its centre.
+        center: Vec<Length>,
+        /// Its radius.
+        radius: Length,
+        /// What it is made of.
+        material: String,
+    },
+    /// An ellipse, in 2-D.
+    Ellipse {
+        /// Its centre.
+        center: Vec<Length>,
+        /// The lengths of its two semi-axes.
+        semi_axes: [Length; 2],
+        /// Turns the first semi-axis from x towards z.
+        #[serde(default)]
+        angle: Angle,
+        /// What it is made of.
+        material: String,
+    },
+    /// A polygon, filled by the even-odd rule. In 3-D it is drawn out along y.
+    Polygon {
+        /// Its corners, as [x, z].
         vertices: Vec<[Length; 2]>,
+        /// In 3-D, its ends along y. By default, unbounded.
         y: Option<Interval>,
+        /// What it is made of.
+        material: String,
+    },
+    /// A sphere, in 3-D.
+    Sphere {
+        /// Its centre.
+        center: Vec<Length>,
+        /// Its radius.
+        radius: Length,
+        /// What it is made of.
+        material: String,
+    },
+    /// A cylinder, in 3-D.
+    Cylinder {
+        /// Its centre.
+        center: Vec<Length>,
+        /// The direction of its axis, as a vector.
+        axis: Vec<f64>,
+        /// Its radius.
+        radius: Length,
+        /// Its length. By default, unbounded.
+        length: Option<Length>,
+        /// What it is made of.
+        material: String,
+    },
+    /// A crack along a line. In 3-D it is drawn out along y.
+    Crack {
+        /// The points of the line, as [x, z].
+        vertices: Vec<[Length; 2]>,
+        /// In 3-D, its ends along y. By default, unbounded.
+        y: Option<Interval>,
+        /// The distance between its faces.
         #[serde(default)]
         opening: Length,
+        /// What it is made of.
         #[serde(default = "vacuum")]
         material: String,
     },
-    /// A crack across a convex polygon of [x, y, z] vertices, in 3-D.
+    /// A crack across a convex polygon, in 3-D.
     PlanarCrack {
+        /// The corners of the polygon, as [x, y, z].
         vertices: Vec<Vec<Length>>,
+        /// The distance between its faces.
         #[serde(default)]
         opening: Length,
+        /// What it is made of.
         #[serde(default = "vacuum")]
         material: String,
     },
     /// A circular crack, in 3-D.
     PennyCrack {
+        /// Its centre.
         center: Vec<Length>,
+        /// A vector at right angles to its faces.
         normal: Vec<f64>,
+        /// Its radius.
         radius: Length,
+        /// The distance between its faces.
         #[serde(default)]
         opening: Length,
+        /// What it is made of.
         #[serde(default = "vacuum")]
         material: String,
     },
-    /// A slot from its `mouth` on a surface to its `tip`, both [x, z]. In 3-D it is drawn out along `y`.
+    /// A slot that is cut into a surface. In 3-D it is drawn out along y.
     Notch {
+        /// Where it meets the surface, as [x, z].
         mouth: [Length; 2],
+        /// Where it ends, as [x, z].
         tip: [Length; 2],
+        /// The distance between its faces.
         width: Length,
+        /// In 3-D, its ends along y. By default, unbounded.
         y: Option<Interval>,
+        /// What it is made of.
         #[serde(default = "vacuum")]
         material: String,
     },

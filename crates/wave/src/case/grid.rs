@@ -9,21 +9,21 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveGrid")]
 pub struct Grid {
-    /// The extent along x, edges included. By default, that of the image.
+    /// The low and high end of x, edges included. By default, those of the image or map.
     pub x: Option<[Length; 2]>,
-    /// The extent along y, which makes the case 3-D.
+    /// The low and high end of y. Giving them makes the case 3-D. By default, those of a voxel volume.
     pub y: Option<[Length; 2]>,
-    /// The extent along z, which is depth. By default, that of the image.
+    /// The low and high end of z, which is depth. By default, those of the image or map.
     pub z: Option<[Length; 2]>,
-    /// The side of a cell. By default it is chosen to meet `tolerance`.
+    /// The side of a cell. By default, chosen to meet `tolerance`.
     pub spacing: Option<Length>,
-    /// The misfit that automatic spacing aims for, as a fraction. Default 0.05.
+    /// The misfit that the automatic spacing aims for, as a fraction up to 1. Default 0.05.
     pub tolerance: Option<f64>,
-    /// The time step. By default, 0.9 of the longest stable one, or half of it at fourth order.
+    /// The time step. By default, 0.9 of the longest stable one, or about half of it at fourth order.
     pub step: Option<Time>,
-    /// False lets `step` exceed the stability limit, to watch the run diverge. Default true.
+    /// With `false`, `step` may exceed the stability limit, so that you can watch the run diverge. Default `true`.
     pub check_stability: Option<bool>,
-    /// The order of accuracy in space: 2, the default, or 4.
+    /// The order of accuracy in space, which is 2 or 4. Default 2.
     pub order: Option<u32>,
 }
 
@@ -32,22 +32,22 @@ pub struct Grid {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveBoundaries")]
 pub struct Boundaries {
-    /// The sides that are not named.
+    /// The kind of every side that is not named.
     #[serde(default)]
     pub default: Side,
-    /// The low end of x.
+    /// The side at the low end of x. By default, as `default`.
     pub x_min: Option<Side>,
-    /// The high end of x.
+    /// The side at the high end of x. By default, as `default`.
     pub x_max: Option<Side>,
-    /// The low end of y.
+    /// The side at the low end of y. By default, as `default`.
     pub y_min: Option<Side>,
-    /// The high end of y.
+    /// The side at the high end of y. By default, as `default`.
     pub y_max: Option<Side>,
-    /// The top.
+    /// The top, at the low end of z. By default, as `default`.
     pub z_min: Option<Side>,
-    /// The bottom.
+    /// The bottom, at the high end of z. By default, as `default`.
     pub z_max: Option<Side>,
-    /// The thickness of an absorbing side, in cells. Default 12.
+    /// The thickness of an absorbing side, from 6 to 1000 cells. Default 12.
     pub absorber_cells: Option<usize>,
     /// The thickness of a sponge. By default, three P wavelengths of the fastest material at that side.
     pub sponge_thickness: Option<Length>,
@@ -65,6 +65,6 @@ pub enum Side {
     Sponge,
     /// Free of traction.
     Free,
-    /// Joined to the opposite side.
+    /// Joined to the opposite side, which must be periodic too.
     Periodic,
 }

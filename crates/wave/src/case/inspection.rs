@@ -19,12 +19,12 @@ pub enum WaveKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Apodisation {
-    /// It does not.
+    /// The same everywhere.
     #[default]
     None,
-    /// As a raised cosine, to zero.
+    /// A raised cosine that falls to zero at the edges.
     Hann,
-    /// As a raised cosine, to 8 %.
+    /// A raised cosine that falls to 8 %.
     Hamming,
 }
 
@@ -43,17 +43,19 @@ pub enum DriveKind {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wedge {
-    /// The beam's angle in the wedge, from the normal. Positive angles lean along the surface's first axis.
+    /// The beam's angle in the wedge, from the normal, up to 80°. Give this or `refracted_angle`.
     pub angle: Option<Angle>,
-    /// Or else its angle in the specimen.
+    /// The beam's angle in the specimen, from the normal. Positive angles lean along the first axis of the surface.
     pub refracted_angle: Option<Angle>,
-    /// What it is made of. Default `acrylic`.
+    /// What the wedge is made of. Default `acrylic`.
     pub material: Option<String>,
-    /// What fills its lowest layer of cells. Default `glycerine`, on which it slides.
+    /// What fills its lowest layer of cells. A fluid lets the wedge slide, and its own material welds it on.
+    /// Default `glycerine`.
     pub couplant: Option<String>,
-    /// How far the middle of the probe is above the surface. By default its lower edge clears it by a wavelength.
+    /// How far the middle of the probe is above the surface. By default, enough for its lower edge to clear the
+    /// surface by a wavelength.
     pub height: Option<Length>,
-    /// How far the wedge reaches ahead of `position`. By default, well past the beam.
+    /// How far the base of the wedge reaches ahead of the index point. By default, four wavelengths past the beam.
     pub front: Option<Length>,
 }
 
@@ -62,44 +64,47 @@ pub struct Wedge {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveArray")]
 pub struct Array {
-    /// Its centre; on a wedge, where its axis enters the specimen.
+    /// The centre of the array. On a wedge it is the index point, where its axis enters the specimen.
     pub position: Vec<Length>,
-    /// How many elements it has.
+    /// How many elements the array has.
     pub elements: usize,
-    /// The distance between the centres of neighbours in a row.
+    /// The distance between the centres of neighbours in a row, which runs along the first axis of its surface.
     pub pitch: Option<Length>,
-    /// Or else the radius of a ring in the x-z plane, whose elements face its centre.
+    /// In place of `pitch`, the radius of a ring in the x-z plane. Its elements face the centre. The first is at
+    /// the top, and the next lies towards +x.
     pub radius: Option<Length>,
-    /// The size of an element along the array. In a row, by default the pitch.
+    /// The size of an element along the array, which is at most the pitch. No cell may be wider, and the automatic
+    /// spacing sees to that. A ring needs it. By default, the pitch.
     pub element_width: Option<Length>,
-    /// In 3-D, its size across the array.
+    /// The size of an element across the array, which is needed in 3-D.
     pub element_length: Option<Length>,
     /// How the elements fire. Default `phased`.
     #[serde(default)]
     pub capture: CaptureKind,
-    /// The beam's angle in the specimen, from the normal of its surface.
+    /// The beam's angle in the specimen, from the normal of its surface. By default, that of the array's own axis.
     pub steering: Option<Angle>,
-    /// A shot for each of several such angles.
+    /// In place of `steering`, a range of angles with a shot for each.
     pub sector: Option<Sector>,
-    /// Focuses each beam this far along its path in the specimen.
+    /// Focuses each beam this far along its path, counted from where it enters the specimen. By default, unfocused.
     pub focal_distance: Option<Length>,
-    /// A point to focus on.
+    /// One point to focus on, in the coordinates of the case. It sets the direction of the beam too.
     pub focus: Option<Vec<Length>>,
-    /// A law of your own: how late each element fires.
+    /// A delay law of your own: how late each element fires.
     pub delays: Option<Vec<Time>>,
-    /// The weights of the elements in a law. Default `none`.
+    /// The weights of the elements in a delay law. Default `none`.
     pub apodisation: Option<Apodisation>,
-    /// The wave wanted in the specimen. Default `longitudinal`, or on a wedge `shear`.
+    /// The wave wanted in the specimen. In a fluid, it picks the refracted wave that the delay laws are for.
+    /// Default `longitudinal`, or on a wedge `shear`.
     pub wave: Option<WaveKind>,
     /// What the signal stands for. Default `stress`.
     pub drive: Option<DriveKind>,
-    /// The material of a block behind an array in contact.
+    /// The material of a block that is welded behind an array in contact.
     pub backing: Option<String>,
-    /// A wedge to stand on.
+    /// A wedge for the array to stand on.
     pub wedge: Option<Wedge>,
-    /// Which way it faces, as a vector. By default into its surface, or in a fluid along z.
+    /// Which way the array faces, as a vector. By default, into its surface, or in a fluid along z.
     pub direction: Option<Vec<f64>>,
-    /// The same as an angle from z towards x.
+    /// In place of `direction`, an angle from z towards x.
     pub angle: Option<Angle>,
     /// A factor on the signal.
     #[serde(default = "super::transducers::one")]
@@ -131,11 +136,11 @@ pub enum CaptureKind {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sector {
-    /// The first.
+    /// The first angle.
     pub from: Angle,
-    /// The last.
+    /// The last angle.
     pub to: Angle,
-    /// The angle between neighbours. Default 1 degree.
+    /// The angle between neighbouring shots. Default 1°.
     pub step: Option<Angle>,
 }
 
@@ -144,7 +149,7 @@ pub struct Sector {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveScan")]
 pub struct Scan {
-    /// The path that they follow. Default `linear`.
+    /// The path that the transducers follow. Default `linear`.
     #[serde(default)]
     pub kind: ScanKind,
     /// How many positions there are, counting the one that the case gives.
@@ -153,7 +158,7 @@ pub struct Scan {
     pub step: Option<Vec<Length>>,
     /// For a radial scan, the point that it turns about.
     pub center: Option<Vec<Length>>,
-    /// The turn between its positions, from x towards z. By default they fill a circle.
+    /// For a radial scan, the turn between positions, from x towards z. By default, such that they fill a circle.
     pub angle: Option<Angle>,
     /// What moves: names of probes and receivers, `array` and `sources`. By default, everything.
     pub moves: Option<Vec<String>>,
@@ -174,11 +179,11 @@ pub enum ScanKind {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gate {
-    /// What the results call it. By default `gate1`, `gate2` and so on.
+    /// What the results call the gate. Default `gate1`, `gate2` and so on.
     pub name: Option<String>,
-    /// When it opens and closes, on the clock of the traces.
+    /// When the gate opens and closes, on the clock of the traces.
     pub window: [Time; 2],
-    /// The fraction of its peak at which a wave has arrived. Default 0.5.
+    /// The fraction of its peak at which a wave counts as having arrived. Default 0.5.
     pub threshold: Option<f64>,
 }
 
@@ -186,7 +191,7 @@ pub struct Gate {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Comparison {
-    /// How many times finer that grid is; below 1 it is coarser. Default 2.
+    /// How many times finer the second grid is: from 1.1 to 8, or from 0.125 to 0.9 for a coarser one. Default 2.
     pub refinement: Option<f64>,
 }
 

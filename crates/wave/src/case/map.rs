@@ -18,30 +18,30 @@ use super::{Attenuation, AxisName, Crop};
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveMap")]
 pub struct Map {
-    /// The speed of P waves.
+    /// The speed of P waves, as one value or a file.
     pub vp: Mapped<Speed>,
-    /// The speed of S waves; 0, the default, for a fluid.
+    /// The speed of S waves, as one value or a file. Default 0, which is a fluid.
     pub vs: Option<Mapped<Speed>>,
-    /// Mass per volume.
+    /// The density, as one value or a file.
     pub density: Mapped<Density>,
-    /// The side of a pixel.
+    /// The side of a pixel. It must be given.
     pub spacing: Option<Length>,
-    /// Where its low corner lies. By default, at the origin.
+    /// Where the low corner of the map lies. By default, at the origin.
     pub origin: Option<Vec<Length>>,
-    /// The pixels to keep.
+    /// The pixels to keep. By default, all.
     pub crop: Option<Crop>,
     /// The axes to reverse, after cropping.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flip: Vec<AxisName>,
-    /// The quality factor of P waves everywhere, as for a material.
+    /// The quality factor of P waves, which is the same everywhere. By default, `qs`, or else no loss.
     pub qp: Option<f64>,
-    /// That of S waves.
+    /// The quality factor of S waves, which is the same everywhere. By default, `qp`, or else no loss.
     pub qs: Option<f64>,
     /// The attenuation of P waves everywhere, in place of `qp`.
     pub attenuation_p: Option<Attenuation>,
-    /// That of S waves, in place of `qs`.
+    /// The attenuation of S waves everywhere, in place of `qs`.
     pub attenuation_s: Option<Attenuation>,
-    /// The frequency at which those hold. By default, that of the signal.
+    /// The frequency at which the quality factors or attenuations hold. By default, that of the signal.
     pub loss_frequency: Option<Frequency>,
 }
 

@@ -17,41 +17,42 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Material {
     /// Mass per volume.
     pub density: Density,
-    /// The speed of P waves without loss.
+    /// The speed of P (longitudinal) waves without loss. An isotropic material needs it.
     pub vp: Option<Speed>,
-    /// The speed of S waves without loss; 0, the default, for a fluid.
+    /// The speed of S (shear) waves without loss. It must be below √3/2 of `vp`. Default 0, which is a fluid.
     pub vs: Option<Speed>,
-    /// Stiffness along x.
+    /// In place of the speeds, the stiffness of an orthotropic material along x.
     pub c11: Option<Pressure>,
-    /// Stiffness along y, needed in 3-D.
+    /// The stiffness along y, which is needed in 3-D.
     pub c22: Option<Pressure>,
-    /// Stiffness along z.
+    /// The stiffness along z.
     pub c33: Option<Pressure>,
-    /// The coupling of x and y, needed in 3-D.
+    /// The coupling of x and y, which is needed in 3-D.
     pub c12: Option<Pressure>,
     /// The coupling of x and z.
     pub c13: Option<Pressure>,
-    /// The coupling of y and z, needed in 3-D.
+    /// The coupling of y and z, which is needed in 3-D.
     pub c23: Option<Pressure>,
-    /// Shear stiffness in the plane of y and z, needed in 3-D.
+    /// The shear stiffness in the plane of y and z, which is needed in 3-D.
     pub c44: Option<Pressure>,
-    /// Shear stiffness in the plane of x and z.
+    /// The shear stiffness in the plane of x and z.
     pub c55: Option<Pressure>,
-    /// Shear stiffness in the plane of x and y, needed in 3-D.
+    /// The shear stiffness in the plane of x and y, which is needed in 3-D.
     pub c66: Option<Pressure>,
     /// The same constants as a 6 × 6 matrix, in Voigt's order: xx, yy, zz, yz, xz, xy.
     pub stiffness: Option<Box<[[Pressure; 6]; 6]>>,
-    /// The viscosity that goes with Lamé's lambda. Bulk viscosity is eta_lambda + 2 eta_mu / 3.
+    /// In place of quality factors, the Kelvin-Voigt viscosity that goes with Lamé's λ. The bulk viscosity,
+    /// `eta_lambda` + ⅔ `eta_mu`, must not be negative. Default 0.
     pub eta_lambda: Option<Viscosity>,
-    /// Shear viscosity.
+    /// The Kelvin-Voigt shear viscosity. Default 0.
     pub eta_mu: Option<Viscosity>,
-    /// The quality factor of P waves at `loss_frequency`. By default, that of S waves.
+    /// The quality factor of P waves at `loss_frequency`. By default, `qs`, or else no loss.
     pub qp: Option<f64>,
-    /// The quality factor of S waves at `loss_frequency`. By default, that of P waves.
+    /// The quality factor of S waves at `loss_frequency`. By default, `qp`, or else no loss.
     pub qs: Option<f64>,
-    /// The attenuation of P waves at `loss_frequency`, in place of `qp`.
+    /// In place of `qp`, the decay of the amplitude of P waves, such as "0.05 dB/mm" or "6 Np/m".
     pub attenuation_p: Option<Attenuation>,
-    /// The attenuation of S waves at `loss_frequency`, in place of `qs`.
+    /// In place of `qs`, the decay of the amplitude of S waves.
     pub attenuation_s: Option<Attenuation>,
     /// The frequency at which the quality factors or attenuations hold. By default, that of the signal.
     pub loss_frequency: Option<Frequency>,

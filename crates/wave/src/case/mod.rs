@@ -30,12 +30,12 @@ use crate::imaging::{CaptureFormat, Imaging};
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveCase")]
 pub struct Case {
-    /// How long to simulate.
+    /// How long to simulate. A case that only images a measured capture does without it.
     pub duration: Time,
     /// The extent of the model, and its resolution.
     #[serde(default)]
     pub grid: Grid,
-    /// Materials by name. They hide built-in ones of the same name.
+    /// Your own materials, by name. They hide those of `material_table`, which hide the built-in ones.
     #[serde(default)]
     pub materials: BTreeMap<String, Material>,
     /// A CSV file of further materials, with the columns name, density, vp and vs.
@@ -45,15 +45,15 @@ pub struct Case {
     /// What happens at each side of the extent.
     #[serde(default)]
     pub boundaries: Boundaries,
-    /// What drives the sources and probes that have no signal of their own.
+    /// The pulse that drives every source, probe and array that has none of its own.
     pub signal: Option<FileRef<Signal>>,
-    /// Forces, explosions and pressures.
+    /// Forces, explosions and pressures. Every source fires in every shot.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
-    /// Probes in contact, on wedges or in a fluid, which send and record.
+    /// Probes in contact, on wedges or in a fluid, which send and record. Every probe fires in every shot.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<Probe>,
-    /// Points and apertures that record a trace.
+    /// Points and apertures that only record a trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub receivers: Vec<Receiver>,
     /// A row or a ring of elements.
@@ -67,7 +67,7 @@ pub struct Case {
     pub imaging: Option<Imaging>,
     /// Runs the case again on a second grid, and reports how much each trace changes.
     pub comparison: Option<Comparison>,
-    /// The most shots to run at once. By default, as many as suit the device. The answer is the same.
+    /// The most shots to run at once. It does not change the answer. By default, as many as suit the device.
     pub shots_per_batch: Option<usize>,
     /// Snapshots of the wave field, and the form of the traces.
     #[serde(default)]
@@ -79,25 +79,27 @@ pub struct Case {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveOutput")]
 pub struct Output {
-    /// How many snapshots to take, spread over the duration.
+    /// How many snapshots to take, spread over the duration. There is at most one for each time step.
     #[serde(default)]
     pub snapshots: usize,
-    /// What they show. Default `speed`.
+    /// What the snapshots show. Default `speed`.
     pub field: Option<Shown>,
-    /// VTI files keep every so-many-th cell; 1 is full resolution. By default, as the grid's size suggests.
+    /// VTI files keep one cell in so many along each axis, and 1 keeps all. By default, enough to leave at most 480
+    /// samples along an axis, or 96 in a volume.
     pub stride: Option<usize>,
-    /// In 3-D, the plane that pictures show. By default, that of constant y through the first source.
+    /// In 3-D, the plane that pictures show. By default, that of constant y through the first source or probe.
     pub slice: Option<Slice>,
-    /// In 3-D, whether VTI files hold the volume, the default, or only the slice.
+    /// In 3-D, whether VTI files hold the whole volume or only the slice. Default `true`.
     pub volume: Option<bool>,
     /// Of several shots, the one that snapshots and A-scans show, counted from 0. By default, the middle one.
     pub shot: Option<usize>,
-    /// Filters the traces and samples them at this rate. By default they have a sample for every step.
+    /// Samples the traces at this rate from time 0. A filter first keeps all below a third of the rate, and removes
+    /// all above a half. By default, a sample in the middle of every time step.
     pub sample_rate: Option<Frequency>,
-    /// Further formats to save the traces in.
+    /// Further formats in which to save the traces.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub traces: Vec<TraceFormat>,
-    /// Formats to save a full matrix capture in.
+    /// Formats in which to save a full matrix capture, unfiltered. A simulation needs no `imaging` for this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub capture: Vec<CaptureFormat>,
 }
@@ -123,9 +125,9 @@ pub enum Shown {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Slice {
-    /// The axis that it is normal to.
+    /// The axis that the plane is normal to.
     pub normal: AxisName,
-    /// Where it crosses that axis.
+    /// Where the plane crosses that axis.
     pub position: Length,
 }
 

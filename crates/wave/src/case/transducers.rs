@@ -22,20 +22,21 @@ fn some_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBu
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Signal {
-    /// Its form. Default `ricker`.
+    /// The form of the pulse. In the formulas, s counts the periods after its peak. Default `ricker`.
     pub shape: Option<SignalShape>,
-    /// Or else a measured pulse: a table with a column of times and one of values.
+    /// In place of `shape`, a measured pulse: a table with a column of times and one of values.
     #[serde(default, deserialize_with = "some_path")]
     pub file: Option<PathBuf>,
-    /// The unit of those times, such as "1 us". By default that in their heading, or else a second.
+    /// The unit of the file's times, such as "1 us". By default, that in their heading, or else a second.
     pub time_unit: Option<Time>,
-    /// Its centre frequency. That of a file is found from its spectrum.
+    /// The centre frequency f, which every `shape` needs. By default, for a file, the middle of its −6 dB band.
     pub frequency: Option<Frequency>,
-    /// For a Gaussian burst, the periods in which its envelope exceeds half its peak. Default 2.
+    /// For a Gaussian burst, the number of periods n in which its envelope exceeds half its peak. Default 2.
     pub cycles: Option<f64>,
-    /// The time of its peak. By default, just late enough for it to start from rest, or as in its file.
+    /// The time of the pulse's peak. Default 1.5/f for `ricker`, 2n/f for `gaussian_burst`, 1/f for
+    /// `raised_cosine`, and for a file its own.
     pub delay: Option<Time>,
-    /// A factor on it, in the SI unit of the source that it drives.
+    /// A factor on the pulse, in the SI unit of the source that it drives.
     #[serde(default = "one")]
     pub amplitude: f64,
 }
@@ -44,12 +45,12 @@ pub struct Signal {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SignalShape {
-    /// Minus the second derivative of a Gaussian.
+    /// (1 − 2π²s²) exp(−π²s²).
     #[default]
     Ricker,
-    /// A sine under a Gaussian envelope.
+    /// 2^(−4s²/n²) sin 2πs.
     GaussianBurst,
-    /// Two periods of a cosine under a raised cosine, which peaks at 2.
+    /// (1 + cos πs) cos 2πs for |s| < 1, which peaks at 2.
     RaisedCosine,
 }
 
@@ -58,27 +59,27 @@ pub enum SignalShape {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "WaveSource")]
 pub struct Source {
-    /// What it does.
+    /// What the source does with the signal.
     pub kind: SourceKind,
-    /// Its centre.
+    /// The centre of the source.
     pub position: Vec<Length>,
-    /// Which way a force points. The vector's length does not matter.
+    /// Which way a force points, as a vector of any length.
     pub direction: Option<Vec<f64>>,
-    /// The axis that a plane source is normal to. Default z.
+    /// The axis that a plane source is normal to. Default `z`.
     pub normal: Option<AxisName>,
     /// The size of a pressure's aperture along the first axis of its surface.
     pub width: Option<Length>,
-    /// In 3-D, its size along the second. By default, the width.
+    /// In 3-D, the size of the aperture along the second axis. By default, the width.
     pub length: Option<Length>,
-    /// In 3-D, the size of a circular aperture.
+    /// In 3-D, the size of a circular aperture, in place of the width and length.
     pub diameter: Option<Length>,
     /// A factor on the signal.
     #[serde(default = "one")]
     pub amplitude: f64,
-    /// How much later than its signal it fires.
+    /// How much later than its signal the source fires.
     #[serde(default)]
     pub delay: Time,
-    /// Its own signal, in place of the case's.
+    /// A signal of its own. By default, the case's.
     pub signal: Option<FileRef<Signal>>,
 }
 
@@ -86,11 +87,11 @@ pub struct Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceKind {
-    /// A point force along `direction`: the signal in N, or in N/m in 2-D.
+    /// A point force along `direction`. The signal is in N, or in N/m in 2-D.
     Force,
     /// The rate of every normal stress loses the signal times a delta function at the point.
     Explosion,
-    /// The same with a delta function across a whole plane, which launches plane waves.
+    /// An explosion across a whole plane. In a fluid, an amplitude of 2 vp sends 1 Pa each way.
     ExplosionPlane,
     /// The signal, in Pa, pushes on a free surface over an aperture.
     Pressure,
@@ -100,42 +101,43 @@ pub enum SourceKind {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
-    /// Its column in traces.csv.
+    /// The name of its trace. Default `probe1`, `probe2` and so on.
     pub name: Option<String>,
-    /// Its centre; on a wedge, where its beam enters the specimen.
+    /// The centre of the probe. On a wedge it is the index point, where the axis of the beam enters the specimen.
     pub position: Vec<Length>,
-    /// Its size along the first axis of its surface.
+    /// The size of the probe along the first axis of its surface.
     pub width: Option<Length>,
-    /// In 3-D, its size along the second. By default, the width.
+    /// In 3-D, its size along the second axis. By default, the width.
     pub length: Option<Length>,
-    /// In 3-D, the size of a circular probe.
+    /// In 3-D, the size of a circular probe, in place of the width and length.
     pub diameter: Option<Length>,
     /// The wave wanted in the specimen. Default `longitudinal`, or on a wedge `shear`.
     pub wave: Option<WaveKind>,
     /// Which way a shear probe pushes, as a vector. By default, along its width.
     pub polarisation: Option<Vec<f64>>,
-    /// How its strength falls towards its edges.
+    /// The weight across its face, which is 1 in the middle.
     #[serde(default)]
     pub apodisation: Apodisation,
     /// What the signal stands for. Default `stress`.
     pub drive: Option<DriveKind>,
-    /// The material of a block behind a probe in contact.
+    /// The material of a block that is welded behind a probe in contact.
     pub backing: Option<String>,
-    /// A wedge to stand on.
+    /// A wedge for the probe to stand on.
     pub wedge: Option<Wedge>,
-    /// Which way it faces, as a vector. By default into its surface, or in a fluid along z.
+    /// Which way the probe faces, as a vector. By default, into its surface, or in a fluid along z.
     pub direction: Option<Vec<f64>>,
-    /// The same as an angle from z towards x.
+    /// In place of `direction`, an angle from z towards x.
     pub angle: Option<Angle>,
-    /// The radius of curvature of a focused probe in a fluid.
+    /// Bends a probe in a fluid, or one with a `direction`, to this radius, which is the distance to its focus in
+    /// that first medium. In 3-D a disc focuses to a point, and a rectangle to a line. By default, flat.
     pub focal_length: Option<Length>,
-    /// A factor on the signal; 0 for a probe that only listens.
+    /// A factor on the signal. A probe with 0 only listens.
     #[serde(default = "one")]
     pub amplitude: f64,
-    /// How much later than its signal it fires.
+    /// How much later than its signal the probe fires.
     #[serde(default)]
     pub delay: Time,
-    /// Its own signal, in place of the case's.
+    /// A signal of its own. By default, the case's.
     pub signal: Option<FileRef<Signal>>,
 }
 
@@ -143,17 +145,17 @@ pub struct Probe {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Receiver {
-    /// Its column in traces.csv.
+    /// The name of its trace. Default `receiver1`, `receiver2` and so on.
     pub name: Option<String>,
-    /// What it records.
+    /// What the receiver records.
     pub field: Quantity,
-    /// Its centre.
+    /// The centre of the receiver.
     pub position: Vec<Length>,
-    /// The size of its aperture along x.
+    /// The size of its aperture along x. By default, a point.
     pub width: Option<Length>,
     /// In 3-D, the size of its aperture along y.
     pub length: Option<Length>,
-    /// In 3-D, the size of a circular aperture.
+    /// In 3-D, the size of a circular aperture, in place of the width and length.
     pub diameter: Option<Length>,
 }
 
@@ -168,6 +170,6 @@ pub enum Quantity {
     Vy,
     /// Particle velocity along z, in m/s.
     Vz,
-    /// Minus the mean normal stress, in Pa. In 2-D, -(sxx + szz) / 2.
+    /// Minus the mean normal stress, in Pa.
     Pressure,
 }

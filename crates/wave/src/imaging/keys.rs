@@ -11,33 +11,38 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Imaging {
-    /// How to form them.
+    /// How to form the images.
     #[serde(default)]
     pub method: Method,
-    /// A measured capture, as MFMC or as a MAT file with `exp_data`. The case then simulates nothing.
+    /// A measured capture, as MFMC or as a MAT file with `exp_data`. The case then simulates nothing. By default,
+    /// the capture of the case's array.
     pub file: Option<FileRef<CaptureSource>>,
-    /// The images' extent along x. By default, around the array.
+    /// The first and last pixel along x. By default, what the array faces.
     pub x: Option<[Length; 2]>,
-    /// Their extent along z. By default it leaves out the echoes of the surface and of the back wall.
+    /// The first and last pixel along z. By default, what lies clear of the echoes of the surface and of a known
+    /// back wall.
     pub z: Option<[Length; 2]>,
-    /// In 3-D, the plane in which they lie. By default, that of the array's centre.
+    /// In 3-D and for files, the plane in which the images lie. By default, that of the array's centre.
     pub y: Option<Length>,
-    /// The distance between pixels. By default, at most a sixteenth of a wavelength.
+    /// The distance between pixels. By default, at most 1/16 of a wavelength, up to a million pixels.
     pub spacing: Option<Length>,
-    /// An image for each view: the legs to the pixel, a hyphen, and the legs back, as in `L-L` or `TT-T`.
-    /// Default `L-L`; for an array that sends shear waves, `T-T`.
+    /// An image is formed for each view, such as `L-L` or `TT-T`: the legs to the pixel, a hyphen, and the legs
+    /// back. Default `["L-L"]`, or `["T-T"]` for an array that sends shear waves.
     pub views: Option<Vec<String>>,
-    /// The edges of the band-pass filter. Default 0.4 and 1.6 times the centre frequency.
+    /// The low and high edge of the band-pass filter. The low one may be 0. Default 0.4 and 1.6 times the centre
+    /// frequency.
     pub band: Option<[Frequency; 2]>,
-    /// The speed of L legs. By default, the specimen's.
+    /// The speed of L legs. By default, that of the material which fills most of the image, or the file's.
     pub vp: Option<Speed>,
-    /// The speed of T legs. By default, the specimen's.
+    /// The speed of T legs. By default, that of the material which fills most of the image, or the file's.
     pub vs: Option<Speed>,
-    /// The depth of the back wall below the surface, for views that skip. By default, the simulated specimen's.
+    /// The depth of the back wall below the surface, which views that skip need. Files do not tell it. By default,
+    /// where most of the simulated solid ends.
     pub thickness: Option<Length>,
-    /// When the pulse's peak leaves an element. By default, the signal's peak, or 0 for a file.
+    /// When the pulse's peak leaves an element. Use it for an instrument's delay. By default, the signal's peak, or
+    /// 0 for a file.
     pub time_zero: Option<Time>,
-    /// A wedge or water path that the file does not describe.
+    /// A wedge or water path that the file does not describe. By default, the file's, or else contact.
     pub coupling: Option<CouplingPath>,
     /// How many decibels below its peak a picture shows. Default 40.
     pub dynamic_range: Option<f64>,
@@ -57,7 +62,7 @@ pub enum Method {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CaptureSource {
-    /// Its path, relative to the case file.
+    /// The path of the capture, relative to the case file.
     pub file: PathBuf,
     /// In MFMC, the sequence, counted from 1. Default 1.
     pub sequence: Option<usize>,
@@ -69,7 +74,7 @@ pub struct CaptureSource {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CouplingPath {
-    /// The speed of longitudinal waves in it.
+    /// The speed of longitudinal waves in the wedge or water.
     pub speed: Speed,
     /// How far the array's centre is above the surface.
     pub height: Length,
