@@ -25,26 +25,20 @@ mod tracer;
 pub mod verify;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{
+    CaseFile, Context, Error, Example, Job, Solver, Verification, example_text, examples,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use crate::coil_field::CoilField;
 pub use crate::field::Extras;
 
-const TORSATRON: &str = include_str!("../../../examples/fieldlines_torsatron.toml");
+const TORSATRON: &str = example_text!("fieldlines_torsatron");
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "fieldlines_torsatron",
-        summary: "Magnetic surfaces, islands and rotational transform of a pair of helical coils",
-        text: TORSATRON,
-    },
-    Example {
-        name: "fieldlines_error_field",
-        summary: "Stray currents break a torsatron's symmetry and open islands",
-        text: include_str!("../../../examples/fieldlines_error_field.toml"),
-    },
-];
+const EXAMPLES: &[Example] = examples! {
+    "fieldlines_torsatron": "Magnetic surfaces, islands and rotational transform of a pair of helical coils",
+    "fieldlines_error_field": "Stray currents break a torsatron's symmetry and open islands",
+};
 
 /// The solver for cases with `solver = "fieldlines"`.
 #[derive(Clone, Copy, Debug, Default)]

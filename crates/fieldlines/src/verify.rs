@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use fieldsmith_formats::wall::Wall;
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Verification, worst};
 
 use crate::TORSATRON;
 use crate::engine::Engine;
@@ -32,8 +32,7 @@ pub fn torsatron_coils() -> &'static str {
 }
 
 fn problem(text: &str, assignments: &[&str], context: &Context) -> Result<Problem, Error> {
-    let mut case = CaseFile::from_text(text, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(text, "verify.toml", assignments)?;
     Ok(Problem::new(&case, context)?)
 }
 
@@ -48,11 +47,6 @@ fn findings(problem: &Problem, context: &Context) -> Result<Findings, Error> {
     findings.find_closed_lines(&session)?;
     findings.follow_lines(&session, &mut Relay::default())?;
     Ok(findings)
-}
-
-/// NaN is the worst of all.
-fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
-    errors.into_iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).map_or(f64::NAN, f64::abs)
 }
 
 /// The largest relative error of B beside a straight wire, from a hundred lengths away down to a millionth.

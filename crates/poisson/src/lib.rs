@@ -12,6 +12,7 @@ mod geometric;
 mod method;
 mod network;
 pub mod poisson;
+mod residuals;
 mod sets;
 mod solve;
 

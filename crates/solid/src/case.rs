@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use fieldsmith_formats::mesh::Shape;
 use fieldsmith_study::field::{Definitions, Expression};
+use fieldsmith_study::keys::optional_file;
 use fieldsmith_study::{FileRef, OneOrMany};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 /// The static equilibrium of a hyperelastic part. Numbers are in the mesh's own consistent units.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +64,7 @@ pub enum Method {
 #[schemars(rename = "SolidMesh")]
 pub struct MeshCase {
     /// A mesh in Gmsh's format 4.1 or 2.2, or an Abaqus deck.
-    #[serde(default, deserialize_with = "some_path", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_file", skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
     /// In place of a file, the ends of a box along x.
     pub x: Option<[f64; 2]>,
@@ -75,11 +76,6 @@ pub struct MeshCase {
     pub cells: Option<[usize; 3]>,
     /// The element of the box. Default `hex8`.
     pub element: Option<Element>,
-}
-
-/// A bare name reaches `file` as text, which knows nothing of options.
-fn some_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
-    PathBuf::deserialize(deserializer).map(Some)
 }
 
 /// The elements.

@@ -1,10 +1,8 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a solid case.
 
-use std::time::Instant;
-
-use fieldsmith_formats::write_pvd;
 use fieldsmith_study::units::{bytes, significant};
-use fieldsmith_study::{Checkpoint, Context, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::words::counted;
+use fieldsmith_study::{Checkpoint, Context, Error, FilledCase, Job, Performance, Results, Stopwatch};
 
 use crate::model::{Model, memory_needed};
 use crate::output::fields::Fields;
@@ -63,27 +61,23 @@ impl Job for Model {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let started = Instant::now();
+        let mut stopwatch = Stopwatch::start();
         results.set("unknowns", self.unknowns());
         let system = System::new(&self, context)?;
-        let compile_seconds = system.compile_seconds;
+        let compile = system.compile_seconds;
         let path = Path::new(&self, system, context);
         let mut run =
             Run { model: &self, records: vec![Record::new(&self, &path.state)], path, fields: None };
         results.take_checkpoint().map_or(Ok(()), |checkpoint| run.restore(&checkpoint))?;
-        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
+        let (setup, earlier) = (stopwatch.lap() - compile, run.path.work());
 
-        let (started, earlier) = (Instant::now(), run.path.work());
         let outcome = run.follow(context, results);
-        let solve_seconds = started.elapsed().as_secs_f64();
-        let rate = (self.unknowns() * (run.path.work().newton - earlier.newton)) as f64 / solve_seconds / 1e6;
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "Munknown-iteration/s",
-        });
+        let work = (self.unknowns() * (run.path.work().newton - earlier.newton)) as f64 / 1e6;
+        results.performance(Performance::new(
+            [setup, compile, stopwatch.lap()],
+            work,
+            "Munknown-iteration/s",
+        ));
         // The steps that converged are kept, however the run ends.
         let saved = run.conclude(results);
         outcome.and(saved)
@@ -151,8 +145,7 @@ impl Run<'_> {
         results.set("linear_iterations", work.linear);
         results.set("method", method);
         results.set("unstable_from", path.unstable_from);
-        let plural = if steps == 1 { "" } else { "s" };
-        results.row("Load", format!("t = {} in {steps} step{plural}", significant(last.factor, 5)));
+        results.row("Load", format!("t = {} in {}", significant(last.factor, 5), counted(steps, "step")));
         results.row("Iterations", format!("{} Newton, {} linear ({method})", work.newton, work.linear));
         history::save(&records, model, results)?;
         let Some(Fields { von_mises, .. }) = fields else { return Ok(()) };
@@ -161,8 +154,7 @@ impl Run<'_> {
         let peak = largest(von_mises.iter().copied());
         results.set("max_von_mises", peak);
         results.row("Von Mises stress", format!("{} at most", significant(peak, 5)));
-        let series: Vec<_> = (1..=steps).map(|step| (records[step].factor, file_of(step))).collect();
-        results.write("steps.pvd", |out| write_pvd(out, &series))?;
+        results.series("steps.pvd", (1..=steps).map(|step| (records[step].factor, file_of(step))))?;
         pictures::draw_deformed(model, &path.state.displacement, &von_mises, last.factor, results)?;
         pictures::draw_history(&records, model, results)
     }

@@ -18,28 +18,16 @@ mod vector;
 mod verify;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification, examples};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use self::formulas::Constants;
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "solid_beam",
-        summary: "A clamped beam sags under its own weight",
-        text: include_str!("../../../examples/solid_beam.toml"),
-    },
-    Example {
-        name: "solid_twist",
-        summary: "A rubber bar is twisted by half a turn, given as a formula",
-        text: include_str!("../../../examples/solid_twist.toml"),
-    },
-    Example {
-        name: "solid_diaphragm",
-        summary: "Pressure inflates a diaphragm whose strain energy is typed into the case",
-        text: include_str!("../../../examples/solid_diaphragm.toml"),
-    },
-];
+const EXAMPLES: &[Example] = examples! {
+    "solid_beam": "A clamped beam sags under its own weight",
+    "solid_twist": "A rubber bar is twisted by half a turn, given as a formula",
+    "solid_diaphragm": "Pressure inflates a diaphragm whose strain energy is typed into the case",
+};
 
 /// The solver for cases with `solver = "solid"`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -31,8 +31,7 @@ loads = [{ group = 'x_max', force = [0, -10, 0] }]";
 
 /// The equilibrium at the whole load.
 fn solve(text: &str, assignments: &[&str], context: &Context) -> Result<Record, Error> {
-    let mut case = CaseFile::from_text(text, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(text, "verify.toml", assignments)?;
     let model = Model::new(&case, context)?;
     let mut path = Path::new(&model, System::new(&model, context)?, context);
     while path.advance()? {}

@@ -106,6 +106,22 @@ pub struct Example {
     pub text: &'static str,
 }
 
+/// The list for [`Solver::examples`], from `"name": "summary",` for each. Their files lie in the repository's `examples`.
+#[macro_export]
+macro_rules! examples {
+    ($($name:literal: $summary:literal,)*) => {
+        &[$($crate::Example { name: $name, summary: $summary, text: $crate::example_text!($name) }),*]
+    };
+}
+
+/// The text of one such example.
+#[macro_export]
+macro_rules! example_text {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/", $name, ".toml"))
+    };
+}
+
 /// One comparison with an exact answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verification {
@@ -122,4 +138,9 @@ impl Verification {
     pub fn passed(&self) -> bool {
         self.error <= self.limit
     }
+}
+
+/// The largest size of some errors. It is NaN, which passes no limit, if any is or if there are none.
+pub fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
+    errors.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
 }

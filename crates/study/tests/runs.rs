@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_study::testing::Impatient;
 use fieldsmith_study::units::Length;
 use fieldsmith_study::*;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -79,17 +80,8 @@ impl Job for Case {
 }
 
 /// Cancels as soon as stepping starts.
-#[derive(Default)]
-struct Impatient(std::cell::Cell<bool>);
-
-impl Observer for Impatient {
-    fn progress(&self, task: &str, _: u64, _: u64) {
-        self.0.set(task == "stepping");
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.0.get()
-    }
+fn impatient() -> Impatient {
+    Impatient::after(1, |task, _, _| task == "stepping")
 }
 
 fn run_file(case: &Path, out: &Path, observer: &dyn Observer) -> Result<Outcome, Error> {
@@ -126,7 +118,7 @@ fn a_complete_run_lists_its_files_and_its_filled_case_runs_again() {
 
 #[test]
 fn a_run_that_stops_keeps_what_it_had_and_says_why() {
-    let impatient = Impatient::default();
+    let impatient = impatient();
     let endings: [(&dyn Observer, _, _, _); 2] =
         [(&Silent, 1, "failed", "step 2"), (&impatient, 130, "interrupted", "interrupted")];
     for (observer, code, status, cause) in endings {
@@ -143,7 +135,7 @@ fn a_run_that_stops_keeps_what_it_had_and_says_why() {
 #[test]
 fn a_failure_that_ctrl_c_caused_is_an_interruption() {
     let root = tempfile::tempdir().unwrap();
-    let error = run_text(root.path(), "ending = 'lose the compiler'", &Impatient::default()).unwrap_err();
+    let error = run_text(root.path(), "ending = 'lose the compiler'", &impatient()).unwrap_err();
     assert_eq!(
         (error.exit_code(), &summary(error.folder().unwrap())["status"]),
         (130, &json!("interrupted"))

@@ -60,7 +60,7 @@ pub struct Orbit {
     pub x: Option<OneOrMany<Decimal>>,
 }
 
-/// The field starts at zero, with the momentum exp(−((1/r − `centre`) / `width`)²) in one l.
+/// The field starts at zero, with the momentum exp(−((1/r − `center`) / `width`)²) in one l.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TeukolskyPulse")]
@@ -70,7 +70,7 @@ pub struct Pulse {
     /// The width of the pulse in 1/r. Default 0.05.
     pub width: Option<Decimal>,
     /// The centre of the pulse in 1/r. Default 0.25.
-    pub centre: Option<Decimal>,
+    pub center: Option<Decimal>,
 }
 
 /// The resolution.

@@ -1,8 +1,6 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a Teukolsky case.
 
-use std::time::Instant;
-
-use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results, Stopwatch};
 use rayon::prelude::*;
 
 use crate::evolution::layout::{Layout, Part};
@@ -49,29 +47,24 @@ impl Job for TeukolskyJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let (batch, started) = (&self.batch, Instant::now());
+        let (batch, mut stopwatch) = (&self.batch, Stopwatch::start());
         summary::set_setup(batch, results);
         if batch.case.output.worldline == Some(true) && context.ranks.is_first() {
             files::save_worldlines(batch, context.precision, results)?;
         }
         let checkpoint = results.take_checkpoint();
         let mut team = Team::new(batch, checkpoint.as_ref(), context)?;
-        let setup_seconds = started.elapsed().as_secs_f64();
+        let setup = stopwatch.lap();
         context.progress("compiling", 0, 0)?;
         team.prepare(checkpoint)?;
-        let compile_seconds = started.elapsed().as_secs_f64() - setup_seconds;
+        let compile = stopwatch.lap();
 
-        let started = Instant::now();
         let outcome = team.run(results);
-        let solve_seconds = started.elapsed().as_secs_f64();
-        let rate = team.updates / solve_seconds / 1e6;
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "Mupdate/s",
-        });
+        results.performance(Performance::new(
+            [setup, compile, stopwatch.lap()],
+            team.updates / 1e6,
+            "Mupdate/s",
+        ));
         // A run that stopped leaves the waves so far, and nothing that needs them all. Ranks cannot meet after a failure.
         if context.ranks.count() > 1 && outcome.as_ref().is_err_and(|error| !error.is_interruption()) {
             return outcome;

@@ -23,34 +23,18 @@ pub mod verify;
 mod worldline;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification, examples};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use self::evolution::{Evolution, Signal, instructions_per_update};
 pub use self::setup::Batch;
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "teukolsky_orbit",
-        summary: "Gravitational waves and fluxes of a small body that circles a spinning black hole",
-        text: include_str!("../../../examples/teukolsky_orbit.toml"),
-    },
-    Example {
-        name: "teukolsky_eccentric",
-        summary: "The waveform of an eccentric and inclined orbit",
-        text: include_str!("../../../examples/teukolsky_eccentric.toml"),
-    },
-    Example {
-        name: "teukolsky_ringdown",
-        summary: "The frequencies at which black holes of three spins ring, as one batch",
-        text: include_str!("../../../examples/teukolsky_ringdown.toml"),
-    },
-    Example {
-        name: "teukolsky_tail",
-        summary: "A power-law tail that only double-double precision can follow",
-        text: include_str!("../../../examples/teukolsky_tail.toml"),
-    },
-];
+const EXAMPLES: &[Example] = examples! {
+    "teukolsky_orbit": "Gravitational waves and fluxes of a small body that circles a spinning black hole",
+    "teukolsky_eccentric": "The waveform of an eccentric and inclined orbit",
+    "teukolsky_ringdown": "The frequencies at which black holes of three spins ring, as one batch",
+    "teukolsky_tail": "A power-law tail that only double-double precision can follow",
+};
 
 /// The solver for cases with `solver = "teukolsky"`.
 #[derive(Clone, Copy, Debug, Default)]

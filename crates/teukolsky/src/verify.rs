@@ -41,8 +41,7 @@ pub fn evolve(
     assignments: &[&str],
     context: &Context,
 ) -> Result<(Batch, Vec<Vec<Signal>>), Error> {
-    let mut case = CaseFile::from_text(text, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(text, "verify.toml", assignments)?;
     let batch = Batch::new(&case)?;
     let mut evolution = Evolution::new(&batch, context)?;
     evolution.prepare()?;

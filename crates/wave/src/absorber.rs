@@ -19,12 +19,12 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use fieldsmith_kernel::{Axis, CellBox};
-use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::Length;
+use fieldsmith_study::{Diagnostic, side_name};
 use rayon::prelude::*;
 
-use crate::case::{Boundaries, Side, inapplicable, positive};
-use crate::domain::side_name;
+use crate::case::{Boundaries, Side};
 use crate::material::{Label, Material, WALL};
 use crate::mesh::{Mesh, Place, shifted};
 use crate::stencil::Order;

@@ -1,10 +1,11 @@
 //! The part of space that a case models, before it is cut into cells.
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{NO_Y_AXIS, inapplicable};
 use fieldsmith_study::units::{Length, OrInfinite};
+use fieldsmith_study::{Diagnostic, Sides};
 
-use crate::case::{Boundaries, Grid, Interval, Side, inapplicable};
+use crate::case::{Boundaries, Grid, Interval, Side};
 use crate::stencil::Order;
 
 /// A position or vector as `[x, y, z]`, with y zero in 2-D.
@@ -30,18 +31,13 @@ impl Domain {
         fallback: [Option<[f64; 2]>; 3],
         boundaries: &mut Boundaries,
     ) -> Result<Self, Diagnostic> {
-        let Boundaries { default, x_min, x_max, y_min, y_max, z_min, z_max, .. } = boundaries;
         let axes = axes_of(if grid.y.is_some() || fallback[1].is_some() { 3 } else { 2 });
         let order = Order::read(grid)?;
         let mut domain = Self { axes, order, extent: [[0.0; 2]; 3], sides: [[Side::Periodic; 2]; 3] };
-        let extents = [&mut grid.x, &mut grid.y, &mut grid.z];
-        let sides = [[x_min, x_max], [y_min, y_max], [z_min, z_max]];
-        for ((axis, extent), sides) in Axis::ALL.into_iter().zip(extents).zip(sides) {
-            let paths = [0, 1].map(|end| format!("boundaries.{}", side_name(axis, end)));
+        boundaries.admit(axes, |&side| side == Side::Periodic)?;
+        let (extents, default) = ([&mut grid.x, &mut grid.y, &mut grid.z], boundaries.default);
+        for ((axis, extent), sides) in Axis::ALL.into_iter().zip(extents).zip(boundaries.named_mut()) {
             if !axes.contains(&axis) {
-                for (side, path) in sides.iter().zip(&paths) {
-                    inapplicable(side.is_some(), path, NO_Y_AXIS)?;
-                }
                 continue;
             }
             *extent = extent.or(fallback[axis.index()].map(|ends| ends.map(Length)));
@@ -50,13 +46,7 @@ impl Domain {
                 return Err(error.at_key("grid", format!("add, say, `{axis} = [0, \"40 mm\"]`")));
             };
             domain.extent[axis.index()] = rising([low, high], &format!("grid.{axis}"))?;
-            let sides = sides.map(|side| *side.get_or_insert(*default));
-            if (sides[0] == Side::Periodic) != (sides[1] == Side::Periodic) {
-                return Err(Diagnostic::error(format!("only one end of {axis} is periodic"))
-                    .at(&paths[usize::from(sides[0] != Side::Periodic)], "this side has nothing to join")
-                    .help(format!("make both `{axis}_min` and `{axis}_max` periodic, or neither")));
-            }
-            domain.sides[axis.index()] = sides;
+            domain.sides[axis.index()] = sides.map(|side| *side.get_or_insert(default));
         }
         Ok(domain)
     }
@@ -136,16 +126,8 @@ impl Domain {
     }
 }
 
-/// Why a key about y is refused in 2-D.
-pub const NO_Y_AXIS: &str = "the case is 2-D, with axes x and z; `grid.y` would make it 3-D";
-
 pub fn axes_of(dimensions: usize) -> &'static [Axis] {
     if dimensions == 3 { &Axis::ALL } else { &[Axis::X, Axis::Z] }
-}
-
-/// The key of the low (0) or high (1) end of an axis.
-pub fn side_name(axis: Axis, end: usize) -> String {
-    format!("{axis}_{}", ["min", "max"][end])
 }
 
 /// Places one listed number on each axis.

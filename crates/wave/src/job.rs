@@ -1,9 +1,8 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a wave case.
 
-use std::time::Instant;
-
 use fieldsmith_study::units::{Length, Time, bytes, significant};
-use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::words::{by, counted};
+use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results, Stopwatch};
 
 use crate::findings::Findings;
 use crate::imaging::ArrayImaging;
@@ -43,12 +42,8 @@ impl Job for WaveJob {
 
     fn describe(&self, results: &mut Results) -> Result<(), Error> {
         let model @ Model { mesh, forecast, .. } = &*self.survey.model;
-        let counts: Vec<String> =
-            mesh.axes().iter().map(|axis| mesh.grid.extents()[axis.index()].to_string()).collect();
-        results.row(
-            "Grid",
-            format!("{} cells of {}, absorbers included", counts.join(" × "), Length(mesh.spacing)),
-        );
+        let counts = by(mesh.axes().iter().map(|axis| mesh.grid.extents()[axis.index()]));
+        results.row("Grid", format!("{counts} cells of {}, absorbers included", Length(mesh.spacing)));
         let share = significant(100.0 * model.time_step / model.stable_step, 3);
         results.row(
             "Steps",
@@ -91,9 +86,9 @@ impl Job for WaveJob {
         let mut findings =
             Findings { records, snapshots, differences: None, unfinished_steps: 0, context, results };
         let ([first, second], is_comparing) = findings.restore()?;
-        let started = Instant::now();
+        let mut stopwatch = Stopwatch::start();
         let outcome = if is_comparing { Ok(()) } else { findings.shoot(&mut survey, first) };
-        findings.results.performance(performance(&survey, started));
+        findings.results.performance(performance(&survey, stopwatch.lap()));
         let mut compared = Ok(());
         if let Some(Comparison(second_survey)) = comparison.as_mut().filter(|_| outcome.is_ok()) {
             findings.differences.get_or_insert_with(|| Differences::new(&survey.model, &findings.records));
@@ -111,7 +106,7 @@ impl Job for WaveJob {
         if let Some([sent, steps]) = survey.halo {
             results.row(
                 "Halos",
-                format!("a rank sends up to {} after every {steps} step(s)", bytes(sent as f64)),
+                format!("a rank sends up to {} after every {}", bytes(sent as f64), counted(steps, "step")),
             );
         }
         // What a stopped run has recorded is worth keeping too.
@@ -126,10 +121,9 @@ impl Job for WaveJob {
     }
 }
 
-/// That of a survey which has just ended.
-fn performance(survey: &Survey, started: Instant) -> Performance {
-    let Survey { setup_seconds, compile_seconds, steps_taken, .. } = *survey;
-    let solve_seconds = started.elapsed().as_secs_f64() - setup_seconds - compile_seconds;
-    let rate = survey.cells() as f64 * steps_taken as f64 / solve_seconds / 1e9;
-    Performance { setup_seconds, compile_seconds, solve_seconds, rate, unit: "Gcell/s" }
+/// That of a survey which took so long in all.
+fn performance(survey: &Survey, seconds: f64) -> Performance {
+    let Survey { setup_seconds: setup, compile_seconds: compile, steps_taken, .. } = *survey;
+    let updates = survey.cells() as f64 * steps_taken as f64;
+    Performance::new([setup, compile, seconds - setup - compile], updates / 1e9, "Gcell/s")
 }

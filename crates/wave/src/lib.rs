@@ -23,6 +23,7 @@ mod medium;
 mod mesh;
 mod model;
 mod output;
+mod plan;
 mod resolution;
 mod shots;
 mod signal;
@@ -35,7 +36,9 @@ pub mod verify;
 mod warnings;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{
+    CaseFile, Context, Diagnostic, Error, Example, Job, Solver, Verification, example_text, examples,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use simulation::Simulation;
@@ -43,19 +46,13 @@ pub use survey::Survey;
 pub use transducers::{Trace, Traces};
 
 /// The 2-D speed case: 8192 × 8192 cells of 0.05 mm. Set `grid.spacing` for another size.
-pub const LARGE_2D: &str = include_str!("../../../examples/large_2d.toml");
+pub const LARGE_2D: &str = example_text!("large_2d");
 
 /// The 3-D speed case: 448³ cells of 0.1 mm. Set `grid.spacing` for another size; 0.175 mm gives 256³.
-pub const LARGE_3D: &str = include_str!("../../../examples/large_3d.toml");
+pub const LARGE_3D: &str = example_text!("large_3d");
 
 /// The speed case of batches: a full matrix capture by 64 elements on 1000 × 600 cells of 0.05 mm.
-pub const LARGE_CAPTURE: &str = include_str!("../../../examples/large_capture.toml");
-
-macro_rules! examples {
-    ($($name:literal: $summary:literal,)*) => {
-        &[$(Example { name: $name, summary: $summary, text: include_str!(concat!("../../../examples/", $name, ".toml")) }),*]
-    };
-}
+pub const LARGE_CAPTURE: &str = example_text!("large_capture");
 
 const EXAMPLES: &[Example] = examples! {
     "pulse_echo": "A contact probe finds a side-drilled hole in a steel block",

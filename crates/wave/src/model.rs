@@ -1,12 +1,14 @@
 //! From a case to everything that its simulation needs, refusing bad input on the way.
 
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::{Length, Time, bytes, significant};
+use fieldsmith_study::words::by;
 use fieldsmith_study::{CaseFile, Context, Diagnostic};
 
 use crate::absorber::Absorbers;
 use crate::batch::Batch;
-use crate::case::{Case, positive};
+use crate::case::Case;
 use crate::domain::Domain;
 use crate::geometry;
 use crate::medium::Medium;
@@ -186,8 +188,8 @@ impl Room<'_> {
     }
 
     fn describe(&self, counts: [f64; 3]) -> String {
-        let counts: Vec<String> = self.axes.iter().map(|axis| significant(counts[axis.index()], 7)).collect();
-        format!("{} cells of {}", counts.join(" × "), Length(self.spacing))
+        let counts = by(self.axes.iter().map(|axis| significant(counts[axis.index()], 7)));
+        format!("{counts} cells of {}", Length(self.spacing))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use fieldsmith_device::{Decomposition, DeviceError, EngineOptions, Machine, Prepared, Ranks};
-use fieldsmith_kernel::{Axis, Chain, Element, Program};
+use fieldsmith_kernel::{Axis, Chain, Element};
 use fieldsmith_study::units::Time;
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::equations::{self, Equations};
 use crate::medium::face_buoyancies;
 use crate::model::Model;
+use crate::plan::Plan;
 use crate::slabs::Slabs;
 use crate::transducers::{Recorder, Traces};
 
@@ -26,30 +27,6 @@ const STEPS_BETWEEN_WATCHES: usize = 960;
 const STEPS_BETWEEN_CLOSE_WATCHES: usize = 4;
 /// No stable run gets near this, given that the strongest source adds at most about 1 in a step.
 const DIVERGED: f64 = 1e20;
-
-/// A model with its traced program.
-pub(crate) struct Plan {
-    pub model: Arc<Model>,
-    pub program: Program,
-    equations: Equations,
-    pub memory_bytes: u64,
-}
-
-impl Plan {
-    /// One that fits the run's devices.
-    pub fn new(model: Arc<Model>, context: &Context) -> Result<Self, Diagnostic> {
-        let plan = Self::trace(model, context)?;
-        plan.model.admit(plan.memory_bytes as f64, context).map(|()| plan)
-    }
-
-    pub fn trace(model: Arc<Model>, context: &Context) -> Result<Self, Diagnostic> {
-        let traced = Program::trace(model.batch.grid(), context.precision, |t| Equations::trace(t, &model));
-        let (program, equations) = traced
-            .map_err(|cause| Diagnostic::error(format!("the case is too large: {cause}")).at("grid", ""))?;
-        let memory_bytes = Machine::memory_needed(context.device, &program);
-        Ok(Self { model, program, equations, memory_bytes })
-    }
-}
 
 /// A case loaded on a device, at rest until it is advanced.
 pub struct Simulation {

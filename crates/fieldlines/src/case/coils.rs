@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use fieldsmith_study::keys::optional_file;
 use fieldsmith_study::units::{Current, Length};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 /// What makes the field: a file, coils described here, or both.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -12,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 #[schemars(rename = "FieldLinesCoils")]
 pub struct Coils {
     /// A BS-SOLCTRA folder, a MAKEGRID coils file, a Fourier table, SIMSOPT JSON or an mgrid file.
-    #[serde(default, deserialize_with = "some")]
+    #[serde(default, deserialize_with = "optional_file")]
     pub file: Option<PathBuf>,
     /// Multiplies the file's currents, by group. Give at most one of `factors`, `currents` and `current`. Default 1
     /// for each.
@@ -43,11 +44,6 @@ pub struct Coils {
     /// Chains of straight wires.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub polylines: Vec<Polyline>,
-}
-
-/// `coils = "name"` hands over bare text, which no `Option` accepts.
-fn some<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
-    PathBuf::deserialize(deserializer).map(Some)
 }
 
 /// The windings lie on a circular torus, at the poloidal angle t + `pitch_modulation` sin t, with t = `periods` φ /

@@ -1,10 +1,11 @@
 //! The keys that ask for lines.
 
+use fieldsmith_study::ListOr;
 use fieldsmith_study::units::{Angle, Length};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ListOr, Points};
+use super::Points;
 
 /// The magnetic axis, in the plane φ = 0.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

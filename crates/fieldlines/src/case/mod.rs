@@ -2,18 +2,16 @@
 
 mod coils;
 mod lines;
-mod list_or;
 
 use std::path::PathBuf;
 
-use fieldsmith_study::FileRef;
 use fieldsmith_study::units::{Angle, Length};
+use fieldsmith_study::{FileRef, ListOr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::coils::{Coils, Torsatron};
 pub use self::lines::{Axis, Connection, Direction, Island, Method, Poincare, Span, Trace};
-pub use self::list_or::ListOr;
 
 /// A list of [x, y, z], or a file with a row for each.
 pub type Points = ListOr<[Length; 3], FileRef>;

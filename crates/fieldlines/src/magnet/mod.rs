@@ -9,6 +9,7 @@ use fieldsmith_formats::coils::{
     Coil, CoilSet, Format, MOST_PERIODS, SOLCTRA_CURRENT, Shape, ensure_one_for_each_group, read_fourier,
     read_makegrid, read_simsopt, read_solctra,
 };
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::{CaseFile, Context, Diagnostic};
 
 pub use self::quadrature::{Nodes, wires};
@@ -123,9 +124,9 @@ fn refuse_unused_keys(keys: &Coils, format: Option<Format>) -> Result<(), Diagno
         ("circles", !keys.circles.is_empty() && is_table, beside_table),
         ("polylines", !keys.polylines.is_empty() && is_table, beside_table),
     ];
-    misplaced.into_iter().try_for_each(|(key, is_misplaced, cause)| {
-        check::unused(&format!("coils.{key}"), is_misplaced, cause)
-    })
+    misplaced
+        .into_iter()
+        .try_for_each(|(key, is_misplaced, cause)| inapplicable(is_misplaced, &format!("coils.{key}"), cause))
 }
 
 /// What each group of a file is multiplied by, given its largest current there.

@@ -5,6 +5,7 @@ use std::path::Path;
 use fieldsmith_formats::coils::Format;
 use fieldsmith_formats::mgrid::{CylindricalGrid, Mgrid, Mode};
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::inapplicable;
 
 use super::{Magnet, Source, factors, unreadable};
 use crate::case::Coils;
@@ -35,8 +36,8 @@ impl Tabulated {
             &format!("the file's {periods}"),
         )?;
         let cause = "the file does not say which currents its tables belong to, so use `factors`";
-        check::unused("coils.currents", keys.currents.is_some() && mode == Mode::Unspecified, cause)?;
-        check::unused("coils.current", keys.current.is_some() && mode == Mode::Unspecified, cause)?;
+        inapplicable(keys.currents.is_some() && mode == Mode::Unspecified, "coils.currents", cause)?;
+        inapplicable(keys.current.is_some() && mode == Mode::Unspecified, "coils.current", cause)?;
 
         let names: Vec<String> = groups.iter().map(|group| group.name.clone()).collect();
         let currents: Vec<f64> = groups.iter().map(|group| group.raw_current).collect();

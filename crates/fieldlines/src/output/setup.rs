@@ -2,6 +2,7 @@
 
 use fieldsmith_formats::{LineArray, write_polylines};
 use fieldsmith_study::units::{Current, Length, bytes, significant};
+use fieldsmith_study::words::counted;
 use fieldsmith_study::{Error, Results};
 
 use super::pictures;
@@ -101,7 +102,7 @@ fn stepped(lines: &Lines) -> String {
         Stepping::Fixed(step) => format!("in RK4 steps of {}", Length(step)),
         Stepping::Adaptive(tolerance) => format!("to a tolerance of {}", significant(tolerance, 3)),
     };
-    format!("{} line{} {method}", lines.starts.len(), if lines.starts.len() == 1 { "" } else { "s" })
+    format!("{} {method}", counted(lines.starts.len(), "line"))
 }
 
 fn save_coils(problem: &Problem, results: &mut Results) -> Result<(), Error> {

@@ -17,14 +17,6 @@ pub fn that(key: &str, holds: bool, wanted: &str) -> Result<(), Diagnostic> {
     holds.then_some(()).ok_or_else(refuse)
 }
 
-pub fn unused(key: &str, is_misplaced: bool, cause: &str) -> Result<(), Diagnostic> {
-    if is_misplaced {
-        Err(Diagnostic::error(format!("`{key}` has no use here")).at_key(key, cause))
-    } else {
-        Ok(())
-    }
-}
-
 pub fn count(key: &str, value: usize, least: usize, most: usize) -> Result<(), Diagnostic> {
     that(key, (least..=most).contains(&value), &format!("from {least} to {most}"))
 }

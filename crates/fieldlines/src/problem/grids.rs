@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use fieldsmith_formats::mgrid::CylindricalGrid;
 use fieldsmith_formats::wall::Wall;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Length;
 use fieldsmith_study::{CaseFile, Diagnostic};
 
@@ -34,9 +35,9 @@ impl Interpolant {
         if let Source::Table(table) = &magnet.source {
             let cause = "an mgrid file has its own grid";
             if let Some(keys) = &case.interpolation {
-                check::unused("interpolation.r", keys.r.is_some(), cause)?;
-                check::unused("interpolation.z", keys.z.is_some(), cause)?;
-                check::unused("interpolation.spacing", keys.spacing.is_some(), cause)?;
+                inapplicable(keys.r.is_some(), "interpolation.r", cause)?;
+                inapplicable(keys.z.is_some(), "interpolation.z", cause)?;
+                inapplicable(keys.spacing.is_some(), "interpolation.spacing", cause)?;
             }
             let fewest = table.lattice.points[0].min(table.lattice.points[2]);
             let degree = degree.unwrap_or(if fewest > 5 { 5 } else { 3 });
@@ -91,7 +92,7 @@ pub fn field_points(
     }
     check::that("field", !points.is_empty(), "a table with `points` or `plane`")?;
     let Some(Interpolant { ring, .. }) = interpolant else { return Ok(points) };
-    check::unused("field.potential", keys.potential, "an interpolated field has no vector potential")?;
+    inapplicable(keys.potential, "field.potential", "an interpolated field has no vector potential")?;
     match points.iter().position(|&point| !ring.contains(r_and_z(point))) {
         None => Ok(points),
         Some(index) => Err(Diagnostic::error("the field is wanted outside its table")
@@ -106,7 +107,7 @@ pub fn field_points(
 pub fn check_export(case: &Case, magnet: &Magnet) -> Result<(), Diagnostic> {
     let Some(keys) = &case.export_mgrid else { return Ok(()) };
     let Source::Coils { set, .. } = &magnet.source else {
-        return check::unused("export_mgrid", true, "the field comes from an mgrid file already");
+        return inapplicable(true, "export_mgrid", "the field comes from an mgrid file already");
     };
     check::ring("export_mgrid", keys.r, keys.z)?;
     let checked = keys.grid(1).check(set.groups.len(), keys.potential);

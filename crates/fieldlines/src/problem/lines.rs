@@ -1,10 +1,11 @@
 //! The lines that a case asks for.
 
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Length;
-use fieldsmith_study::{CaseFile, Diagnostic};
+use fieldsmith_study::{CaseFile, Diagnostic, ListOr};
 
 use super::{check, read_points};
-use crate::case::{Case, Connection, Direction, ListOr, Method, Poincare, Points, Span, Trace};
+use crate::case::{Case, Connection, Direction, Method, Poincare, Points, Span, Trace};
 use crate::space::{Point, spaced};
 use crate::tracer::{Plan, Planes, Recording, Stepping};
 
@@ -73,9 +74,9 @@ impl Lines {
         let stepping = stepping("trace", keys.method, keys.step, tolerance)?;
         let mut plan = Plan::new("tracing lines", stepping, keys.direction);
         plan.torus = torus("trace", keys.stop_outside.as_ref().map(|torus| torus.radii()))?;
-        check::unused(
-            "trace.steps",
+        inapplicable(
             keys.steps.is_some() && keys.method != Method::Rk4,
+            "trace.steps",
             "adaptive lines end at `limit`",
         )?;
         if keys.steps.is_none() && keys.limit.is_none() {
@@ -149,7 +150,7 @@ fn stepping(
             .help("add `step = \"1 mm\"`, say")),
         (Method::Adaptive, step) => {
             let cause = "adaptive steps follow `tolerance`; add `method = \"rk4\"` for fixed ones";
-            check::unused(&key, step.is_some(), cause).map(|()| Stepping::Adaptive(tolerance))
+            inapplicable(step.is_some(), &key, cause).map(|()| Stepping::Adaptive(tolerance))
         }
     }
 }

@@ -10,11 +10,11 @@ use fieldsmith_formats::coils::{MOST_POINTS, read_starts};
 use fieldsmith_formats::wall::Wall;
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::units::{Length, significant};
-use fieldsmith_study::{CaseFile, Context, Diagnostic};
+use fieldsmith_study::{CaseFile, Context, Diagnostic, ListOr};
 
 pub use self::grids::Interpolant;
 pub use self::lines::Lines;
-use crate::case::{Case, ListOr, Points};
+use crate::case::{Case, Points};
 use crate::magnet::{Magnet, Nodes, Source};
 use crate::space::Point;
 

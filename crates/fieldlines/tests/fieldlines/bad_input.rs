@@ -1,22 +1,16 @@
 //! Bad input is refused before anything is computed, with its place and its cause.
 
+use fieldsmith_fieldlines::FieldLines;
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, ErrorKind};
+use fieldsmith_study::testing::Folder;
 
-use crate::{Folder, WIRE, context, double, torsatron};
+use crate::{WIRE, context, new_folder, torsatron};
 
 const COILS: &str = "periods 1\nbegin filament\nmirror NIL\n1 0 0 5 1 inner\n2 0 0 0 2 outer\nend\n";
 
-#[track_caller]
-fn assert_refused(folder: &Folder, text: &str, assignments: &[&str], cause: &str, context: &Context) {
-    let error = folder.try_run(text, assignments, context).err().expect(cause);
-    assert!(error.kind() == ErrorKind::Input && error.folder().is_none(), "{assignments:?}: {error}");
-    assert!(error.to_string().contains(cause), "{assignments:?}: {error}");
-}
-
 #[test]
 fn each_bad_key_is_named_with_its_cause() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let rk4 = "starts = [[1, 0, 0]], method = 'rk4'";
     for (assignment, cause) in [
         ("tolerance=0", "1e-3 at most"),
@@ -53,25 +47,23 @@ fn each_bad_key_is_named_with_its_cause() {
         ("interpolation.r=[2, 1]", "two rising lengths"),
         ("export_mgrid={ r = [1, 2], z = [0, 1], points = [1, 5], planes = 1 }", "at least 2"),
     ] {
-        assert_refused(&folder, torsatron(), &["axis={}", assignment], cause, &double());
+        folder.assert_refused(torsatron(), &["axis={}", assignment], cause);
     }
-    assert_refused(&folder, WIRE, &[], "asks for nothing", &double());
-    assert_refused(
-        &folder,
+    folder.assert_refused(WIRE, &[], "asks for nothing");
+    folder.assert_refused(WIRE, &["interpolation={}", "field.points=[[9, 0, 0]]"], "outside its table");
+    Folder::new(&FieldLines, || context(Precision::Dd)).assert_refused(
         WIRE,
-        &["interpolation={}", "field.points=[[9, 0, 0]]"],
-        "outside its table",
-        &double(),
+        &["axis={}"],
+        "`axis` cannot be computed in dd",
     );
-    assert_refused(&folder, WIRE, &["axis={}"], "`axis` cannot be computed in dd", &context(Precision::Dd));
 }
 
 #[test]
 fn a_bad_coil_file_names_its_line_and_a_wrong_count_lists_the_groups() {
-    let folder = Folder::new()
-        .with("coils.good", COILS)
-        .with("coils.bad", &COILS.replace("2 0 0 0", "2 0 zero 0"))
-        .with("ring.dat", "0,0,0,0,0,0\n0,1,1,0,0,0\n");
+    let folder = new_folder()
+        .with_file("coils.good", COILS)
+        .with_file("coils.bad", COILS.replace("2 0 0 0", "2 0 zero 0"))
+        .with_file("ring.dat", "0,0,0,0,0,0\n0,1,1,0,0,0\n");
     for (coils, cause) in [
         ("'coils.bad'", "line 5"),
         ("{ file = 'coils.good', factors = [1] }", "1 inner, 2 outer"),
@@ -81,6 +73,6 @@ fn a_bad_coil_file_names_its_line_and_a_wrong_count_lists_the_groups() {
         ("{ file = 'coils.good', factors = [1, 1], current = 2 }", "only one of"),
         ("'ring.dat'", "neither currents nor symmetry"),
     ] {
-        assert_refused(&folder, &format!("axis = {{}}\ncoils = {coils}"), &[], cause, &double());
+        folder.assert_refused(&format!("axis = {{}}\ncoils = {coils}"), &[], cause);
     }
 }

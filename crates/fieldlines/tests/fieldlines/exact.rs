@@ -4,9 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use fieldsmith_fieldlines::{FieldLines, verify};
 use fieldsmith_kernel::{DoubleDouble, Precision};
-use fieldsmith_study::Solver;
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::{Solver, worst};
 
-use crate::{Folder, WIRE, assert_within, context, distance, double, torsatron, worst};
+use crate::{WIRE, context, distance, double, new_folder, torsatron};
 
 #[test]
 fn a_wire_keeps_its_digits_from_far_away_to_a_millionth_of_its_length() {
@@ -21,12 +22,12 @@ fn a_loop_has_its_field_and_gradient_on_its_axis() {
 
 #[test]
 fn polygons_of_any_length_fill_their_chunks_with_nothing() {
-    let folder = Folder::new();
+    let folder = new_folder();
     for sides in [3, 24, 25, 70] {
         let corner = |at: usize| (TAU * (at % sides) as f64 / sides as f64).sin_cos();
         let points: Vec<_> = (0..=sides).map(corner).map(|(sin, cos)| [cos, sin, 0.0]).collect();
         let polygon = format!("coils.polylines[0].points={points:?}");
-        let b = folder.run(WIRE, &[&polygon, "field.points=[[0, 0, 0.7]]"]).rows("field.csv", "bx,by,bz");
+        let b = folder.run(WIRE, &[&polygon, "field.points=[[0, 0, 0.7]]"]).table("field.csv", "bx,by,bz");
         let (half, height) = (PI / sides as f64).sin_cos();
         let exact = 2e-7 * sides as f64 * height * half / ((height * height + 0.49) * 1.49f64.sqrt());
         assert_within("B", distance(&b[0], &[0.0, 0.0, exact]) / exact, 1e-14);
@@ -41,12 +42,12 @@ fn the_gradient_and_the_potential_agree_with_differences() {
     };
     let points: Vec<_> =
         (0..3).flat_map(|axis| [moved(axis, 1.0), moved(axis, -1.0)]).chain([centre]).collect();
-    let folder = Folder::new();
+    let folder = new_folder();
     let run = folder
         .run(torsatron(), &[&format!("field={{ points = {points:?}, gradient = true, potential = true }}")]);
-    let (b, a) = (run.rows("field.csv", "bx,by,bz"), run.rows("field.csv", "ax,ay,az"));
+    let (b, a) = (run.table("field.csv", "bx,by,bz"), run.table("field.csv", "ax,ay,az"));
     let gradient =
-        &run.rows("field.csv", "dbx_dx,dbx_dy,dbx_dz,dby_dx,dby_dy,dby_dz,dbz_dx,dbz_dy,dbz_dz")[6];
+        &run.table("field.csv", "dbx_dx,dbx_dy,dbx_dz,dby_dx,dby_dy,dby_dz,dbz_dx,dbz_dy,dbz_dz")[6];
     let slope = |of: &[Vec<f64>], i: usize, j: usize| (of[2 * j][i] - of[2 * j + 1][i]) / (2.0 * step);
     let curl = [(2, 1), (0, 2), (1, 0)].map(|(i, j)| slope(&a, i, j) - slope(&a, j, i));
     // B is about 0.2 T, and the differences divide its rounding by the step.
@@ -56,11 +57,11 @@ fn the_gradient_and_the_potential_agree_with_differences() {
 
 #[test]
 fn a_point_on_a_wire_is_flagged_and_spoils_nothing() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let run = folder.run(WIRE, &["field.points=[[0, 0, 0.1], [0, 0, 0.5], [1, 0, 0], [0, 0, 2], [2, 0, 0]]"]);
     assert_eq!(run.results()["field"]["on_wire"], serde_json::json!([0, 1, 2]));
     assert!(run.warnings().contains("on a wire"));
-    let b = run.rows("field.csv", "bx,by,bz");
+    let b = run.table("field.csv", "bx,by,bz");
     assert_eq!(b[3][..2], [0.0, 0.0]);
     assert_within("the rest", b[2][1] / (1e-7 / 1.25f64.sqrt()) - 1.0, 1e-14);
 }
@@ -68,7 +69,7 @@ fn a_point_on_a_wire_is_flagged_and_spoils_nothing() {
 #[test]
 #[ignore = "compiles double-double kernels"]
 fn double_double_gives_thirty_digits() {
-    let (folder, points) = (Folder::new(), "field.points=[[0.5, 0, 0], [0, 0, 0.75]]");
+    let (folder, points) = (new_folder(), "field.points=[[0.5, 0, 0], [0, 0, 0.75]]");
     let run = folder.try_run(WIRE, &["coils.circles[0].current=1", points], &context(Precision::Dd));
     let text = run.unwrap().text("field.csv");
     let cell = |row: usize, column: usize| {

@@ -1,10 +1,12 @@
 //! Four real stellarators against their reference answers, at the tolerances that come with those.
 
 use fieldsmith_kernel::Precision;
+use fieldsmith_study::testing::{Run, assert_within, number, numbers};
+use fieldsmith_study::worst;
 use serde_json::{Value, json};
 
 use crate::samples::{Shared, field_errors};
-use crate::{Folder, Run, assert_within, context, distance, number, numbers, worst};
+use crate::{context, distance, new_folder};
 
 const NCSX_FOURIER: &str = "periods = 3\ncurrents = [652271.9419853, 651868.5693674, 537743.5886473]";
 
@@ -19,7 +21,7 @@ fn section(answers: &Value, transits: usize) -> String {
 
 /// R, Z and length of a line in a plane.
 fn crossings(run: &Run, line: usize, plane: usize) -> Vec<Vec<f64>> {
-    let rows = run.rows("crossings.csv", "line,plane,r,z,length").into_iter();
+    let rows = run.table("crossings.csv", "line,plane,r,z,length").into_iter();
     rows.filter(|row| row[..2] == [line as f64, plane as f64]).map(|row| row[2..].to_vec()).collect()
 }
 
@@ -35,7 +37,7 @@ fn place(found: &Value) -> [f64; 2] {
 
 fn check_machine(name: &str, file: &str, keys: &str, transits: usize) {
     let Some(shared) = Shared::find() else { return };
-    let (answers, text, folder) = (shared.answers(name), shared.coils(file, keys), Folder::new());
+    let (answers, text, folder) = (shared.answers(name), shared.coils(file, keys), new_folder());
     let check = |what: &str, error, limit| assert_within(&format!("{name}: {what}"), error, limit);
     let [b, gradient] = field_errors(&text, &answers["field"], &[], Precision::F64);
     check("B", b, if answers["model"] == "polyline" { 1e-11 } else { 1e-9 });
@@ -138,7 +140,7 @@ fn a_quasi_axisymmetric_design_with_a_negative_field() {
 #[ignore = "takes 20000 steps and 324 transits through 4320 segments"]
 fn scr1_follows_the_lines_of_bs_solctra() {
     let Some(shared) = Shared::find() else { return };
-    let (answers, text, folder) = (shared.answers("scr1"), shared.coils("scr1", ""), Folder::new());
+    let (answers, text, folder) = (shared.answers("scr1"), shared.coils("scr1", ""), new_folder());
     for (precision, limit) in [(Precision::F64, 1e-11), (Precision::F32, 1e-4)] {
         for line in answers["rk4"].as_array().unwrap() {
             let [starts, step, steps] =
@@ -148,7 +150,7 @@ fn scr1_follows_the_lines_of_bs_solctra() {
             let end = folder
                 .try_run(&text, &[&trace], &context(precision))
                 .unwrap()
-                .rows("ends.csv", "x,y,z")
+                .table("ends.csv", "x,y,z")
                 .remove(0);
             assert_within(
                 &format!("{steps} steps in {precision}"),
@@ -170,14 +172,14 @@ fn scr1_follows_the_lines_of_bs_solctra() {
 #[ignore = "builds a table of NCSX"]
 fn ncsx_is_close_enough_in_the_default_table() {
     let Some(shared) = Shared::find() else { return };
-    let (answers, folder) = (shared.answers("ncsx_fourier"), Folder::new());
+    let (answers, folder) = (shared.answers("ncsx_fourier"), new_folder());
     let points = format!("field.points={}", answers["field"]["xyz"]);
     let run = folder.run(
         &shared.coils("NCSX.dat", NCSX_FOURIER),
         &["interpolation={}", "tolerance=1e-8", &points, &section(&answers, 10)],
     );
     let exact = numbers(&answers["field"]["B"]);
-    let pairs = run.rows("field.csv", "bx,by,bz").into_iter().zip(exact.chunks(3));
+    let pairs = run.table("field.csv", "bx,by,bz").into_iter().zip(exact.chunks(3));
     let error = worst(pairs.map(|(found, exact)| distance(&found, exact) / distance(exact, &[0.0; 3])));
     assert_within("B", error, 1e-4);
     assert_within("B, over the error reported", error / number(&run.results()["field_error"]["max"]), 2.0);
@@ -200,7 +202,7 @@ fn the_search_finds_the_axis_that_a_good_guess_does() {
         ("factors = [4700, 1000]\nperiods = 1", 0.7),
     ] {
         let [searched, guessed] = ["axis={}".to_owned(), format!("axis.guess=[{guess}, 0]")].map(|axis| {
-            number(&Folder::new().run(&shared.coils("coils.cth_like", keys), &[&axis]).results()["axis"]["r"])
+            number(&new_folder().run(&shared.coils("coils.cth_like", keys), &[&axis]).results()["axis"]["r"])
         });
         // Both end with the same Newton iteration, to the tolerance.
         assert_within(keys, searched - guessed, 1e-8);
@@ -212,6 +214,6 @@ fn the_search_finds_the_axis_that_a_good_guess_does() {
 fn the_axis_is_not_passed_off_as_an_island() {
     let Some(shared) = Shared::find() else { return };
     let case = shared.coils("coils.cth_like", "factors = [4700, 1000]");
-    let run = Folder::new().run(&case, &["islands=[{ guess = [0.72, 0], periods = 5 }]"]);
+    let run = new_folder().run(&case, &["islands=[{ guess = [0.72, 0], periods = 5 }]"]);
     assert!(run.warnings().contains("closes after fewer than 5 periods"), "{}", run.warnings());
 }

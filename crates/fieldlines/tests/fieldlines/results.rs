@@ -1,12 +1,10 @@
 //! The axis, islands and iota of the examples, and what a run leaves behind.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use fieldsmith_fieldlines::{FieldLines, verify};
-use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, ErrorKind, Observer, Solver};
+use fieldsmith_study::testing::{Impatient, Run, assert_within, number};
+use fieldsmith_study::{ErrorKind, Solver, worst};
 
-use crate::{Folder, Run, WIRE, assert_within, distance, double, number, torsatron, worst};
+use crate::{WIRE, distance, double, ends, new_folder, torsatron};
 
 #[test]
 fn the_torsatron_has_the_axis_and_the_line_that_scipy_finds() {
@@ -20,7 +18,7 @@ fn the_torsatron_has_the_axis_and_the_line_that_scipy_finds() {
 
 #[test]
 fn iota_is_rational_in_an_island_and_ignores_the_directions_of_field_and_line() {
-    let (text, folder) = (torsatron(), Folder::new());
+    let (text, folder) = (torsatron(), new_folder());
     let common = [
         "tolerance=1e-7",
         "axis.guess=[0.96, 0]",
@@ -33,7 +31,7 @@ fn iota_is_rational_in_an_island_and_ignores_the_directions_of_field_and_line() 
     assert!(number(&islands[0]["residue"]) > 0.0 && number(&islands[1]["residue"]) < 0.0);
     // The line goes round its island only once, so it starts within 0.01 mm of the O-point.
     assert_within("iota in the island", number(&lines[0]["iota"]) - 10.0 / 11.0, 1e-4);
-    for file in [
+    run.assert_wrote(&[
         "crossings.csv",
         "ends.csv",
         "section_0.png",
@@ -42,9 +40,7 @@ fn iota_is_rational_in_an_island_and_ignores_the_directions_of_field_and_line() 
         "coils.vtp",
         "lines.vtp",
         "axis.vtp",
-    ] {
-        assert!(run.folder.join(file).is_file(), "{file}");
-    }
+    ]);
 
     let reversed =
         text.replace("current = \"-", "current = \"+").replace("current = \"100", "current = \"-100");
@@ -60,7 +56,7 @@ fn iota_is_rational_in_an_island_and_ignores_the_directions_of_field_and_line() 
 
 #[test]
 fn an_error_field_is_noticed_and_the_axis_still_found() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let stray =
         "coils.polylines=[{ points = [[1.6, 0, -1], [1.6, 0, 1], [2, 0, 0], [1.6, 0, -1]], current = 100 }]";
     let run = folder.run(torsatron(), &[stray, "axis={}"]);
@@ -77,38 +73,28 @@ fn an_error_field_is_noticed_and_the_axis_still_found() {
 
 #[test]
 fn a_failed_search_says_so_and_the_rest_still_runs() {
-    let (folder, section) = (Folder::new(), "poincare={ starts_rz = [[0.7, 0.2]], transits = 2 }");
-    let error = folder.try_run(WIRE, &[section, "axis.guess=[0.7, 0]"], &double()).err().unwrap();
+    let (folder, section) = (new_folder(), "poincare={ starts_rz = [[0.7, 0.2]], transits = 2 }");
+    let error = folder.try_run(WIRE, &[section, "axis.guess=[0.7, 0]"], &double()).unwrap_err();
     assert!(error.kind() == ErrorKind::Failed && error.to_string().contains("axis was not found"), "{error}");
-    let run = Run::read(error.folder().unwrap().to_owned());
+    let run = Run::stopped_by(&error);
     assert!(run.results()["axis"].is_null() && run.results()["lines"][0]["iota"].is_null());
-    assert_eq!(run.rows("crossings.csv", "r").len(), 2);
+    assert_eq!(run.table("crossings.csv", "r").len(), 2);
 }
 
 #[test]
 fn an_interrupted_run_keeps_its_crossings() {
-    struct Impatient(AtomicUsize);
-    impl Observer for Impatient {
-        fn progress(&self, task: &str, _: u64, _: u64) {
-            self.0.fetch_add(usize::from(task.contains("sections")), Ordering::Relaxed);
-        }
-        fn is_cancelled(&self) -> bool {
-            self.0.load(Ordering::Relaxed) > 8
-        }
-    }
-    let (observer, usual, folder) = (Impatient(AtomicUsize::new(0)), double(), Folder::new());
-    let mut context = Context::new(usual.device, Precision::F64, &observer);
-    context.engine = usual.engine;
+    let (folder, observer) = (new_folder(), Impatient::after(9, |task, _, _| task.contains("sections")));
+    let context = observer.watching(double());
     let section = "poincare={ starts_rz = [[0.7, 0.2]], transits = 1000000, iota = false }";
-    let error = folder.try_run(WIRE, &[section], &context).err().unwrap();
+    let error = folder.try_run(WIRE, &[section], &context).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Interrupted);
-    let rows = Run::read(error.folder().unwrap().to_owned()).rows("crossings.csv", "r");
+    let rows = Run::stopped_by(&error).table("crossings.csv", "r");
     assert!((1..1_000_000).contains(&rows.len()));
 }
 
 #[test]
 fn a_table_comes_back_from_its_mgrid_file_and_ends_lines_at_its_edge() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let points = "field.points=[[1.0, 0.03, 0.02], [-0.4, -0.9, -0.03], [0.3, -0.93, 0.0]]";
     let export =
         "export_mgrid={ r = [0.88, 1.08], z = [-0.1, 0.1], points = [21, 21], planes = 32, scaled = true }";
@@ -116,15 +102,15 @@ fn a_table_comes_back_from_its_mgrid_file_and_ends_lines_at_its_edge() {
     let file = format!("coils = {:?}", direct.folder.join("mgrid.nc"));
     let table =
         folder.run(&file, &[points, "trace={ starts = [[1.07, 0, 0], [0.97, 0, 0], [2, 0, 0]], limit = 3 }"]);
-    let pairs = direct.rows("field.csv", "bx,by,bz").into_iter().zip(table.rows("field.csv", "bx,by,bz"));
+    let pairs = direct.table("field.csv", "bx,by,bz").into_iter().zip(table.table("field.csv", "bx,by,bz"));
     // A quintic in cells of a tenth of the distance to the windings.
     assert_within(
         "B",
         worst(pairs.map(|(exact, found)| distance(&exact, &found) / distance(&exact, &[0.0; 3]))),
         1e-6,
     );
-    assert_eq!(table.ends(), ["left_grid", "limit", "left_grid"]);
-    let end = &table.rows("ends.csv", "x,y,z")[0];
+    assert_eq!(ends(&table), ["left_grid", "limit", "left_grid"]);
+    let end = &table.table("ends.csv", "x,y,z")[0];
     assert_within(
         "the edge",
         (1.08 - end[0].hypot(end[1])).min(end[0].hypot(end[1]) - 0.88).min(0.1 - end[2].abs()),
@@ -137,7 +123,7 @@ fn a_table_comes_back_from_its_mgrid_file_and_ends_lines_at_its_edge() {
 #[ignore = "runs both examples in full"]
 fn the_examples_run_and_find_their_islands() {
     for example in FieldLines.examples() {
-        let folder = Folder::new();
+        let folder = new_folder();
         let run = folder.run(example.text, &[]);
         assert!(number(&run.results()["islands"][0]["residue"]) > 0.0, "{}", example.name);
         assert!(!run.warnings().contains("magnetic axis"), "{}", run.warnings());
@@ -148,10 +134,7 @@ fn the_examples_run_and_find_their_islands() {
 fn a_group_without_the_periods_is_not_exported_in_silence() {
     let export = "export_mgrid={ r = [0.4, 0.6], z = [-0.1, 0.1], points = [5, 5], planes = 2 }";
     let lopsided = [export, "coils.periods=3", "coils.polylines[0].points=[[0.1, 0, -0.5], [0.1, 0, 0.5]]"];
-    let folder = Folder::new();
+    let folder = new_folder();
     assert!(folder.run(crate::WIRE, &lopsided).warnings().contains("the mgrid file repeats its first"));
-    assert_eq!(
-        folder.run(crate::WIRE, &[&lopsided[..], &["coils.periodic=false"]].concat()).warnings(),
-        "[]"
-    );
+    assert_eq!(folder.run(crate::WIRE, &[&lopsided[..], &["coils.periodic=false"]].concat()).warnings(), "");
 }

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 
 use fieldsmith_formats::mgrid::Mgrid;
 use fieldsmith_kernel::Precision;
+use fieldsmith_study::testing::{assert_within, number, numbers};
+use fieldsmith_study::worst;
 use serde_json::Value;
 
-use crate::{Folder, assert_within, context, distance, number, numbers, worst};
+use crate::{context, distance, new_folder};
 
 pub struct Shared(PathBuf);
 
@@ -40,10 +42,10 @@ impl Shared {
 
 /// The largest relative errors of B and of its gradient.
 pub fn field_errors(text: &str, answers: &Value, assignments: &[&str], precision: Precision) -> [f64; 2] {
-    let (folder, points) = (Folder::new(), format!("field.points={}", answers["xyz"]));
+    let (folder, points) = (new_folder(), format!("field.points={}", answers["xyz"]));
     let rows = |gradient: &str, columns| {
         let run = folder.try_run(text, &[&[&points, gradient], assignments].concat(), &context(precision));
-        run.unwrap_or_else(|error| panic!("{error}")).rows("field.csv", columns)
+        run.unwrap_or_else(|error| panic!("{error}")).table("field.csv", columns)
     };
     let error = |rows: Vec<Vec<f64>>, exact: &Value| {
         let pairs = rows.iter().zip(exact.as_array().unwrap().iter().map(numbers));
@@ -58,12 +60,12 @@ pub fn field_errors(text: &str, answers: &Value, assignments: &[&str], precision
 #[ignore = "compiles the kernels of each kind of source"]
 fn the_closed_forms_hold() {
     let Some(shared) = Shared::find() else { return };
-    let (answers, folder) = (shared.answers("closed_forms"), Folder::new());
+    let (answers, folder) = (shared.answers("closed_forms"), new_folder());
     let rows = |name: &str| answers[name]["rows"].as_array().unwrap().clone();
     let check = |what: &str, coils: &str, point: [f64; 3], exact: [f64; 3], limit: f64| {
         let found = folder
             .run(coils, &[&format!("field.points=[{point:?}]")])
-            .rows("field.csv", "bx,by,bz")
+            .table("field.csv", "bx,by,bz")
             .remove(0);
         assert_within(what, distance(&found, &exact) / distance(&exact, &[0.0; 3]).max(1e-300), limit);
         assert!(
@@ -148,7 +150,7 @@ fn exported_tables_are_those_of_makegrid() {
         let export = format!(
             "export_mgrid={{ r = [1, 2], z = [-0.6, 0.6], points = [11, 13], planes = 18, potential = true, scaled = {is_scaled} }}"
         );
-        let folder = Folder::new();
+        let folder = new_folder();
         let run = folder.run(&shared.coils("coils.test_symmetric_even", ""), &[&export]);
         let [ours, theirs] =
             [run.folder.join("mgrid.nc"), shared.sample(name)].map(|path| Mgrid::read(&path).unwrap());
@@ -175,7 +177,7 @@ fn exported_tables_are_those_of_makegrid() {
 #[ignore = "traces twenty lines through 7200 segments"]
 fn lines_hit_the_wall_of_ncsx_on_the_right_faces() {
     let Some(shared) = Shared::find() else { return };
-    let (answers, folder) = (shared.answers("ncsx_wall"), Folder::new());
+    let (answers, folder) = (shared.answers("ncsx_wall"), new_folder());
     let lines = answers["lines"].as_array().unwrap();
     let starts: Value = lines.iter().map(|line| line["start_xyz"].clone()).collect();
     let run = folder.run(&shared.case("wall"), &[&format!("connection.starts={starts}")]);

@@ -57,3 +57,9 @@ fn verify_prints_a_row_for_each_check() {
     assert!(table.lines().any(|line| line.starts_with("wave (f32)") && line.ends_with("pass")), "{table}");
     workspace.fieldsmith(&["verify", "wav"]).exits(2, &["did you mean `wave`"]);
 }
+
+#[test]
+fn threads_can_be_set_where_the_solver_helps_to_choose_the_device() {
+    let workspace = Workspace::with_case(include_str!("../cases/pulse.toml"));
+    workspace.fieldsmith(&["check", "case.toml", "--threads", "1"]).exits(0, &["Chose device cpu"]);
+}

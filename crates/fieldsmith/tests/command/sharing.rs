@@ -1,31 +1,20 @@
 //! Field lines and modes shared among ranks, which are threads here. `.ci/mpi` runs the same cases under MPI.
 
-use std::cell::Cell;
 use std::time::Duration;
 
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, Ranks, Tuning};
 use fieldsmith_fieldlines::FieldLines;
 use fieldsmith_solid::Solid;
-use fieldsmith_study::{self as study, CaseFile, Context, Destination, Error, Observer, Outcome, Solver};
+use fieldsmith_study::testing::Impatient;
+use fieldsmith_study::{self as study, CaseFile, Context, Destination, Error, Outcome, Solver};
 use fieldsmith_teukolsky::Teukolsky;
 
 use crate::Workspace;
 use crate::kills::{CHECKPOINT, assert_alike};
 use crate::resuming::{lines, modes, solid};
 
-/// Cancels after so many reports from the long tasks.
-struct Impatient(Cell<usize>);
-
-impl Observer for Impatient {
-    fn progress(&self, task: &str, _: u64, _: u64) {
-        if ["tracing", "evolving", "solving"].iter().any(|long| task.starts_with(long)) {
-            self.0.set(self.0.get().saturating_sub(1));
-        }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.0.get() == 0
-    }
+fn is_long(task: &str, _: u64, _: u64) -> bool {
+    ["tracing", "evolving", "solving"].iter().any(|long| task.starts_with(long))
 }
 
 struct Job {
@@ -46,7 +35,7 @@ impl Job {
             let (_, precision) = study::choose(&case, &[self.solver], None)?;
             let device = Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) })?;
             let is_last = ranks.rank() + 1 == ranks.count();
-            let observer = Impatient(Cell::new(if is_last { patience } else { usize::MAX }));
+            let observer = Impatient::after(if is_last { patience } else { usize::MAX }, is_long);
             let mut context = Context::new(&device, precision, &observer);
             (context.ranks, context.engine.tuning) = (ranks.clone(), Tuning::Off);
             // Ranks then meet often enough for such short cases.

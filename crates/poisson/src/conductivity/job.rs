@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use fieldsmith_formats::write_csv;
 use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_study::field::AxisName;
+use fieldsmith_study::keys::at_least_one;
 use fieldsmith_study::units::{Length, bytes, significant};
+use fieldsmith_study::words::by;
 use fieldsmith_study::{
     CaseFile, Context, Diagnostic, Error, FilledCase, Job, OneOrMany, Performance, Results,
 };
@@ -14,9 +15,10 @@ use super::case::Case;
 use super::circuit::Circuit;
 use super::experiment::{Experiment, Measurement};
 use super::fields::Fields;
-use super::pictures::{draw_convergence, draw_fields, draw_specimen};
+use super::pictures::{draw_fields, draw_specimen};
 use super::specimen::{Specimen, describe_size, memory_needed};
 use super::{image, spheres};
+use crate::residuals;
 use crate::solve::{Limits, Unsolved};
 
 /// A mismatch above this is worth a warning, unless the tolerance allows it.
@@ -150,9 +152,8 @@ impl Job for ConductivityJob {
 
     fn describe(&self, results: &mut Results) -> Result<(), Error> {
         let Specimen { grid, spacing, range, pores, .. } = &self.specimen;
-        let sides: Vec<String> =
-            grid.axes().iter().map(|axis| Length(spacing[axis.index()]).to_string()).collect();
-        let sides = if *spacing == [1.0; 3] { String::new() } else { format!(" of {}", sides.join(" × ")) };
+        let sides = by(grid.axes().iter().map(|axis| Length(spacing[axis.index()])));
+        let sides = if *spacing == [1.0; 3] { String::new() } else { format!(" of {sides}") };
         results.row("Specimen", format!("{} voxels{sides}", describe_size(grid)));
         let conductivities = match range.map(|conductivity| significant(conductivity, 4)) {
             _ if range[1] == 0.0 => "nothing conducts".to_owned(),
@@ -189,36 +190,24 @@ impl Log {
     }
 
     fn save(&self, results: &mut Results) -> Result<(), Error> {
-        let [setup_seconds, compile_seconds, solve_seconds] = self.seconds;
-        let rate = if solve_seconds > 0.0 { self.voxels_solved as f64 / solve_seconds / 1e6 } else { 0.0 };
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "Mvoxel/s",
-        });
+        results.performance(Performance::new(self.seconds, self.voxels_solved as f64 / 1e6, "Mvoxel/s"));
         for (axis, history) in &self.histories {
-            let iterations: Vec<f64> = (0..history.len()).map(|iteration| iteration as f64).collect();
-            let columns = [("iteration", &iterations[..]), ("residual", history)];
-            results.write(&format!("residuals_{axis}.csv"), |out| write_csv(out, &columns))?;
+            residuals::save(&format!("residuals_{axis}.csv"), history, results)?;
         }
         if self.histories.iter().all(|(_, history)| history.len() < 2) {
             return Ok(());
         }
-        draw_convergence(&self.histories, results)
+        let named = self.histories.iter().map(|(axis, history)| (format!("along {axis}"), &history[..]));
+        residuals::draw(&named.collect::<Vec<_>>(), None, results)
     }
 }
 
 fn read_limits(case: &mut Case, precision: Precision) -> Result<Limits, Diagnostic> {
     let defaults = default_limits(precision);
     let tolerance = *case.tolerance.get_or_insert(defaults.tolerance);
-    let iterations = *case.max_iterations.get_or_insert(defaults.iterations);
+    let iterations = at_least_one(*case.max_iterations.get_or_insert(defaults.iterations), "max_iterations")?;
     if !(tolerance > 0.0 && tolerance <= 0.01) {
         return Err(Diagnostic::error("`tolerance` must be positive, and at most 0.01").at("tolerance", ""));
-    }
-    if iterations == 0 {
-        return Err(Diagnostic::error("`max_iterations` must be at least 1").at("max_iterations", ""));
     }
     Ok(Limits { tolerance, iterations })
 }

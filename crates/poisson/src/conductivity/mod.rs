@@ -18,24 +18,16 @@ mod spheres;
 pub mod verify;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification, examples};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use self::experiment::Measurement;
 pub use self::specimen::Specimen;
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "conductivity_rock",
-        summary: "Formation factor and tortuosity of the pores between random grains",
-        text: include_str!("../../../../examples/conductivity_rock.toml"),
-    },
-    Example {
-        name: "conductivity_composite",
-        summary: "In 2-D, metal fibres in a resin, at a contrast of a million",
-        text: include_str!("../../../../examples/conductivity_composite.toml"),
-    },
-];
+const EXAMPLES: &[Example] = examples! {
+    "conductivity_rock": "Formation factor and tortuosity of the pores between random grains",
+    "conductivity_composite": "In 2-D, metal fibres in a resin, at a contrast of a million",
+};
 
 /// The solver for cases with `solver = "conductivity"`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,6 +1,6 @@
-//! The report's figures: sections through the middle of the specimen, and the convergence.
+//! The report's figures: sections through the middle of the specimen.
 
-use fieldsmith_formats::plot::{self, ColourScale, FieldMap, LinePlot, Plane};
+use fieldsmith_formats::plot::{self, ColourScale, FieldMap, Plane};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{Error, Results};
@@ -112,14 +112,4 @@ pub fn draw_fields(fields: &Fields, results: &mut Results) -> Result<(), Error> 
         format!("Magnitude of the flux{}. The strongest hundredth is off the scale.", section.place),
         section.draw(&format!("Flux, driven along {axis}"), &magnitudes, &scale),
     )
-}
-
-pub fn draw_convergence(histories: &[(Axis, Vec<f64>)], results: &mut Results) -> Result<(), Error> {
-    let residual = plot::Axis::plain("Relative residual", "").logarithmic();
-    let mut lines = LinePlot::new("Convergence", plot::Axis::plain("Iteration", ""), residual);
-    for (axis, history) in histories {
-        let iterations: Vec<f64> = (0..history.len()).map(|iteration| iteration as f64).collect();
-        lines = lines.line(&format!("along {axis}"), &iterations, history);
-    }
-    results.figure("convergence.png", "The true residual of each solve.", lines.png())
 }

@@ -2,6 +2,7 @@
 
 use fieldsmith_kernel::{Cell, Grid};
 use fieldsmith_study::units::{bytes, significant};
+use fieldsmith_study::words::by;
 use fieldsmith_study::{Context, Diagnostic};
 use rayon::prelude::*;
 
@@ -165,9 +166,7 @@ pub fn admit_size(grid: &Grid, context: &Context, path: &str, help: &str) -> Res
 }
 
 pub fn describe_size(grid: &Grid) -> String {
-    let counts: Vec<String> =
-        grid.axes().iter().map(|axis| grid.extents()[axis.index()].to_string()).collect();
-    counts.join(" × ")
+    by(grid.axes().iter().map(|axis| grid.extents()[axis.index()]))
 }
 
 /// The value, if it can be a conductivity.

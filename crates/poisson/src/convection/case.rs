@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use fieldsmith_kernel::Axis;
 use fieldsmith_study::field::{Definitions, FieldValue};
+use fieldsmith_study::sides;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use crate::poisson::domain::wall_name;
 
 /// Buoyant Darcy flow carries heat through a box. All numbers are dimensionless.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -44,7 +42,7 @@ pub struct Case {
     #[serde(default)]
     pub limiter: bool,
     /// The longest time step. By default, steps follow from the flow alone.
-    pub max_step: Option<f64>,
+    pub time_step: Option<f64>,
     /// How many cells the flow may cross in a step, at most 1. Default 0.5, or 0.3 with the limiter.
     pub courant: Option<f64>,
     /// The divergence that may remain in cells, relative to the flow through them. Default 1e-3.
@@ -81,44 +79,19 @@ pub struct Grid {
     pub cells: Vec<usize>,
 }
 
-/// What holds at each wall. No fluid crosses one, unless it is periodic.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "ConvectionBoundaries")]
-pub struct Boundaries {
-    /// The condition on every wall that is not named. Default `insulated`.
-    #[serde(default)]
-    pub default: Condition,
-    /// The wall at the low end of x. By default, as `default`.
-    pub x_min: Option<Condition>,
-    /// The wall at the high end of x. By default, as `default`.
-    pub x_max: Option<Condition>,
-    /// The wall at the low end of y. By default, as `default`.
-    pub y_min: Option<Condition>,
-    /// The wall at the high end of y. By default, as `default`.
-    pub y_max: Option<Condition>,
-    /// The bottom. By default, as `default`.
-    pub z_min: Option<Condition>,
-    /// The top. By default, as `default`.
-    pub z_max: Option<Condition>,
+sides! {
+    /// What holds at each wall; `z_min` is the bottom. No fluid crosses one, unless it is periodic.
+    #[schemars(rename = "ConvectionBoundaries")]
+    pub struct Boundaries {
+        /// The condition on every wall that is not named. Default `insulated`.
+        pub default: Condition,
+    }
 }
 
 impl Boundaries {
     fn heated_from_below() -> Self {
         let at = |temperature| Some(Condition::Temperature(FieldValue::Number(temperature)));
         Self { z_min: at(1.0), z_max: at(0.0), ..Self::default() }
-    }
-
-    pub fn named(&self) -> [[&Option<Condition>; 2]; 3] {
-        [[&self.x_min, &self.x_max], [&self.y_min, &self.y_max], [&self.z_min, &self.z_max]]
-    }
-
-    /// The condition on the low (0) or high (1) wall of an axis, and the key path that gives it.
-    pub fn on(&self, axis: Axis, side: usize) -> (&Condition, String) {
-        match self.named()[axis.index()][side] {
-            Some(condition) => (condition, format!("boundaries.{}", wall_name(axis, side))),
-            None => (&self.default, "boundaries.default".into()),
-        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a convection case.
 
-use std::time::Instant;
-
 use fieldsmith_formats::write_npy;
 use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_study::units::{bytes, significant};
-use fieldsmith_study::{CaseFile, Context, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::words::by;
+use fieldsmith_study::{
+    CaseFile, Context, Error, FilledCase, Job, Performance, Results, Stopwatch, describe_sides,
+};
 
 use super::case::Duration;
 use super::checkpoint::Course;
@@ -43,18 +44,10 @@ impl Job for ConvectionJob {
     fn describe(&self, results: &mut Results) -> Result<(), Error> {
         let Problem { case, laplacian, settings, .. } = &self.problem;
         let sizes = laplacian.axes.iter().map(|axis| significant(laplacian.lines[axis.index()].spacing(), 4));
-        results.row(
-            "Grid",
-            format!("{} cells of {}", describe_cells(laplacian), sizes.collect::<Vec<_>>().join(" × ")),
-        );
+        results.row("Grid", format!("{} cells of {}", describe_cells(laplacian), by(sizes)));
         results.row("Rayleigh number", significant(case.rayleigh, 6));
-        let walls = laplacian.axes.iter().map(|&axis| {
-            match [0, 1].map(|side| pictures::describe_wall(&self.problem, axis, side)) {
-                [low, high] if low == high => format!("{axis}: {low}"),
-                [low, high] => format!("{axis}: {low} and {high}"),
-            }
-        });
-        results.row("Walls", walls.collect::<Vec<_>>().join("; "));
+        let wall = |axis, side| pictures::describe_wall(&self.problem, axis, side);
+        results.row("Walls", describe_sides(laplacian.axes, wall));
         let start = if self.problem.initial.is_some() { "as given" } else { "conduction" };
         results.row(
             "Start",
@@ -73,25 +66,19 @@ impl Job for ConvectionJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let (Self { problem, plan, snapshots }, started) = (*self, Instant::now());
+        let (Self { problem, plan, snapshots }, mut stopwatch) = (*self, Stopwatch::start());
         let simulation = Simulation::new(problem, plan, context)?;
-        let compile_seconds = simulation.compile_seconds;
+        let compile = simulation.compile_seconds;
         let mut course = match results.take_checkpoint() {
             Some(checkpoint) => Course::restore(simulation, snapshots, &checkpoint, context)?,
             None => begin(simulation.started(context)?, snapshots, results)?,
         };
-        let setup_seconds = started.elapsed().as_secs_f64() - compile_seconds;
+        let setup = stopwatch.lap() - compile;
 
-        let (earlier_steps, mut solve_seconds) = (course.simulation.steps(), 0.0);
-        let outcome = march(&mut course, &mut solve_seconds, context, results);
-        let rate = (course.simulation.steps() - earlier_steps) as f64 / solve_seconds;
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "step/s",
-        });
+        let (earlier_steps, mut solve) = (course.simulation.steps(), 0.0);
+        let outcome = march(&mut course, &mut solve, context, results);
+        let steps = course.simulation.steps() - earlier_steps;
+        results.performance(Performance::new([setup, compile, solve], steps as f64, "step/s"));
         report_steps(&course.simulation, results);
 
         // A run that stopped early leaves its course, and nothing that could be taken for an answer.
@@ -131,9 +118,9 @@ fn march(
     while !is_over(&course.simulation) {
         let Course { simulation, history, snapshots } = course;
         context.progress(task, (PARTS * history.latest.time / end) as u64, PARTS as u64)?;
-        let started = Instant::now();
+        let mut stopwatch = Stopwatch::start();
         history.note(simulation.step_towards(snapshots.next_time().unwrap_or(end), context)?);
-        *seconds += started.elapsed().as_secs_f64();
+        *seconds += stopwatch.lap();
         snapshots.offer(simulation, is_over(simulation), results)?;
         if results.is_checkpoint_due(course.bytes(context)) {
             course.save(context, results)?;

@@ -30,7 +30,9 @@ pub mod verify;
 mod walls;
 mod warnings;
 
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{
+    CaseFile, Context, Error, Example, Job, Solver, Verification, example_text, examples,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use self::files::Flow;
@@ -39,26 +41,14 @@ pub use self::simulation::{Iterations, Sample, Simulation};
 
 /// Plumes in 3-D at a high Rayleigh number. To resize it, set `grid.cells`, and `rayleigh` to ten times the cells
 /// along z.
-pub const PLUMES_3D: &str = include_str!("../../../../examples/convection_plumes_3d.toml");
+pub const PLUMES_3D: &str = example_text!("convection_plumes_3d");
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "convection_roll",
-        summary: "One steady roll in a porous square that is heated from below",
-        text: verify::ROLL,
-    },
-    Example {
-        name: "convection_layers",
-        summary: "Convection beneath a tight layer, and around an impermeable block",
-        text: include_str!("../../../../examples/convection_layers.toml"),
-    },
-    Example {
-        name: "convection_plumes",
-        summary: "Chaotic plumes at a Rayleigh number of 2000, with their mean Nusselt number",
-        text: include_str!("../../../../examples/convection_plumes.toml"),
-    },
-    Example { name: "convection_plumes_3d", summary: "Plumes in 3-D, on 17 million cells", text: PLUMES_3D },
-];
+const EXAMPLES: &[Example] = examples! {
+    "convection_roll": "One steady roll in a porous square that is heated from below",
+    "convection_layers": "Convection beneath a tight layer, and around an impermeable block",
+    "convection_plumes": "Chaotic plumes at a Rayleigh number of 2000, with their mean Nusselt number",
+    "convection_plumes_3d": "Plumes in 3-D, on 17 million cells",
+};
 
 /// The solver for cases with `solver = "convection"`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,7 +7,7 @@ use fieldsmith_formats::plot::{self, Animation, ColourScale, FieldMap, Plane};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::field::Sampler;
 use fieldsmith_study::units::significant;
-use fieldsmith_study::{Error, Results};
+use fieldsmith_study::{Error, Results, Sides, snapshots};
 
 use super::case::Condition;
 use super::files::{extent, thinning};
@@ -90,7 +90,7 @@ impl View {
         for Frame { time, values } in frames {
             animation.frame(&format!("t = {}", significant(*time, 4)), Plane::new(values, self.columns));
         }
-        results.figure("temperature.gif", format!("{title}, in motion."), animation.finish())
+        results.figure(snapshots::ANIMATION, format!("{title}, in motion."), animation.finish())
     }
 }
 

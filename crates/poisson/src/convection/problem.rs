@@ -2,6 +2,7 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::field::{Allowed, Fields, Sampler};
+use fieldsmith_study::keys::{inapplicable, within};
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
 
@@ -71,8 +72,8 @@ impl Scales {
 impl Problem {
     pub fn new(file: &CaseFile, context: &Context) -> Result<Self, Error> {
         let mut case: Case = file.parse()?;
-        within("rayleigh", Some(case.rayleigh), 0.0, MOST_RAYLEIGH)?;
-        within("noise", case.noise, 0.0, *TEMPERATURE_RANGES.end())?;
+        within(case.rayleigh, "rayleigh", 0.0..=MOST_RAYLEIGH)?;
+        case.noise.map(|noise| within(noise, "noise", 0.0..=*TEMPERATURE_RANGES.end())).transpose()?;
         let laplacian = walls::read_box(&case.grid, &case.boundaries)?;
         engine::admit_unknowns(&laplacian, context)?;
         let (fields, centres) =
@@ -164,11 +165,10 @@ fn find_scales(
 /// Fills in the defaults of the case, too.
 fn read_settings(case: &mut Case, scales: &Scales) -> Result<Settings, Diagnostic> {
     let (end, end_key) = match case.duration {
-        Duration::Time(_) if case.max_duration.is_some() => {
-            return Err(Diagnostic::error("`max_duration` does not apply here")
-                .at_key("max_duration", "it limits `duration = \"steady\"`"));
+        Duration::Time(time) => {
+            inapplicable(case.max_duration.is_some(), "max_duration", "it limits `duration = \"steady\"`")?;
+            (time, "duration")
         }
-        Duration::Time(time) => (time, "duration"),
         Duration::Steady if scales.heating != 0.0 => {
             return Err(Diagnostic::error("there is no steady state: the heat fluxes do not sum to zero")
                 .at(
@@ -186,31 +186,23 @@ fn read_settings(case: &mut Case, scales: &Scales) -> Result<Settings, Diagnosti
     let steady_tolerance = *case.steady_tolerance.get_or_insert(1e-5);
     let noise =
         *case.noise.get_or_insert(if case.initial_temperature.is_some() { 0.0 } else { 0.01 * scales.range });
-    within(end_key, Some(end), 1e-20, 1e20)?;
-    within("max_step", case.max_step, 1e-20, 1e20)?;
-    within("courant", Some(courant), 1e-3, 1.0)?;
-    within("tolerance", Some(tolerance), 1e-14, 0.1)?;
-    within("steady_tolerance", Some(steady_tolerance), 1e-14, 1.0)?;
+    within(end, end_key, 1e-20..=1e20)?;
+    case.time_step.map(|time_step| within(time_step, "time_step", 1e-20..=1e20)).transpose()?;
+    within(courant, "courant", 1e-3..=1.0)?;
+    within(tolerance, "tolerance", 1e-14..=0.1)?;
+    within(steady_tolerance, "steady_tolerance", 1e-14..=1.0)?;
     if case.average_from.is_some_and(|start| !(0.0..end).contains(&start)) {
         return Err(Diagnostic::error("`average_from` must lie within the run")
             .at("average_from", format!("that is from 0 to `{end_key}`, which is {}", significant(end, 6))));
     }
     // No disturbance then grows by more than a tenth in a step, and conduction is followed to a few parts in 1e5.
     let accurate = 0.1 / (scales.overturning + 50.0 * scales.diffusion);
-    let longest_step = case.max_step.map_or(accurate, |step| step.min(accurate));
+    let longest_step = case.time_step.map_or(accurate, |step| step.min(accurate));
     if end / longest_step > MOST_STEPS {
         return Err(Diagnostic::error("the run would take more than a billion steps").at(
-            if longest_step < accurate { "max_step" } else { end_key },
+            if longest_step < accurate { "time_step" } else { end_key },
             format!("steps of at most {} must reach {}", significant(longest_step, 3), significant(end, 3)),
         ));
     }
     Ok(Settings { end, noise, courant, tolerance, steady_tolerance, longest_step })
-}
-
-fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<(), Diagnostic> {
-    if value.is_none_or(|value| (least..=most).contains(&value)) {
-        return Ok(());
-    }
-    let [least, most] = [least, most].map(|limit| significant(limit, 3));
-    Err(Diagnostic::error(format!("`{key}` must lie between {least} and {most}")).at(key, ""))
 }

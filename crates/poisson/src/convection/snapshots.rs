@@ -1,8 +1,8 @@
 //! Snapshots of the temperature. Each goes to disk as it is taken; only small frames wait for the animation.
 
-use fieldsmith_formats::{Thinning, VtiArray, write_pvd};
+use fieldsmith_formats::{Thinning, VtiArray};
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results};
+use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results, snapshots};
 
 use super::case::{Duration, Output};
 use super::files::{thinning, vti_writer};
@@ -12,8 +12,6 @@ use super::simulation::Simulation;
 use crate::poisson::files::write;
 
 const DEFAULT_SNAPSHOTS: usize = 60;
-const MOST_SNAPSHOTS: usize = 9999;
-const MOST_FRAMES: usize = 150;
 /// Samples along each axis of a plane and of a volume, at most, unless the case gives a stride.
 const PLANE_SAMPLES: usize = 512;
 const VOLUME_SAMPLES: usize = 128;
@@ -31,14 +29,9 @@ pub struct Snapshots {
 impl Snapshots {
     /// Reads `output`, and fills in its defaults.
     pub fn new(problem: &mut Problem) -> Result<Self, Diagnostic> {
-        let Output { snapshots, stride } = &mut problem.case.output;
-        let (count, stride) = (*snapshots.get_or_insert(DEFAULT_SNAPSHOTS), *stride);
-        if count > MOST_SNAPSHOTS {
-            return Err(Diagnostic::error(format!("a run saves at most {MOST_SNAPSHOTS} snapshots"))
-                .at("output.snapshots", ""));
-        } else if stride == Some(0) {
-            return Err(Diagnostic::error("`stride` must be 1 or more").at("output.stride", ""));
-        }
+        let Output { snapshots: count, stride } = &mut problem.case.output;
+        let (count, stride) = (*count.get_or_insert(DEFAULT_SNAPSHOTS), *stride);
+        snapshots::admit(count, stride)?;
         // Nobody knows when a steady state will come, so intervals grow to show both early and late changes.
         let (end, early) = (problem.settings.end, 0.25 * problem.scales.settling_time());
         let time = |number: usize| match (number as f64 / count as f64, problem.case.duration) {
@@ -72,7 +65,7 @@ impl Snapshots {
         if !self.next_time().is_some_and(|due| is_last || time >= due) {
             return Ok(());
         }
-        let (file, laplacian) = (format!("snapshots/{number:04}.vti"), &simulation.problem.laplacian);
+        let (file, laplacian) = (snapshots::file_name(number), &simulation.problem.laplacian);
         write(results, &file, |out| {
             let mut writer =
                 vti_writer(out, laplacian, self.saved, &[VtiArray::new::<f32>("temperature", 1)])?;
@@ -89,7 +82,7 @@ impl Snapshots {
             Ok(writer.finish()?)
         })?;
         self.files.push((time, file));
-        if is_last || number.is_multiple_of(self.times.len().div_ceil(MOST_FRAMES)) {
+        if is_last || snapshots::is_animated(number, self.times.len()) {
             self.frames.push(Frame { time, values: self.view.read(|z| simulation.temperature(z))? });
         }
         Ok(())
@@ -119,7 +112,7 @@ impl Snapshots {
         if self.files.is_empty() {
             return Ok(());
         }
-        results.write("snapshots.pvd", |out| write_pvd(out, &self.files))?;
+        results.series(snapshots::SERIES, self.files)?;
         self.view.animate(&self.frames, results)
     }
 }

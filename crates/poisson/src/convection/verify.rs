@@ -2,12 +2,12 @@
 
 use std::f64::consts::PI;
 
-use fieldsmith_study::{CaseFile, Context, Error, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Verification, example_text};
 
 use super::{Sample, Simulation};
 
 /// One roll in a unit square of 64² cells, heated from below at Ra = 100.
-pub const ROLL: &str = include_str!("../../../../examples/convection_roll.toml");
+pub const ROLL: &str = example_text!("convection_roll");
 
 /// Makes [`ROLL`] a square that is heated from one side.
 pub const SIDE_HEATED: [&str; 2] =
@@ -15,8 +15,7 @@ pub const SIDE_HEATED: [&str; 2] =
 
 /// [`ROLL`] with some assignments, at time zero.
 pub fn start(assignments: &[&str], context: &Context) -> Result<Simulation, Error> {
-    let mut case = CaseFile::from_text(ROLL, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(ROLL, "verify.toml", assignments)?;
     Simulation::of_case(&case, context)
 }
 
@@ -59,7 +58,7 @@ pub(super) fn all(context: &Context) -> Result<Vec<Verification>, Error> {
         |amplitude: f64| format!("initial_temperature='1 - z + {amplitude} * cos(pi*x) * sin(pi*z)'");
 
     let growth = growth_rate(&[&disturbed(1e-3)], context)?;
-    let transient = run_to(&mut start(&[&disturbed(0.01), "max_step=2.5e-4"], context)?, 0.15, context)?;
+    let transient = run_to(&mut start(&[&disturbed(0.01), "time_step=2.5e-4"], context)?, 0.15, context)?;
     let roll = settle(&mut start(&[], context)?, context)?;
     let side = settle(&mut start(&[&SIDE_HEATED[..], &["rayleigh=25"]].concat(), context)?, context)?;
     Ok(vec![

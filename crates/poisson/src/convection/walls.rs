@@ -1,9 +1,9 @@
 //! The box, and the walls that pass heat.
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
 use fieldsmith_study::field::{Allowed, Fields, Sampler};
 use fieldsmith_study::units::Length;
+use fieldsmith_study::{Diagnostic, Sides};
 use rayon::prelude::*;
 
 use super::case::{Boundaries, Condition, Grid};

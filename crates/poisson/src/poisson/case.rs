@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Deref;
 
 use fieldsmith_study::field::{Definitions, FieldValue};
 use fieldsmith_study::units::Length;
+use fieldsmith_study::{OneOrMany, sides};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::discrete::Scheme;
@@ -22,8 +24,8 @@ pub struct Case {
     #[serde(default)]
     pub source: FieldValue,
     /// The conductivity of each cell, which is zero or more. A list has an entry for each axis. Default 1.
-    #[serde(default)]
-    pub conductivity: Conductivity,
+    #[serde(default = "one")]
+    pub conductivity: OneOrMany<FieldValue>,
     /// The factor of u in each cell, which is zero or more. Default 0.
     #[serde(default)]
     pub shift: FieldValue,
@@ -58,6 +60,10 @@ pub struct Case {
     pub fixed: Vec<Fixed>,
 }
 
+fn one() -> OneOrMany<FieldValue> {
+    OneOrMany(vec![FieldValue::Number(1.0)])
+}
+
 /// The box and its cells.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -76,32 +82,27 @@ pub struct Grid {
     pub scheme: Scheme,
 }
 
-/// What holds at each wall.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "PoissonBoundaries")]
-pub struct Boundaries {
-    /// The condition on every wall that is not named. By default, u = 0.
-    #[serde(default)]
-    pub default: Side,
-    /// The wall at the low end of x. By default, as `default`.
-    pub x_min: Option<Side>,
-    /// The wall at the high end of x. By default, as `default`.
-    pub x_max: Option<Side>,
-    /// The wall at the low end of y. By default, as `default`.
-    pub y_min: Option<Side>,
-    /// The wall at the high end of y. By default, as `default`.
-    pub y_max: Option<Side>,
-    /// The wall at the low end of z. By default, as `default`.
-    pub z_min: Option<Side>,
-    /// The wall at the high end of z. By default, as `default`.
-    pub z_max: Option<Side>,
+sides! {
+    /// What holds at each wall.
+    #[schemars(rename = "PoissonBoundaries")]
+    pub struct Boundaries {
+        /// The condition on every wall that is not named. By default, u = 0.
+        pub default: Side,
+    }
 }
 
 /// A condition, for which the name of its kind may stand.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(transparent)]
 pub struct Side(pub Condition);
+
+impl Deref for Side {
+    type Target = Condition;
+
+    fn deref(&self) -> &Condition {
+        &self.0
+    }
+}
 
 /// The condition on a wall, where k is the conductivity and n points out of the box.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -143,59 +144,6 @@ pub struct Fixed {
     pub mask: FieldValue,
     /// The solution in the region.
     pub value: FieldValue,
-}
-
-/// One field for all axes, or one for each.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(untagged)]
-#[schemars(rename = "PoissonConductivity")]
-pub enum Conductivity {
-    /// The same in every direction.
-    Scalar(FieldValue),
-    /// The diagonal of a tensor.
-    Diagonal(Vec<FieldValue>),
-}
-
-impl Default for Conductivity {
-    fn default() -> Self {
-        Self::Scalar(FieldValue::Number(1.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for Conductivity {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(OneOrMany)
-    }
-}
-
-struct OneOrMany;
-
-impl<'de> Visitor<'de> for OneOrMany {
-    type Value = Conductivity;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a number, a formula or a file, or a list with one for each axis")
-    }
-
-    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Conductivity, E> {
-        self.visit_f64(number as f64)
-    }
-
-    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Conductivity, E> {
-        FieldValue::deserialize(number.into_deserializer()).map(Conductivity::Scalar)
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Conductivity, E> {
-        FieldValue::deserialize(text.into_deserializer()).map(Conductivity::Scalar)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Conductivity, A::Error> {
-        FieldValue::deserialize(MapAccessDeserializer::new(table)).map(Conductivity::Scalar)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Conductivity, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Conductivity::Diagonal)
-    }
 }
 
 impl<'de> Deserialize<'de> for Side {

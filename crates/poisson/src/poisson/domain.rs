@@ -1,9 +1,11 @@
 //! The box and its walls, and the lattices of points at which fields are sampled.
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
 use fieldsmith_study::field::{FieldValue, Lattice};
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Length;
+use fieldsmith_study::words::by;
+use fieldsmith_study::{Diagnostic, Sides};
 
 use super::case::{Boundaries, Condition, Grid, Kind, Side};
 use crate::discrete::{Equation, Line, Scheme, Wall, Walls};
@@ -13,18 +15,6 @@ const MOST_CELLS_ALONG_AN_AXIS: usize = 1 << 24;
 const SPACINGS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
 
 impl Boundaries {
-    fn named(&self) -> [[&Option<Side>; 2]; 3] {
-        [[&self.x_min, &self.x_max], [&self.y_min, &self.y_max], [&self.z_min, &self.z_max]]
-    }
-
-    /// The condition on the low (0) or high (1) wall of an axis, and the key path that gives it.
-    pub fn on(&self, axis: Axis, side: usize) -> (&Condition, String) {
-        match self.named()[axis.index()][side] {
-            Some(Side(condition)) => (condition, format!("boundaries.{}", wall_name(axis, side))),
-            None => (&self.default.0, "boundaries.default".into()),
-        }
-    }
-
     fn fill_defaults(&mut self) {
         let Self { default, x_min, x_max, y_min, y_max, z_min, z_max } = self;
         for Side(condition) in
@@ -40,10 +30,6 @@ impl Boundaries {
     }
 }
 
-pub fn wall_name(axis: Axis, side: usize) -> String {
-    format!("{axis}_{}", ["min", "max"][side])
-}
-
 /// The Laplacian on a case's grid, between its walls.
 pub fn read(grid: &Grid, boundaries: &mut Boundaries) -> Result<Equation, Diagnostic> {
     let extents = [(Axis::X, Some(grid.x)), (Axis::Y, grid.y), (Axis::Z, Some(grid.z))];
@@ -55,10 +41,8 @@ pub fn read(grid: &Grid, boundaries: &mut Boundaries) -> Result<Equation, Diagno
             .at("grid.cells", format!("the grid has the axes {axes}"))
             .help(format!("for {other} `grid.y`")));
     }
-    if let Some(side) = (0..2).find(|&side| grid.y.is_none() && boundaries.named()[1][side].is_some()) {
-        let path = format!("boundaries.{}", wall_name(Axis::Y, side));
-        return Err(Diagnostic::error("a 2-D grid has no walls along y").at_key(path, "its axes are x and z"));
-    }
+    let axes: Vec<Axis> = extents.iter().map(|&(axis, _)| axis).collect();
+    boundaries.admit(&axes, |side| side.kind == Kind::Periodic)?;
     boundaries.fill_defaults();
     let mut lines = Vec::new();
     for (index, ((axis, [Length(start), Length(end)]), &cells)) in
@@ -90,34 +74,24 @@ pub fn read(grid: &Grid, boundaries: &mut Boundaries) -> Result<Equation, Diagno
 }
 
 fn read_walls(boundaries: &Boundaries, axis: Axis) -> Result<Walls, Diagnostic> {
-    let sides = [0, 1].map(|side| boundaries.on(axis, side));
-    match [read_wall(&sides[0])?, read_wall(&sides[1])?] {
-        [Some(low), Some(high)] => Ok(Walls::Ends([low, high])),
-        [None, None] => Ok(Walls::Periodic),
-        [low, _] => {
-            let [periodic, other] = if low.is_none() { [0, 1] } else { [1, 0] };
-            Err(Diagnostic::error(format!("only one end of {axis} is periodic"))
-                .at(&sides[periodic].1, format!("`{}` is periodic", wall_name(axis, periodic)))
-                .at(&sides[other].1, format!("`{}` is not", wall_name(axis, other)))
-                .help("make both periodic, or neither"))
-        }
-    }
+    let [low, high] = [0, 1].map(|side| read_wall(boundaries.on(axis, side)));
+    Ok(low?.zip(high?).map_or(Walls::Periodic, |(low, high)| Walls::Ends([low, high])))
 }
 
 /// None if it is periodic.
-fn read_wall((condition, path): &(&Condition, String)) -> Result<Option<Wall>, Diagnostic> {
+fn read_wall((Side(condition), path): (&Side, String)) -> Result<Option<Wall>, Diagnostic> {
     let Condition { kind, a, b, value } = condition;
-    let weights = [("a", a), ("b", b)].map(|(key, weight)| (key, weight.is_some() && *kind != Kind::Robin));
-    let keys = weights.into_iter().chain([("value", value.is_some() && *kind == Kind::Periodic)]);
-    if let Some((key, _)) = keys.into_iter().find(|&(_, is_idle)| is_idle) {
-        let reason =
-            if key == "value" { "a periodic wall has none" } else { "only a `robin` wall has weights" };
-        return Err(
-            Diagnostic::error(format!("`{key}` does not apply here")).at_key(format!("{path}.{key}"), reason)
-        );
+    for (key, weight) in [("a", a), ("b", b)] {
+        let is_idle = weight.is_some() && *kind != Kind::Robin;
+        inapplicable(is_idle, &format!("{path}.{key}"), "only a `robin` wall has weights")?;
     }
+    inapplicable(
+        value.is_some() && *kind == Kind::Periodic,
+        &format!("{path}.value"),
+        "a periodic wall has none",
+    )?;
     let refuse = |message: &str| {
-        Err(Diagnostic::error(message).at(path, "this is a u + b k du/dn = value, with n outward"))
+        Err(Diagnostic::error(message).at(&path, "this is a u + b k du/dn = value, with n outward"))
     };
     match (kind, a.zip(*b)) {
         (Kind::Periodic, _) => Ok(None),
@@ -164,7 +138,5 @@ pub fn wall(equation: &Equation, axis: Axis, side: usize) -> Lattice {
 
 /// Such as `63 × 57 × 39`.
 pub fn describe_cells(equation: &Equation) -> String {
-    let counts: Vec<_> =
-        equation.axes.iter().map(|axis| equation.lines[axis.index()].cells.to_string()).collect();
-    counts.join(" × ")
+    by(equation.axes.iter().map(|axis| equation.lines[axis.index()].cells))
 }

@@ -1,7 +1,6 @@
 //! Fits the solver of a problem to a device, and runs it there.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use fieldsmith_device::Machine;
 use fieldsmith_kernel::Program;
@@ -79,11 +78,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Compiles ahead of the solve, and returns the seconds that this took.
-    pub fn prepare(&mut self) -> Result<f64, Error> {
-        let started = Instant::now();
+    /// Compiles and tunes.
+    pub fn prepare(&mut self) -> Result<(), Error> {
         self.solver.prepare(&mut self.machine, EXPECTED_ITERATIONS)?;
-        Ok(started.elapsed().as_secs_f64())
+        Ok(())
     }
 
     pub fn solve(&mut self, limits: Limits, context: &Context) -> Result<Convergence, Unsolved> {

@@ -1,10 +1,11 @@
 //! What `fieldsmith run` and `fieldsmith check` do with a Poisson case.
 
-use std::time::Instant;
-
-use fieldsmith_formats::write_csv;
 use fieldsmith_study::units::{Length, bytes, significant};
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, FilledCase, Job, Performance, Results};
+use fieldsmith_study::words::by;
+use fieldsmith_study::{
+    CaseFile, Context, Diagnostic, Error, FilledCase, Job, Performance, Results, Sides, Stopwatch,
+    describe_sides,
+};
 
 use super::engine::Plan;
 use super::pictures::{self, Slice};
@@ -13,6 +14,7 @@ use super::solution::{Solution, Statistics};
 use super::{domain, files};
 use crate::discrete::Scheme;
 use crate::network::Network;
+use crate::residuals;
 use crate::solve::Stop;
 
 pub struct PoissonJob {
@@ -34,16 +36,8 @@ impl Job for PoissonJob {
 
     fn describe(&self, results: &mut Results) -> Result<(), Error> {
         let Problem { case, equation, floating, .. } = &self.problem;
-        let sizes =
-            equation.axes.iter().map(|axis| Length(equation.lines[axis.index()].spacing()).to_string());
-        results.row(
-            "Grid",
-            format!(
-                "{} cells of {}",
-                domain::describe_cells(equation),
-                sizes.collect::<Vec<_>>().join(" × ")
-            ),
-        );
+        let sizes = by(equation.axes.iter().map(|axis| Length(equation.lines[axis.index()].spacing())));
+        results.row("Grid", format!("{} cells of {sizes}", domain::describe_cells(equation)));
         let scheme = match (equation.scheme(), equation.axes.len()) {
             (Scheme::Cell, _) => "finite volumes around cell centres",
             (Scheme::Vertex, _) => "finite volumes around vertices",
@@ -51,13 +45,8 @@ impl Job for PoissonJob {
             (Scheme::Trilinear, _) => "trilinear elements",
         };
         results.row("Scheme", format!("{scheme}, {} unknowns", equation.grid().cells()));
-        let walls = equation.axes.iter().map(|&axis| {
-            match [0, 1].map(|side| pictures::kind_name(case.boundaries.on(axis, side).0.kind)) {
-                [low, high] if low == high => format!("{axis} {low}"),
-                [low, high] => format!("{axis} {low} and {high}"),
-            }
-        });
-        results.row("Walls", walls.collect::<Vec<_>>().join(", "));
+        let kind = |axis, side| pictures::kind_name(case.boundaries.on(axis, side).0.kind);
+        results.row("Walls", describe_sides(equation.axes, kind));
         if let Some(fixed) = &equation.fixed {
             results.row(
                 "Fixed",
@@ -77,26 +66,22 @@ impl Job for PoissonJob {
     }
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
-        let (Self { problem, plan }, started) = (*self, Instant::now());
+        let (Self { problem, plan }, mut stopwatch) = (*self, Stopwatch::start());
         let (unknowns, tolerance) = (problem.equation.grid().cells(), problem.limits.tolerance);
         results.set("unknowns", unknowns);
         results.set("method", plan.method.name());
         let mut engine = plan.load(&problem, context)?;
-        let setup_seconds = started.elapsed().as_secs_f64();
+        let setup = stopwatch.lap();
         context.progress("compiling", 0, 0)?;
-        let compile_seconds = engine.prepare()?;
+        engine.prepare()?;
+        let compile = stopwatch.lap();
 
-        let started = Instant::now();
         let outcome = engine.solve(problem.limits, context);
-        let solve_seconds = started.elapsed().as_secs_f64();
-        let rate = unknowns as f64 / solve_seconds / 1e6;
-        results.performance(Performance {
-            setup_seconds,
-            compile_seconds,
-            solve_seconds,
-            rate,
-            unit: "Munknown/s",
-        });
+        results.performance(Performance::new(
+            [setup, compile, stopwatch.lap()],
+            unknowns as f64 / 1e6,
+            "Munknown/s",
+        ));
 
         // A solve that failed leaves its history, and nothing that could be taken for an answer.
         let history = outcome.as_ref().map_or_else(|unsolved| &unsolved.history, |solved| &solved.history);
@@ -118,16 +103,13 @@ impl Job for PoissonJob {
     }
 }
 
-fn save_history(residuals: &[f64], tolerance: f64, results: &mut Results) -> Result<(), Error> {
-    let Some(&last) = residuals.last() else { return Ok(()) };
-    results.set("iterations", residuals.len() - 1);
+fn save_history(history: &[f64], tolerance: f64, results: &mut Results) -> Result<(), Error> {
+    let Some(&last) = history.last() else { return Ok(()) };
+    results.set("iterations", history.len() - 1);
     results.set("residual", last);
-    results.row("Iterations", format!("{}, to a residual of {}", residuals.len() - 1, significant(last, 3)));
-    let iterations: Vec<f64> = (0..residuals.len()).map(|number| number as f64).collect();
-    results.write("residuals.csv", |out| {
-        write_csv(out, &[("iteration", &iterations), ("residual", residuals)])
-    })?;
-    pictures::draw_history(&iterations, residuals, tolerance, results)
+    results.row("Iterations", format!("{}, to a residual of {}", history.len() - 1, significant(last, 3)));
+    residuals::save("residuals.csv", history, results)?;
+    residuals::draw(&[("residual".to_owned(), history)], Some(tolerance), results)
 }
 
 fn save_solution(solution: &Solution, context: &Context, results: &mut Results) -> Result<(), Error> {

@@ -20,29 +20,17 @@ mod reusable;
 mod solution;
 pub mod verify;
 
-use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Example, Job, Solver, Verification, examples};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 pub use self::reusable::Reusable;
 pub use self::solution::{Solution, Statistics};
 
-const EXAMPLES: &[Example] = &[
-    Example {
-        name: "poisson_capacitor",
-        summary: "The potential around two plates with a dielectric between them",
-        text: include_str!("../../../../examples/poisson_capacitor.toml"),
-    },
-    Example {
-        name: "poisson_heated_chip",
-        summary: "In 3-D, heat spreads from a chip through copper into a cooled board",
-        text: include_str!("../../../../examples/poisson_heated_chip.toml"),
-    },
-    Example {
-        name: "poisson_manufactured",
-        summary: "A source made by differentiating a chosen solution, with every kind of wall",
-        text: verify::MANUFACTURED,
-    },
-];
+const EXAMPLES: &[Example] = examples! {
+    "poisson_capacitor": "The potential around two plates with a dielectric between them",
+    "poisson_heated_chip": "In 3-D, heat spreads from a chip through copper into a cooled board",
+    "poisson_manufactured": "A source made by differentiating a chosen solution, with every kind of wall",
+};
 
 /// The solver for cases with `solver = "poisson"`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,9 +1,9 @@
-//! Pictures of the set-up, of the solution and of the iteration.
+//! Pictures of the set-up and of the solution.
 
-use fieldsmith_formats::plot::{self, ColourScale, FieldMap, LinePlot, Plane};
+use fieldsmith_formats::plot::{self, ColourScale, FieldMap, Plane};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::Length;
-use fieldsmith_study::{Error, Results};
+use fieldsmith_study::{Error, Results, Sides};
 
 use super::case::Kind;
 use super::problem::Problem;
@@ -190,17 +190,4 @@ pub fn kind_name(kind: Kind) -> &'static str {
         Kind::Robin => "Robin",
         Kind::Periodic => "periodic",
     }
-}
-
-pub fn draw_history(
-    iterations: &[f64],
-    residuals: &[f64],
-    tolerance: f64,
-    results: &mut Results,
-) -> Result<(), Error> {
-    let residual = plot::Axis::plain("Relative residual", "").logarithmic();
-    let plot = LinePlot::new("Convergence", plot::Axis::plain("Iteration", ""), residual)
-        .line("residual", iterations, residuals)
-        .dashed("tolerance", &[0.0, (iterations.len() as f64 - 1.0).max(1.0)], &[tolerance; 2]);
-    results.figure("residuals.png", "The norm of the residual over that of the right-hand side.", plot.png())
 }

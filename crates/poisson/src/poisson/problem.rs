@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use fieldsmith_kernel::{Axis, Cell, Precision};
 use fieldsmith_study::field::{Allowed, FieldValue, Fields, Sampler};
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
+use fieldsmith_study::keys::at_least_one;
+use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, Sides};
 use rayon::prelude::*;
 
-use super::case::{Case, Conductivity, Fixed};
+use super::case::{Case, Fixed};
 use super::floating::Floating;
 use super::{domain, engine};
 use crate::discrete::{Coefficient, Equation, Line, Load, RowValues, Scheme};
@@ -101,13 +102,10 @@ pub fn is_free(equation: &Equation, point: Cell) -> bool {
 
 fn read_limits(case: &mut Case, precision: Precision) -> Result<Limits, Diagnostic> {
     let tolerance = *case.tolerance.get_or_insert(if precision == Precision::F32 { 1e-5 } else { 1e-8 });
-    let iterations = *case.max_iterations.get_or_insert(DEFAULT_ITERATIONS);
+    let iterations = at_least_one(*case.max_iterations.get_or_insert(DEFAULT_ITERATIONS), "max_iterations")?;
     if !(tolerance > 0.0 && tolerance < 1.0) {
         let error = Diagnostic::error("`tolerance` must lie between 0 and 1");
         return Err(error.at("tolerance", "it is the residual to reach, relative to the right-hand side"));
-    }
-    if iterations == 0 {
-        return Err(Diagnostic::error("`max_iterations` must be 1 or more").at("max_iterations", ""));
     }
     Ok(Limits { tolerance, iterations })
 }
@@ -122,9 +120,9 @@ fn read_coefficients(case: &Case, fields: &mut Fields, equation: &mut Equation) 
         fields.sample(value, path, &centres, Allowed::NotNegative).map(|sampler| coefficient(&sampler))
     };
     equation.shift = read(&case.shift, "shift")?;
-    match &case.conductivity {
-        Conductivity::Scalar(value) => equation.conductivity.fill(read(value, "conductivity")?),
-        Conductivity::Diagonal(values) if values.len() == equation.axes.len() => {
+    match &case.conductivity.0[..] {
+        [value] => equation.conductivity.fill(read(value, "conductivity")?),
+        values if values.len() == equation.axes.len() => {
             for (index, (value, axis)) in values.iter().zip(equation.axes).enumerate() {
                 // Axes with the same field share its array.
                 equation.conductivity[axis.index()] =
@@ -134,7 +132,7 @@ fn read_coefficients(case: &Case, fields: &mut Fields, equation: &mut Equation) 
                     };
             }
         }
-        Conductivity::Diagonal(values) => {
+        values => {
             let error = Diagnostic::error("a list of conductivities needs one for each axis");
             return Err(error
                 .at("conductivity", format!("this has {}, for {} axes", values.len(), equation.axes.len())));

@@ -3,12 +3,12 @@
 use std::f64::consts::PI;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Error, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Verification, example_text};
 
 use super::Solution;
 
 /// A chosen solution in a varying medium, with every kind of wall.
-pub const MANUFACTURED: &str = include_str!("../../../../examples/poisson_manufactured.toml");
+pub const MANUFACTURED: &str = example_text!("poisson_manufactured");
 
 /// The root mean square and largest errors of [`MANUFACTURED`] on three grids, as PyAMG finds them with the
 /// cell-centred scheme.
@@ -24,8 +24,7 @@ pub const CUBE: &str =
 
 /// Solves the text of a case with some `KEY=VALUE` assignments.
 pub fn solve(text: &str, assignments: &[&str], context: &Context) -> Result<Solution, Error> {
-    let mut case = CaseFile::from_text(text, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(text, "verify.toml", assignments)?;
     Solution::of_case(&case, context)
 }
 

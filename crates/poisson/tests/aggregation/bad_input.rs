@@ -1,20 +1,18 @@
 //! Bad input is refused, with its place and cause, before a folder exists.
 
-use fieldsmith_kernel::Precision;
-
-use crate::Bench;
+use crate::new_folder;
 
 #[test]
 fn each_mistake_is_named() {
-    let bench = Bench::new()
+    let folder = new_folder()
         .with_npy::<u8>("v.npy", &[2, 2, 2], &[0, 1, 1, 1, 2, 1, 1, 1])
         .with_npy("negative.npy", &[2, 2], &[1.0, 1.0, -3.0, 0.5])
         .with_npy("nan.npy", &[2, 2], &[1.0, f32::NAN, 1.0, 1.0])
         .with_npy("grey.npy", &[16, 16], &(0..=255).collect::<Vec<u8>>())
         .with_npy::<u8>("line.npy", &[3], &[1; 3])
-        .with_bytes("v.raw", &[1; 23]);
-    let whole = std::fs::read(bench.path("v.npy")).unwrap();
-    let bench = bench.with_bytes("short.npy", &whole[..whole.len() - 1]);
+        .with_file("v.raw", [1; 23]);
+    let whole = std::fs::read(folder.path("v.npy")).unwrap();
+    let folder = folder.with_file("short.npy", &whole[..whole.len() - 1]);
     let spheres = |keys: &str| format!("spheres = {{ {keys} }}");
     let image = |keys: &str| format!("image = {{ file = 'v.npy', {keys} }}");
     for (keys, words) in [
@@ -56,8 +54,6 @@ fn each_mistake_is_named() {
         (spheres("cells = [9, 9], radius = 2, porosity = 0"), "`porosity` must"),
         (spheres("cells = [9999, 9999, 9999], radius = 2, porosity = 0.5"), "at most 1024³"),
     ] {
-        let error = bench.try_run(&keys, Precision::F64).expect_err(&keys);
-        assert!(error.exit_code() == 2 && error.folder().is_none(), "{keys}: {error}");
-        assert!(error.to_string().contains(words), "{keys}: {error}");
+        folder.assert_refused(&keys, &[], words);
     }
 }

@@ -1,13 +1,11 @@
 //! Solves that cannot succeed say so.
 
-use std::cell::Cell;
-
 use fieldsmith_kernel::{Grid, Precision};
 use fieldsmith_poisson::{Limits, StoredNetwork, Unsolved, face_offsets};
-use fieldsmith_study::{Context, ErrorKind, Observer};
+use fieldsmith_study::ErrorKind;
+use fieldsmith_study::testing::{Impatient, context};
 
 use crate::networks::{LIMITS, Loaded, blocks};
-use crate::{context, cpu};
 
 #[track_caller]
 fn assert_fails(Unsolved { error, history }: Unsolved, words: &str) -> Vec<f64> {
@@ -54,18 +52,8 @@ fn a_contrast_beyond_single_precision_fails_and_names_the_cure() {
 
 #[test]
 fn cancelling_stops_after_the_present_iteration() {
-    struct Impatient(Cell<u64>);
-    impl Observer for Impatient {
-        fn progress(&self, _: &str, done: u64, _: u64) {
-            self.0.set(done);
-        }
-
-        fn is_cancelled(&self) -> bool {
-            self.0.get() >= 2
-        }
-    }
-    let (network, observer) = (blocks(16, 1e3, 1.0), Impatient(Cell::new(0)));
-    let context = Context::new(cpu(), Precision::F64, &observer);
+    let (network, observer) = (blocks(16, 1e3, 1.0), Impatient::after(1, |_, done, _| done >= 2));
+    let context = observer.watching(context(Precision::F64));
     let unsolved = Loaded::new(&network, &context).solve(|_| 1.0, LIMITS, &context).unwrap_err();
     assert_eq!((unsolved.error.kind(), unsolved.history.len()), (ErrorKind::Interrupted, 3));
 }

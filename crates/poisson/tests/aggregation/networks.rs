@@ -7,9 +7,10 @@ use fieldsmith_kernel::{Axis, Cell, Grid, Precision, Program};
 use fieldsmith_poisson::{
     Convergence, Hierarchy, Limits, Network, NetworkSolver, Stop, StoredNetwork, Unsolved, face_offsets,
 };
+use fieldsmith_study::testing::{assert_close, context};
 use fieldsmith_study::{Context, Silent};
 
-use crate::{assert_close, assert_iterations, context};
+use crate::assert_iterations;
 
 pub const LIMITS: Limits = Limits { tolerance: 1e-8, iterations: 200 };
 

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use fieldsmith_kernel::Precision;
 use fieldsmith_poisson::conductivity::Conductivity;
-use fieldsmith_study::{CaseFile, Destination, Solver};
+use fieldsmith_study::testing::{Run, assert_close, assert_examples_are_sound, context};
 
-use crate::{Bench, assert_close, context, number};
+use crate::new_folder;
 
 /// The header and the values of an array of f32.
 fn read_npy(path: &Path) -> (String, Vec<f64>) {
@@ -19,12 +19,7 @@ fn read_npy(path: &Path) -> (String, Vec<f64>) {
 
 #[test]
 fn examples_are_valid_and_draw_no_warning() {
-    for example in Conductivity.examples() {
-        let (case, context) =
-            (CaseFile::from_text(example.text, "case.toml").unwrap(), context(Precision::F64));
-        Conductivity.prepare(&case, &context).unwrap_or_else(|error| panic!("{error}"));
-        assert!(context.warnings().is_empty());
-    }
+    assert_examples_are_sound(&Conductivity);
 }
 
 #[test]
@@ -36,8 +31,9 @@ fn fields_follow_a_flip_and_mark_what_carries_no_current() {
         0.0, 0.0, 0.0, 0.0,
         3.0, 3.0, 1.0, 1.0_f32,
     ];
-    let bench = Bench::new().with_npy("k.npy", &[4, 4], &picture);
-    let outcome = bench.run("image = { file = 'k.npy', flip = ['x', 'z'], spacing = ['1 mm', '7 mm'] }");
+    let folder = new_folder().with_npy("k.npy", &[4, 4], &picture);
+    let outcome =
+        folder.run("image = { file = 'k.npy', flip = ['x', 'z'], spacing = ['1 mm', '7 mm'] }", &[]);
     let (_, potential) = read_npy(&outcome.folder.join("potential_x.npy"));
     let (header, flux) = read_npy(&outcome.folder.join("flux_x.npy"));
     assert!(header.contains("(4, 4, 2, )"), "{header}");
@@ -61,51 +57,52 @@ const GRAINS: &str =
 
 #[test]
 fn every_cross_section_carries_the_current_and_the_filled_case_runs_again() {
-    let bench = Bench::new();
-    let outcome = bench.run(&format!("axes = ['y']\n{GRAINS}"));
+    let folder = new_folder();
+    let outcome = folder.run(&format!("axes = ['y']\n{GRAINS}"), &[]);
     let (_, flux) = read_npy(&outcome.folder.join("flux_y.npy"));
     for y in 0..20 {
         let section = (0..22 * 24).map(|voxel| flux[3 * ((voxel / 24 * 20 + y) * 24 + voxel % 24) + 1]);
         assert_close(
             "current",
             section.sum::<f64>() * 20.0 / (22.0 * 24.0),
-            number(&outcome, "y/conductivity"),
+            outcome.number("y.conductivity"),
             1e-4,
         );
     }
-    for file in
-        ["setup.png", "potential_y.png", "flux_y.png", "convergence.png", "fields_y.vti", "residuals_y.csv"]
-    {
-        assert!(outcome.folder.join(file).exists(), "{file}");
-    }
-    let (filled, folder) = (CaseFile::load(&outcome.folder.join("case.toml")).unwrap(), bench.path("again"));
-    let again =
-        fieldsmith_study::run(&Conductivity, &filled, &context(Precision::F64), &Destination::Fresh(folder));
-    assert_eq!(again.unwrap().summary["results"], outcome.summary["results"]);
+    outcome.assert_wrote(&[
+        "setup.png",
+        "potential_y.png",
+        "flux_y.png",
+        "residuals.png",
+        "fields_y.vti",
+        "residuals_y.csv",
+    ]);
+    assert_eq!(folder.run_again(&outcome).results(), outcome.results());
 }
 
 #[test]
 fn a_solve_that_does_not_converge_leaves_its_history_and_no_number() {
-    let bench = Bench::new();
-    let error = bench.try_run(&format!("max_iterations = 2\n{GRAINS}"), Precision::F64).unwrap_err();
+    let folder = new_folder();
+    let error =
+        folder.try_run(&format!("max_iterations = 2\n{GRAINS}"), &[], &context(Precision::F64)).unwrap_err();
     assert!(error.exit_code() == 1 && error.to_string().contains("residual history"), "{error}");
-    let text = |file| fs::read_to_string(error.folder().unwrap().join(file)).unwrap();
-    assert_eq!(text("residuals_x.csv").lines().count(), 4);
-    assert!(!text("summary.json").contains("\"conductivity\":"));
+    let run = Run::stopped_by(&error);
+    assert_eq!(run.column("residuals_x.csv", "residual").len(), 3);
+    assert!(!run.text("summary.json").contains("\"conductivity\":"));
 }
 
 #[test]
 fn single_precision_warns_of_its_rounding_and_fails_where_that_hides_the_answer() {
     let layers = [0_u8, 0, 0, 1, 1, 1].repeat(80);
-    let bench = Bench::new().with_npy("layers.npy", &[8, 60], &layers);
+    let folder = new_folder().with_npy("layers.npy", &[8, 60], &layers);
     let run = |contrast: f64| {
         let keys =
             format!("axes = 'x'\nimage = {{ file = 'layers.npy', labels = {{ 0 = 1, 1 = {contrast:e} }} }}");
-        bench.try_run(&keys, Precision::F32)
+        folder.try_run(&keys, &[], &context(Precision::F32))
     };
     let outcome = run(1e6).unwrap_or_else(|error| panic!("{error}"));
     assert!(outcome.summary["warnings"][0].as_str().unwrap().contains("rounding in f32"));
-    assert_close("f32", number(&outcome, "x/conductivity"), 2.0, 1e-4);
+    assert_close("f32", outcome.number("x.conductivity"), 2.0, 1e-4);
     let error = run(1e13).unwrap_err();
     assert!(error.exit_code() == 1 && error.to_string().contains("--precision f64"), "{error}");
 }

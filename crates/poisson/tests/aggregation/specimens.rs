@@ -4,8 +4,9 @@ use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_poisson::conductivity::verify::{checkerboard, laminate, maze, sphere, square};
 use fieldsmith_poisson::conductivity::{Conductivity, Measurement, Specimen, measure};
 use fieldsmith_study::Solver;
+use fieldsmith_study::testing::{assert_close, context};
 
-use crate::{assert_close, assert_iterations, context};
+use crate::assert_iterations;
 
 #[track_caller]
 fn along(axis: Axis, specimen: &Specimen) -> Measurement {

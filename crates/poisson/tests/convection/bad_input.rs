@@ -1,10 +1,12 @@
 //! Bad input is refused, with its place and cause, before a folder exists.
 
-use crate::{Folder, context};
+use fieldsmith_poisson::convection::verify::ROLL;
+
+use crate::new_folder;
 
 #[test]
 fn each_mistake_is_named() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let mistakes: &[(&[&str], &str)] = &[
         (&["rayleigh=-1"], "`rayleigh` must lie"),
         (&["rayleigh=inf"], "rayleigh"),
@@ -13,7 +15,7 @@ fn each_mistake_is_named() {
         (&["duration=1e9"], "a billion steps"),
         (&["duration=1", "max_duration=2"], "does not apply"),
         (&["duration=1", "average_from=1"], "within the run"),
-        (&["max_step=0"], "`max_step` must lie"),
+        (&["time_step=0"], "`time_step` must lie"),
         (&["courant=2"], "`courant` must lie"),
         (&["tolerance=0"], "`tolerance` must lie"),
         (&["noise=-1"], "`noise` must lie"),
@@ -24,7 +26,7 @@ fn each_mistake_is_named() {
         (&["initial_temperature='1 - y'"], "not a valid formula"),
         (&["boundaries.x_min='periodic'"], "only one end of x is periodic"),
         (&["boundaries={ default = 'periodic' }"], "cannot be periodic"),
-        (&["boundaries.y_min='insulated'"], "no walls along y"),
+        (&["boundaries.y_min='insulated'"], "the case is 2-D"),
         (&["boundaries.x_min='insulted'"], "did you mean"),
         (&["boundaries.z_min={ temperature = 1, heat_flux = 1 }"], "expected one of"),
         (&["boundaries.z_min.temperature='1 / z'"], "is infinite"),
@@ -34,12 +36,10 @@ fn each_mistake_is_named() {
         (&["grid.cells=[0, 64]"], "an axis has from 1"),
         (&["grid.cells=[9999999, 9999999]"], "does not fit"),
         (&["grid.x=[0, 1e-9]"], "between 1e-8 and 1e8"),
-        (&["output.snapshots=10000"], "at most 9999"),
-        (&["output.stride=0"], "1 or more"),
+        (&["output.snapshots=10000"], "between 0 and 9999"),
+        (&["output.stride=0"], "at least 1"),
     ];
     for (assignments, words) in mistakes {
-        let error = folder.run(assignments, &context()).expect_err(words);
-        assert!(error.exit_code() == 2 && error.folder().is_none(), "{assignments:?}: {error}");
-        assert!(error.to_string().contains(words), "{assignments:?}: {error}");
+        folder.assert_refused(ROLL, assignments, words);
     }
 }

@@ -3,8 +3,9 @@
 use std::f64::consts::PI;
 
 use fieldsmith_poisson::convection::verify;
+use fieldsmith_study::testing::{assert_close, double};
 
-use crate::{assert_close, at_time, context, largest_difference, settled, temperatures};
+use crate::{at_time, largest_difference, settled, temperatures};
 
 const SMALL: &str = "grid.cells=[24, 19]";
 
@@ -14,7 +15,7 @@ fn long_and_short_steps_are_both_of_second_order() {
     for (cells, depth) in [(SMALL, 19), ("grid.cells=[96, 75]", 75)] {
         let run = |step: f64, tolerance: f64| {
             let start = "initial_temperature='1 - z + 0.01 * cos(pi*x) * sin(pi*z)'";
-            let (step, tolerance) = (format!("max_step={step}"), format!("tolerance={tolerance:e}"));
+            let (step, tolerance) = (format!("time_step={step}"), format!("tolerance={tolerance:e}"));
             temperatures(&at_time(0.06, &[cells, start, &step, &tolerance]), depth)
         };
         let [coarse, middle, fine] = [4e-4, 2e-4, 1e-4].map(|step| run(step, 1e-8));
@@ -85,7 +86,7 @@ fn a_heat_flux_has_its_own_onset() {
             &["grid.cells=[48, 38]", "boundaries.z_min={ heat_flux = 1 }", &grid, &rayleigh, start],
         );
         let early = simulation.sample().rms_velocity;
-        (verify::run_to(&mut simulation, 0.5, &context()).unwrap().rms_velocity / early).ln()
+        (verify::run_to(&mut simulation, 0.5, &double()).unwrap().rms_velocity / early).ln()
     };
     let (below, above) = (rate(26.0), rate(28.0));
     assert_close("onset", 26.0 - 2.0 * below / (above - below), 27.10, 2e-3);
@@ -133,8 +134,8 @@ fn a_box_gains_the_heat_that_its_walls_let_in() {
 #[test]
 fn the_limiter_keeps_an_unresolved_flow_within_its_bounds() {
     let extreme = |limiter: &str| {
-        let mut simulation = verify::start(&[SMALL, "rayleigh=3000", limiter], &context()).unwrap();
-        (0..1500).map(|_| simulation.step_towards(1.0, &context()).unwrap().extreme).fold(0.0, f64::max)
+        let mut simulation = verify::start(&[SMALL, "rayleigh=3000", limiter], &double()).unwrap();
+        (0..1500).map(|_| simulation.step_towards(1.0, &double()).unwrap().extreme).fold(0.0, f64::max)
     };
     assert!(extreme("limiter=false") > 0.55 && extreme("limiter=true") <= 0.5);
     // Where the flow is smooth it leaves the centred scheme alone, but for the cells at extrema.

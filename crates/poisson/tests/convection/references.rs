@@ -5,9 +5,9 @@ use std::f64::consts::PI;
 
 use fieldsmith_kernel::Precision;
 use fieldsmith_poisson::convection::{Convection, verify};
-use fieldsmith_study::{Context, Silent, Solver};
+use fieldsmith_study::testing::{self, assert_close, assert_verified, double};
 
-use crate::{assert_close, context, cpu, settled};
+use crate::settled;
 
 const FINE: &str = "grid.cells=[128, 128]";
 
@@ -22,7 +22,7 @@ fn cube(cells: usize, amplitude: f64) -> [String; 2] {
 /// A mode with a horizontal wave number a grows at Ra a² / (a² + π²) − (a² + π²).
 fn assert_growth(assignments: &[&str], a_squared: f64, tolerance: f64) {
     let rate = |rayleigh: f64| {
-        verify::growth_rate(&[assignments, &[&format!("rayleigh={rayleigh}")]].concat(), &context()).unwrap()
+        verify::growth_rate(&[assignments, &[&format!("rayleigh={rayleigh}")]].concat(), &double()).unwrap()
     };
     let ([slow, fast], total) = ([rate(50.0), rate(100.0)], a_squared + PI * PI);
     assert_close("growth", fast, 100.0 * a_squared / total - total, tolerance);
@@ -67,10 +67,10 @@ fn strong_rolls_and_fine_ones_do_too() {
 #[test]
 fn a_growing_roll_follows_the_fourier_series() {
     // A first-order step of this length is off by 1.5 %.
-    let start = ["initial_temperature='1 - z + 0.01 * cos(pi*x) * sin(pi*z)'", "max_step=2.5e-4"];
-    let simulation = &mut verify::start(&start, &context()).unwrap();
+    let start = ["initial_temperature='1 - z + 0.01 * cos(pi*x) * sin(pi*z)'", "time_step=2.5e-4"];
+    let simulation = &mut verify::start(&start, &double()).unwrap();
     for (time, exact) in [(0.1, 1.19419), (0.125, 1.68844), (0.15, 2.49814)] {
-        let sample = verify::run_to(simulation, time, &context()).unwrap();
+        let sample = verify::run_to(simulation, time, &double()).unwrap();
         assert_eq!(sample.time, time);
         assert_close(&format!("t = {time}"), sample.nusselt.hot, exact, 4e-3);
     }
@@ -106,8 +106,5 @@ fn a_square_heated_from_the_side_matches_collocation() {
 
 #[test]
 fn verify_passes_in_single_precision() {
-    for check in Convection.verify(&Context::new(cpu(), Precision::F32, &Silent)).unwrap() {
-        println!("{check:?}");
-        assert!(check.passed(), "{check:?}");
-    }
+    assert_verified(&Convection, &testing::context(Precision::F32));
 }

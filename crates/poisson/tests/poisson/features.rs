@@ -1,8 +1,9 @@
 //! Each key of a case, on a problem whose discrete solution is known exactly or converges to a closed form.
 
 use fieldsmith_poisson::poisson::{Solution, verify};
+use fieldsmith_study::testing::{assert_within, double};
 
-use crate::{Folder, SCHEMES, SQUARE, assert_within, double, errors, solve};
+use crate::{SCHEMES, SQUARE, errors, new_folder, solve};
 
 /// With a tolerance of 1e-12, only the condition number of these small grids stands between.
 const EXACT: f64 = 1e-9;
@@ -111,7 +112,7 @@ fn balancing_takes_the_mean_off_a_source() {
 fn files_serve_for_labels_masks_and_walls() {
     let labels: Vec<f64> = (0..12 * 16).map(|cell| f64::from(cell % 16 / 4)).collect();
     let heights: Vec<f64> = (0..12).map(|z| (f64::from(z) + 0.5) / 12.0).collect();
-    let folder = Folder::new().with_npy("labels.npy", &[12, 16], &labels).with_npy("z.npy", &[12], &heights);
+    let folder = new_folder().with_npy("labels.npy", &[12, 16], &labels).with_npy("z.npy", &[12], &heights);
     // Along layers, the conductivity does not matter.
     let keys = "tolerance = 1e-12
         exact = 'z'

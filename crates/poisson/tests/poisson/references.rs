@@ -2,8 +2,9 @@
 
 use fieldsmith_poisson::poisson::Solution;
 use fieldsmith_poisson::poisson::verify::{self, CUBE, MANUFACTURED};
+use fieldsmith_study::testing::{assert_within, double};
 
-use crate::{Folder, SCHEMES, assert_within, double, errors, solve};
+use crate::{SCHEMES, errors, new_folder, solve};
 
 #[track_caller]
 fn assert_iterations(what: &str, solution: &Solution, limit: usize) {
@@ -58,7 +59,7 @@ fn assert_cube(cells: usize, contrast: f64, mean: f64, most_iterations: usize) {
         let hash = (hash ^ (hash >> 16)).wrapping_mul(0x45D_9F3B);
         if (hash ^ (hash >> 16)) & 3 == 0 { contrast } else { 1.0 }
     };
-    let (mut folder, mut text) = (Folder::new(), CUBE.to_owned());
+    let (mut folder, mut text) = (new_folder(), CUBE.to_owned());
     if contrast != 1.0 {
         folder =
             folder.with_npy("k.npy", &[cells; 3], &(0..cells.pow(3)).map(conductivity).collect::<Vec<_>>());

@@ -11,7 +11,8 @@ mod selection;
 mod stations;
 
 use fieldsmith_formats::mesh::Mesh;
-use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
+use fieldsmith_study::keys::within;
+use fieldsmith_study::{CaseFile, Context, Error};
 
 pub use self::constraints::Constraints;
 pub use self::loads::Loads;
@@ -42,10 +43,10 @@ pub struct Model {
 impl Model {
     pub fn new(file: &CaseFile, context: &Context) -> Result<Self, Error> {
         let mut case: Case = file.parse()?;
-        let steps = within("steps", *case.steps.get_or_insert(1), 1, MOST_STEPS)?;
-        let tolerance = within("tolerance", *case.tolerance.get_or_insert(1e-8), 1e-15, 1e-2)?;
+        let steps = within(*case.steps.get_or_insert(1), "steps", 1..=MOST_STEPS)?;
+        let tolerance = within(*case.tolerance.get_or_insert(1e-8), "tolerance", 1e-15..=1e-2)?;
         let max_iterations =
-            within("max_iterations", *case.max_iterations.get_or_insert(25), 2, MOST_ITERATIONS)?;
+            within(*case.max_iterations.get_or_insert(25), "max_iterations", 2..=MOST_ITERATIONS)?;
 
         let mut constants = Constants::new(&case.definitions)?;
         let mesh = mesh::read(&mut case.mesh, file, context)?;
@@ -62,12 +63,4 @@ impl Model {
     pub fn unknowns(&self) -> usize {
         3 * self.mesh.points.len()
     }
-}
-
-fn within<T: PartialOrd + std::fmt::Debug>(key: &str, value: T, least: T, most: T) -> Result<T, Diagnostic> {
-    if least <= value && value <= most {
-        return Ok(value);
-    }
-    let rule = format!("it must lie between {least:?} and {most:?}");
-    Err(Diagnostic::error(format!("`{key}` is out of range")).at(key, rule))
 }

@@ -1,12 +1,12 @@
 //! What is refused before anything is computed.
 
-use std::fs;
-
-use crate::{BEAM, Run};
+use crate::{BEAM, new_folder};
 
 #[track_caller]
 fn assert_refused(cases: &[(&str, &[&str])]) {
-    cases.iter().for_each(|(assignment, phrases)| Run::attempt(BEAM, &[assignment]).assert_exits(2, phrases));
+    for (assignment, phrases) in cases {
+        crate::assert_refused(BEAM, &[assignment], phrases);
+    }
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn bad_constraints_and_loads_are_named() {
 fn bad_settings_and_boxes_are_named() {
     assert_refused(&[
         ("steps=0", &["between 1 and 1000"]),
-        ("tolerance=0", &["`tolerance` is out of range"]),
+        ("tolerance=0", &["`tolerance` must lie between 1e-15 and 0.01"]),
         ("points.far=[5, 0, 0]", &["`far` lies outside the mesh"]),
         ("mesh.file=part.msh", &["either a file or a box"]),
         ("mesh=missing.msh", &["cannot read", "missing.msh"]),
@@ -88,11 +88,11 @@ fn inverted_tangled_and_hinged_meshes_are_refused() {
             &["element 9", "free to move: rotation about the direction", "hinged"],
         ),
     ];
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("part.inp");
     for (cells, phrases) in cases {
-        fs::write(&path, format!("{nodes}{cells}\n")).unwrap();
+        let folder = new_folder().with_file("part.inp", format!("{nodes}{cells}\n"));
         let held = "constraints=[{ group = 'body', where = 'x + y + z <= 1', displacement = { x = 0, y = 0, z = 0 } }]";
-        Run::attempt(BEAM, &[&format!("mesh={path:?}"), held, "points={}"]).assert_exits(2, phrases);
+        phrases
+            .iter()
+            .for_each(|phrase| folder.assert_refused(BEAM, &["mesh=part.inp", held, "points={}"], phrase));
     }
 }

@@ -8,9 +8,10 @@ use fieldsmith_solid::Constants;
 use fieldsmith_solid::element::{Cells, Routines};
 use fieldsmith_solid::material::Material;
 use fieldsmith_sparse::Elements;
+use fieldsmith_study::testing::{cpu, numbers};
 use serde_json::{Value, json};
 
-use crate::{assert_close, assert_scaled, cpu, largest, numbers, read_json, references};
+use crate::{assert_close, assert_scaled, largest, read_json, references};
 
 struct OneCell {
     nodes: usize,

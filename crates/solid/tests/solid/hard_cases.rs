@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::fs;
 
-use crate::{BEAM, ROLLERS, Run, assert_close, assert_scaled};
+use crate::{BEAM, ROLLERS, Run, assert_close, assert_refused, assert_scaled};
 
 const CLAMP: &str = "{ group = 'x_min', displacement = { x = 0, y = 0, z = 0 } }";
 
@@ -80,7 +80,7 @@ fn a_column_buckles_at_eulers_load_and_follows_an_imperfection() {
     assert_close("critical load", &[1.518 * straight.number("unstable_from")], &[1.0], 0.01);
     // Timoshenko's table of the elastica: at 1.518 times that load, the tip is at 0.349 and 0.792 of the length.
     let bent = push(0.002 * euler);
-    assert_eq!(bent.warnings(), "[]");
+    assert_eq!(bent.warnings(), "");
     assert_close("tip", &bent.motion("tip"), &[40.0 * (0.349 - 1.0), 40.0 * 0.792, 0.0], 0.01);
 }
 
@@ -133,8 +133,7 @@ fn a_soft_body_converges_beside_one_with_far_larger_forces() {
     // The nominal stress is E s (s² − 1)/2, and the tetrahedron's node feels a sixth of it.
     let run = Run::new(&case, &[]);
     assert_close("both", &[run.motion("steel")[0], run.motion("gel")[0]], &[0.1, 1.0], 1e-7);
-    Run::attempt(&case, &["constraints[0].group=steel"])
-        .assert_exits(2, &["element 2", "2 bodies", "translation along x"]);
+    assert_refused(&case, &["constraints[0].group=steel"], &["element 2", "2 bodies", "translation along x"]);
 }
 
 #[test]

@@ -7,15 +7,15 @@ mod references;
 mod results;
 
 use std::fs;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_device::Device;
 use fieldsmith_kernel::Precision;
 use fieldsmith_solid::Solid;
-use fieldsmith_study::{CaseFile, Context, Destination, Error, Silent};
+use fieldsmith_study::testing::{self, Folder, assert_has, cpu, double, numbers};
+use fieldsmith_study::{Context, Error, Silent, worst};
 use serde_json::Value;
-use tempfile::TempDir;
 
 /// A small beam of hex8, clamped at x = 0, with nothing on it.
 const BEAM: &str = "solver = 'solid'
@@ -28,12 +28,6 @@ constraints = [{ group = 'x_min', displacement = { x = 0, y = 0, z = 0 } }]";
 const ROLLERS: &str = "constraints=[{ group = 'x_min', displacement.x = 0 }, \
     { group = 'y_min', displacement.y = 0 }, { group = 'z_min', displacement.z = 0 }";
 
-/// The conformance suite holds every other device to the CPU's answers.
-fn cpu() -> &'static Device {
-    static CPU: OnceLock<Device> = OnceLock::new();
-    CPU.get_or_init(|| Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) }).unwrap())
-}
-
 /// The reference answers and meshes, which are kept beside the repository.
 fn references() -> Option<PathBuf> {
     fieldsmith_device::testing::shared("reference/solid")
@@ -43,17 +37,8 @@ fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-/// The numbers of a value, however deeply its lists nest.
-#[track_caller]
-fn numbers(value: &Value) -> Vec<f64> {
-    match value {
-        Value::Array(entries) => entries.iter().flat_map(numbers).collect(),
-        _ => vec![value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))],
-    }
-}
-
 fn largest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| largest.max(value.abs()))
+    worst(values.iter().copied())
 }
 
 /// Asserts that no entry is further off than `limit` times `scale`. `--nocapture` shows the figure.
@@ -72,23 +57,45 @@ fn assert_close(what: &str, found: &[f64], expected: &[f64], limit: f64) {
     assert_scaled(what, found, expected, largest(expected), limit);
 }
 
-/// A case that has been run, in a folder of its own.
+fn new_folder() -> Folder {
+    Folder::new(&Solid, double)
+}
+
+#[track_caller]
+fn assert_refused(text: &str, assignments: &[&str], phrases: &[&str]) {
+    phrases.iter().for_each(|phrase| new_folder().assert_refused(text, assignments, phrase));
+}
+
+/// A case that has been run to its end or to a failure, in a folder of its own.
 struct Run {
-    folder: TempDir,
+    ended: testing::Run,
     error: Option<Error>,
+    _folder: Folder,
+}
+
+impl Deref for Run {
+    type Target = testing::Run;
+
+    fn deref(&self) -> &testing::Run {
+        &self.ended
+    }
 }
 
 impl Run {
+    #[track_caller]
     fn attempt(text: &str, assignments: &[&str]) -> Self {
         Self::on(cpu(), text, assignments)
     }
 
+    #[track_caller]
     fn on(device: &Device, text: &str, assignments: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut case = CaseFile::from_text(text, folder.path().join("case.toml")).unwrap();
-        assignments.iter().for_each(|assignment| case.set(assignment).unwrap());
-        let (context, to) = (Context::new(device, Precision::F64, &Silent), folder.path().join("results"));
-        Self { error: fieldsmith_study::run(&Solid, &case, &context, &Destination::Fresh(to)).err(), folder }
+        let folder = new_folder();
+        let (ended, error) =
+            match folder.try_run(text, assignments, &Context::new(device, Precision::F64, &Silent)) {
+                Ok(run) => (run, None),
+                Err(error) => (testing::Run::stopped_by(&error), Some(error)),
+            };
+        Self { ended, error, _folder: folder }
     }
 
     #[track_caller]
@@ -98,26 +105,6 @@ impl Run {
         let results = run.results();
         println!("{} steps, {} Newton iterations", results["steps"], results["newton_iterations"]);
         run
-    }
-
-    fn path(&self, file: &str) -> PathBuf {
-        self.folder.path().join("results").join(file)
-    }
-
-    fn summary(&self) -> Value {
-        read_json(self.path("summary.json"))
-    }
-
-    fn results(&self) -> Value {
-        self.summary()["results"].take()
-    }
-
-    fn warnings(&self) -> String {
-        self.summary()["warnings"].to_string()
-    }
-
-    fn number(&self, key: &str) -> f64 {
-        numbers(&self.results()[key])[0]
     }
 
     fn motion(&self, point: &str) -> Vec<f64> {
@@ -134,7 +121,7 @@ impl Run {
 
     /// An array of doubles in the last VTU file.
     fn field(&self, name: &str) -> Vec<f64> {
-        let bytes = fs::read(self.path(&format!("steps/{:04}.vtu", self.number("steps")))).unwrap();
+        let bytes = self.bytes(&format!("steps/{:04}.vtu", self.number("steps")));
         let text = String::from_utf8_lossy(&bytes);
         let entry = text.split_once(&format!("Name=\"{name}\"")).unwrap().1;
         let offset: usize =
@@ -148,12 +135,9 @@ impl Run {
     }
 
     #[track_caller]
-    fn assert_exits(&self, code: u8, phrases: &[&str]) {
+    fn assert_fails(&self, phrases: &[&str]) {
         let error = self.error.as_ref().unwrap_or_else(|| panic!("the run completed, without {phrases:?}"));
-        assert_eq!(error.exit_code(), code, "{error}");
-        phrases
-            .iter()
-            .for_each(|phrase| assert!(error.to_string().contains(phrase), "no `{phrase}` in {error}"));
-        assert_eq!(self.path("").exists(), code != 2, "bad input leaves no folder, and a failure does");
+        assert_eq!(error.exit_code(), 1, "{error}");
+        phrases.iter().for_each(|phrase| assert_has(&error.to_string(), phrase));
     }
 }

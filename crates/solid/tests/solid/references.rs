@@ -4,12 +4,11 @@
 use std::fs;
 use std::path::Path;
 
-use fieldsmith_kernel::Precision;
 use fieldsmith_solid::Solid;
-use fieldsmith_study::{Context, Silent, Solver};
+use fieldsmith_study::testing::{assert_verified, double, numbers};
 use serde_json::Value;
 
-use crate::{Run, assert_close, assert_scaled, cpu, largest, numbers, read_json, references};
+use crate::{Run, assert_close, assert_refused, assert_scaled, largest, read_json, references};
 
 const PATCHES: [&str; 6] = ["hex8.msh", "tet10.msh", "tet4.msh", "hex20.msh", "hex20.inp", "hex27.msh"];
 const ROLLERS: &str = "constraints=[{ group = 'x0', displacement.x = 0 }, { group = 'y0', displacement.y = 0 }, \
@@ -89,7 +88,7 @@ fn check_overloads(patches: &[&str]) {
             &text,
             &[&format!("{ROLLERS}]"), "loads=[{ group = 'x1', traction = [-250, 0, 0] }]"],
         );
-        run.assert_exits(1, &["cannot be carried beyond t = 0."]);
+        run.assert_fails(&["cannot be carried beyond t = 0."]);
         let carried = 250.0 * run.number("load_factor");
         println!(
             "{name} carries {carried} in {} iterations; {}",
@@ -102,8 +101,7 @@ fn check_overloads(patches: &[&str]) {
             "constraints=[{ group = 'x0', displacement.x = 0 }]",
             "loads=[{ group = 'x1', traction = [1, 1, 0] }]",
         ];
-        Run::attempt(&text, &loose)
-            .assert_exits(2, &["translation along y, translation along z, rotation about x\n"]);
+        assert_refused(&text, &loose, &["translation along y, translation along z, rotation about x\n"]);
     }
 }
 
@@ -182,7 +180,7 @@ fn cooks_membrane_of_rubber_does_not_lock() {
     let Some(folder) = references() else { return };
     let (run, reference) = cook(&folder, "rubber", "hex8", 100.0, &[]);
     assert_close("corner", &run.motion("corner"), &numbers(&reference["hex8_mean"]["corner"]), 1e-5);
-    assert_eq!(run.warnings(), "[]");
+    assert_eq!(run.warnings(), "");
 }
 
 #[test]
@@ -244,8 +242,5 @@ fn the_case_with_a_typed_energy_runs_as_written() {
 #[test]
 #[ignore = "compiles every element"]
 fn the_checks_of_verify_pass() {
-    for check in Solid.verify(&Context::new(cpu(), Precision::F64, &Silent)).unwrap() {
-        println!("{check:?}");
-        assert!(check.passed());
-    }
+    assert_verified(&Solid, &double());
 }

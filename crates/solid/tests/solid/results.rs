@@ -23,33 +23,23 @@ fn a_stretched_bar_has_its_exact_stress_volume_and_energy_in_every_file() {
     let arm = 937.5 * (1.0 + lateral) / 2.0;
     assert_close("moment", &run.moment("a.b"), &[0.0, arm, -arm], 1e-7);
 
-    let history = fs::read_to_string(run.path("history.csv")).unwrap();
-    let rows: Vec<Vec<&str>> = history.lines().map(|line| line.split(',').collect()).collect();
-    let column = rows[0].iter().position(|&name| name == "a.b.fx").unwrap();
-    let forces: Vec<f64> = rows[1..].iter().map(|row| row[column].parse().unwrap()).collect();
     assert_close(
         "history",
-        &forces,
+        &run.column("history.csv", "a.b.fx"),
         &[1.0, 1.125, 1.25, 1.375, 1.5].map(|s| 500.0 * s * (s * s - 1.0)),
         1e-7,
     );
-    assert!(
-        fs::read_to_string(run.path("steps.pvd"))
-            .unwrap()
-            .contains(r#"timestep="0.75" file="steps/0003.vtu""#)
-    );
-    assert_eq!(fs::read_to_string(run.path("report.html")).unwrap().matches("data:image/png").count(), 5);
+    assert!(run.text("steps.pvd").contains(r#"timestep="0.75" file="steps/0003.vtu""#));
+    assert_eq!(run.text("report.html").matches("data:image/png").count(), 5);
 }
 
 #[test]
 fn results_have_the_same_bits_on_more_threads_and_from_the_filled_case() {
     let first = Run::new(BEAM, &[SAG, "mesh.cells=[24, 6, 6]"]);
     let threads = Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(3) }).unwrap();
-    let second = Run::on(&threads, &fs::read_to_string(first.path("case.toml")).unwrap(), &[]);
+    let second = Run::on(&threads, &first.text("case.toml"), &[]);
     assert_eq!(first.results(), second.results());
-    assert!(
-        fs::read(first.path("steps/0001.vtu")).unwrap() == fs::read(second.path("steps/0001.vtu")).unwrap()
-    );
+    assert!(first.bytes("steps/0001.vtu") == second.bytes("steps/0001.vtu"));
 }
 
 #[test]
@@ -59,12 +49,12 @@ fn a_failed_run_keeps_the_steps_that_converged() {
         BEAM,
         &[&format!("{ROLLERS}]"), "mesh.cells=[1, 1, 1]", "mesh.x=[0, 0.5]", "points={}", load],
     );
-    run.assert_exits(1, &["cannot be carried beyond t = 0.7", "element 1"]);
-    assert_eq!(run.summary()["status"], "failed");
+    run.assert_fails(&["cannot be carried beyond t = 0.7", "element 1"]);
+    assert_eq!(run.summary["status"], "failed");
     // St. Venant-Kirchhoff carries at most E/√27, which is found to within two of the shortest steps.
     assert_close("limit", &[250.0 * run.number("load_factor")], &[1000.0 / 27f64.sqrt()], 5e-5);
     assert!(run.field("J").iter().all(|&volume| volume > 0.5));
-    assert!(["steps.pvd", "history.csv", "deformed.png"].iter().all(|file| run.path(file).exists()));
+    run.assert_wrote(&["steps.pvd", "history.csv", "deformed.png"]);
 }
 
 /// Side by side along y, and sharing nodes: two hexahedra, and a tetrahedron on the second.

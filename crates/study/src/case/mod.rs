@@ -5,6 +5,7 @@ mod deserializer;
 mod file_ref;
 mod filled;
 mod key_path;
+mod list_or;
 mod literal;
 mod one_or_many;
 mod overrides;
@@ -26,6 +27,7 @@ use self::deserializer::Node;
 pub use self::file_ref::{FileRef, PlainFile};
 use self::key_path::Step;
 pub use self::key_path::quote_key;
+pub use self::list_or::ListOr;
 pub use self::one_or_many::OneOrMany;
 use self::overrides::Override;
 pub use self::schema::json_schema;
@@ -68,6 +70,13 @@ impl CaseFile {
     /// Reads a case from a file, and applies each `KEY=VALUE` as [`set`](Self::set) does.
     pub fn load_with(path: &Path, assignments: &[String]) -> Result<Self, Error> {
         let mut case = Self::load(path)?;
+        assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+        Ok(case)
+    }
+
+    /// Reads a case from text, and applies each `KEY=VALUE` as [`set`](Self::set) does.
+    pub fn from_text_with(text: &str, path: impl AsRef<Path>, assignments: &[&str]) -> Result<Self, Error> {
+        let mut case = Self::from_text(text, path)?;
         assignments.iter().try_for_each(|assignment| case.set(assignment))?;
         Ok(case)
     }

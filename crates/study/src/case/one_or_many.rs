@@ -1,13 +1,11 @@
 //! Keys that take one value or a list.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::list_or::{Either, ListOr};
 
 /// A list, or its one entry. Unlike an untagged enum, it keeps the entry's own error.
 #[derive(Clone, Debug)]
@@ -22,37 +20,12 @@ impl<T: Serialize> Serialize for OneOrMany<T> {
     }
 }
 
-struct ListVisitor<T>(PhantomData<T>);
-
-macro_rules! visit_one {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method<E: de::Error>(self, entry: $type) -> Result<Vec<T>, E> {
-            T::deserialize(entry.into_deserializer()).map(|entry| vec![entry])
-        }
-    )*};
-}
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
-    type Value = Vec<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("one value or a list")
-    }
-
-    visit_one!(visit_i64: i64, visit_f64: f64, visit_str: &str);
-
-    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Vec<T>, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(table)).map(|entry| vec![entry])
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, entries: A) -> Result<Vec<T>, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(entries))
-    }
-}
-
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ListVisitor(PhantomData)).map(Self)
+        Ok(Self(match deserializer.deserialize_any(Either::new(true))? {
+            ListOr::List(entries) => entries,
+            ListOr::Other(entry) => vec![entry],
+        }))
     }
 }
 

@@ -84,7 +84,9 @@ impl Window {
             let crop_path = format!("{path}.crop.{axis}");
             if stored.is_none() && (is_flipped || crop.is_some()) {
                 let path = if is_flipped { format!("{path}.flip") } else { crop_path };
-                return Err(Diagnostic::error(format!("the image has no axis {axis}")).at(path, ""));
+                let names: Vec<_> = axes.iter().map(Axis::to_string).collect();
+                let label = format!("it runs only along {}", names.join(" and "));
+                return Err(Diagnostic::error(format!("the image has no axis {axis}")).at(path, label));
             }
             let stored = stored.unwrap_or(1);
             let [first, end] = crop.unwrap_or([0, stored]);

@@ -1,17 +1,19 @@
 //! What a job leaves behind: files, values for `summary.json`, and the rows and figures of the report.
 
 mod folder;
+mod performance;
 pub(crate) mod report;
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use fieldsmith_formats::write_pvd;
 use serde_json::{Map, Value};
 
 pub use self::folder::Destination;
 pub(crate) use self::folder::{CHECKPOINT, Folder, KeptFile};
+pub use self::performance::{Performance, Stopwatch};
 use crate::Error;
 use crate::checkpoint::Checkpoints;
 
@@ -25,21 +27,6 @@ pub struct Results {
     pub(crate) performance: Performance,
     pub(crate) section: Section,
     pub(crate) checkpoints: Checkpoints,
-}
-
-/// How long a run took, and how fast it went.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Performance {
-    /// Building the problem inside [`Job::run`](crate::Job); the time spent preparing the job is added to it.
-    pub setup_seconds: f64,
-    /// Compiling and tuning kernels.
-    pub compile_seconds: f64,
-    /// The computation itself.
-    pub solve_seconds: f64,
-    /// Work done per second of solving, in `unit`.
-    pub rate: f64,
-    /// Such as `Gcell/s`.
-    pub unit: &'static str,
 }
 
 /// One line of a table for people.
@@ -96,6 +83,18 @@ impl Results {
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
         self.folder.as_mut().map_or(Ok(()), |folder| folder.write(file, contents))
+    }
+
+    /// Writes a PVD file, which lists the time and file of each state. The user may have taken some away from a
+    /// running or stopped job, and ParaView fails on a missing one, so those are left out.
+    pub fn series(
+        &mut self,
+        file: &str,
+        states: impl IntoIterator<Item = (f64, String)>,
+    ) -> Result<(), Error> {
+        let Some(folder) = &mut self.folder else { return Ok(()) };
+        let kept: Vec<_> = states.into_iter().filter(|(_, name)| folder.path().join(name).exists()).collect();
+        folder.write(file, |out| write_pvd(out, &kept))
     }
 
     /// Changes a file that [`write`](Self::write) made, in place. `change` must keep it readable at every moment.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::evolution::layout::Layout;
 use crate::findings::{Findings, Ringing, Tail};
-use crate::setup::{Batch, Excitation, Member, RATES_F64};
+use crate::setup::{Batch, Excitation, Member, core_seconds};
 use crate::worldline::Worldline;
 
 /// The members that get rows and pictures. Files and the summary hold them all.
@@ -39,7 +39,7 @@ pub fn describe(batch: &Batch, layout: &Layout, results: &mut Results) {
     let spin_weight = batch.case.spin_weight.unwrap_or_default();
     results.row("Modes", format!("spin weight {spin_weight}; m = {}{mirrors}", orders.join(", ")));
     let updates = layout.point_updates(usize::MAX);
-    let seconds = significant(updates / RATES_F64[0], 1);
+    let seconds = significant(core_seconds(batch), 1);
     results.row("Work", format!("{updates:.1e} point updates; in f64, roughly {seconds} s of one core"));
     results.row(
         "Memory",
@@ -50,8 +50,8 @@ pub fn describe(batch: &Batch, layout: &Layout, results: &mut Results) {
 fn excitation(member: &Member) -> (&'static str, String) {
     match &member.excitation {
         Excitation::Pulse(pulse) => {
-            let [width, centre] = [pulse.width.to_f64(), pulse.centre.to_f64()];
-            ("Pulse", format!("l = {}, of width {width} at 1/r = {centre}", pulse.l))
+            let [width, center] = [pulse.width.to_f64(), pulse.center.to_f64()];
+            ("Pulse", format!("l = {}, of width {width} at 1/r = {center}", pulse.l))
         }
         Excitation::Particle(Worldline::Geodesic(geodesic, _)) => {
             let orbit = geodesic.rounded();

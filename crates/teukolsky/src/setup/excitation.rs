@@ -1,10 +1,11 @@
 //! What makes the waves: a pulse, or a particle.
 
 use fieldsmith_kernel::DoubleDouble;
+use fieldsmith_study::keys::within;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{CaseFile, Decimal, Diagnostic, OneOrMany};
 
-use super::lists::{Entry, within};
+use super::lists::Entry;
 use crate::case::{Case, Orbit};
 use crate::hole::BlackHole;
 use crate::worldline::Worldline;
@@ -26,13 +27,13 @@ pub enum Excitation {
 pub struct Pulse {
     pub l: i32,
     pub width: DoubleDouble,
-    pub centre: DoubleDouble,
+    pub center: DoubleDouble,
 }
 
 impl Pulse {
     /// P at the start, where 1/r is `inverse_radius`.
     pub fn at(&self, inverse_radius: DoubleDouble) -> DoubleDouble {
-        (-((inverse_radius - self.centre) / self.width).powi(2)).exp()
+        (-((inverse_radius - self.center) / self.width).powi(2)).exp()
     }
 }
 
@@ -87,7 +88,7 @@ pub fn settle(case: &mut Case) -> Result<(), Diagnostic> {
     }
     case.m.get_or_insert(OneOrMany(vec![l]));
     within(pulse.width.get_or_insert(Decimal::new(0.05)).to_f64(), "pulse.width", 1e-3..=10.0)?;
-    pulse.centre.get_or_insert(Decimal::new(0.25));
+    pulse.center.get_or_insert(Decimal::new(0.25));
     Ok(())
 }
 
@@ -103,10 +104,10 @@ impl Excitation {
             return Ok(Self::Particle(Worldline::Table(table)));
         }
         let given = case.pulse.as_ref().expect("a case has one excitation");
-        let [width, centre] = [given.width, given.centre].map(|value| value.unwrap_or_default().0);
-        within(centre.to_f64(), "pulse.centre", 0.0..=hole.horizon().to_f64().recip())
+        let [width, center] = [given.width, given.center].map(|value| value.unwrap_or_default().0);
+        within(center.to_f64(), "pulse.center", 0.0..=hole.horizon().to_f64().recip())
             .map_err(|refusal| refusal.note("it is a value of 1/r, between null infinity and the horizon"))?;
-        Ok(Self::Pulse(Pulse { l: given.l.unwrap_or_default(), width, centre }))
+        Ok(Self::Pulse(Pulse { l: given.l.unwrap_or_default(), width, center }))
     }
 }
 

@@ -1,8 +1,5 @@
 //! Keys that hold one value for the whole batch, or a list with one for each member.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-
 use fieldsmith_study::{Diagnostic, OneOrMany};
 
 use crate::case::Case;
@@ -26,19 +23,6 @@ impl<T: Clone> Entry<T> {
     pub fn if_given(list: &Option<OneOrMany<T>>, key: &str, member: usize) -> Option<Self> {
         list.as_ref().map(|list| Self::of(list, key, member))
     }
-}
-
-/// Refuses a value outside its range.
-pub fn within<T: PartialOrd + Display>(
-    value: T,
-    path: &str,
-    range: RangeInclusive<T>,
-) -> Result<T, Diagnostic> {
-    if range.contains(&value) {
-        return Ok(value);
-    }
-    let message = format!("`{path}` must lie between {} and {}", range.start(), range.end());
-    Err(Diagnostic::error(message).at(path, ""))
 }
 
 /// How many members the case has.

@@ -1,11 +1,12 @@
 //! One hole and what excites it, with its grid and its steps.
 
 use fieldsmith_kernel::DoubleDouble;
+use fieldsmith_study::keys::within;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{CaseFile, Decimal, Diagnostic, OneOrMany};
 
 use super::clock::{Choice, Clock};
-use super::lists::{Entry, within};
+use super::lists::Entry;
 use super::{Excitation, HIGHEST_L, defaults};
 use crate::case::Case;
 use crate::hole::BlackHole;

@@ -11,14 +11,15 @@ pub mod warnings;
 use std::f64::consts::PI;
 use std::ops::Range;
 
+use fieldsmith_study::keys::within;
 use fieldsmith_study::units::{Angle, bytes};
 use fieldsmith_study::{CaseFile, Context, Decimal, Diagnostic, OneOrMany};
 use rayon::prelude::*;
 
 pub use self::clock::Clock;
-pub use self::device::{RATES_F64, is_faster_on_cpu};
+pub use self::device::{core_seconds, is_faster_on_cpu};
 pub use self::excitation::Excitation;
-use self::lists::{collected, within};
+use self::lists::collected;
 pub use self::member::Member;
 use crate::analysis::{ringdown, tail};
 use crate::case::Case;

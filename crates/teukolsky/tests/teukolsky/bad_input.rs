@@ -6,14 +6,7 @@ use fieldsmith_kernel::Precision;
 use fieldsmith_study::Solver;
 use fieldsmith_teukolsky::Teukolsky;
 
-use crate::Folder;
-
-#[track_caller]
-fn assert_refused(folder: &Folder, text: &str, assignments: &[&str], words: &str) {
-    let error = folder.run_in(Precision::F64, text, assignments).expect_err(words);
-    assert!(error.exit_code() == 2 && error.folder().is_none(), "{assignments:?}: {error}");
-    assert!(error.to_string().contains(words), "{assignments:?}: {error}");
-}
+use crate::{context, new_folder};
 
 #[test]
 fn each_mistake_in_an_orbit_is_named() {
@@ -54,12 +47,12 @@ fn each_mistake_in_an_orbit_is_named() {
         (&["pulse.l=2"], "both `orbit` and `pulse`"),
         (&["ringdown.from=50"], "does not apply"),
     ];
-    let folder = Folder::new();
+    let folder = new_folder();
     for (assignments, words) in mistakes {
-        assert_refused(&folder, "spin = 0.9\norbit.p = 6", assignments, words);
+        folder.assert_refused("spin = 0.9\norbit.p = 6", assignments, words);
     }
-    assert_refused(&folder, "spin = 0.9", &[], "needs `orbit`, `worldline` or `pulse`");
-    let error = folder.run_in(Precision::F32, "spin = 0.9\norbit.p = 6", &[]).unwrap_err();
+    folder.assert_refused("spin = 0.9", &[], "needs `orbit`, `worldline` or `pulse`");
+    let error = folder.try_run("spin = 0.9\norbit.p = 6", &[], &context(Precision::F32)).unwrap_err();
     assert!(error.exit_code() == 2 && error.to_string().contains("`f32`"), "{error}");
 }
 
@@ -71,7 +64,7 @@ fn each_mistake_in_a_pulse_is_named() {
         (&["pulse.l=1"], "at least 2"),
         (&["pulse.l=5", "m=2", "grid.l_max=4"], "below the pulse's l"),
         (&["pulse.width=0"], "must lie between"),
-        (&["pulse.centre=4"], "value of 1/r"),
+        (&["pulse.center=4"], "value of 1/r"),
         (&["duration=60", "ringdown.from=50"], "needs 20 samples"),
         (&["duration=60", "ringdown.from=70"], "needs 20 samples"),
         (&["ringdown.from=1e300"], "intervals; the limit"),
@@ -79,19 +72,19 @@ fn each_mistake_in_a_pulse_is_named() {
         (&["tail.from=-1"], "needs 5 samples"),
         (&["duration=60", "tail.from=1e300"], "needs 5 samples"),
     ];
-    let folder = Folder::new();
+    let folder = new_folder();
     for (assignments, words) in mistakes {
-        assert_refused(&folder, "spin = 0.9\npulse.l = 2", assignments, words);
+        folder.assert_refused("spin = 0.9\npulse.l = 2", assignments, words);
     }
 }
 
 #[test]
 fn each_mistake_in_a_worldline_is_named() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let refused = |row: fn(f64) -> [f64; 4], assignments: &[&str], words: &str| {
         let rows = (0..20).map(|time| row(time.into()).map(|value| value.to_string()).join(",") + "\n");
         fs::write(folder.path("path.csv"), format!("t,r,theta,phi\n{}", rows.collect::<String>())).unwrap();
-        assert_refused(&folder, "spin = 0\nworldline = 'path.csv'", assignments, words);
+        folder.assert_refused("spin = 0\nworldline = 'path.csv'", assignments, words);
     };
     // Light circles at r = 8 with an angular speed of 0.108, and falls at 0.75.
     refused(|t| [t, 8.0, 1.57, 0.11 * t], &[], "faster than light");
@@ -108,9 +101,8 @@ fn each_mistake_in_a_worldline_is_named() {
 #[test]
 fn only_a_few_short_modes_prefer_the_cpu() {
     let is_cpu = |spins: usize, duration: f64| {
-        let (case, _) = Folder::new()
-            .case(&format!("spin = {:?}\npulse.l = 2\nduration = {duration}", vec![0.5; spins]), &[])
-            .unwrap();
+        let case = new_folder()
+            .case(&format!("spin = {:?}\npulse.l = 2\nduration = {duration}", vec![0.5; spins]), &[]);
         Teukolsky.is_faster_on_cpu(&case, Precision::F64, 16)
     };
     assert!(is_cpu(1, 200.0) && !is_cpu(500, 200.0) && !is_cpu(1, 1e5));

@@ -3,10 +3,10 @@
 use std::fs;
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Silent};
+use fieldsmith_study::CaseFile;
 use fieldsmith_teukolsky::{Batch, Evolution, verify};
 
-use crate::{Folder, Score, device, written};
+use crate::{Score, context, new_folder, written};
 
 const ORBIT: &str = "spin = 0.9
     m = [1, 2]
@@ -17,16 +17,14 @@ const ORBIT: &str = "spin = 0.9
 
 #[test]
 fn a_member_has_the_same_bits_alone_and_in_launches_of_any_length() {
-    let device = device();
-    let context = Context::new(&device, Precision::F64, &Silent);
+    let context = context(Precision::F64);
     let (_, alone) = verify::evolve(ORBIT, &[], &context).unwrap();
     assert!(alone[1][0].infinity[60].abs() > 1e-6);
 
-    let mut case = CaseFile::from_text(ORBIT, "case.toml").unwrap();
     let lists =
         ["spin=[0, 0.9, 0.5]", "duration=[20, 60, 70]", "orbit.p=[9, 6, 8]", "output.interval=[0.3, 1, 2]"];
     let grids = ["grid.intervals=[33, 50, 71]", "grid.l_max=[2, 4, 5]"];
-    lists.into_iter().chain(grids).for_each(|assignment| case.set(assignment).unwrap());
+    let case = CaseFile::from_text_with(ORBIT, "case.toml", &[&lists[..], &grids].concat()).unwrap();
     let batch = Batch::new(&case).unwrap();
     let mut evolution = Evolution::new(&batch, &context).unwrap();
     evolution.prepare().unwrap();
@@ -37,7 +35,7 @@ fn a_member_has_the_same_bits_alone_and_in_launches_of_any_length() {
 
 #[test]
 fn a_geodesic_given_as_a_table_has_the_same_waveform() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let geodesic = folder.run(ORBIT, &["duration=300", "output.worldline=true"]);
     // As another program might save it: with fewer digits, and the azimuth within one turn.
     let rows = written(&geodesic, "worldline.csv").into_iter().map(|row| {
@@ -50,7 +48,7 @@ fn a_geodesic_given_as_a_table_has_the_same_waveform() {
         .replace("orbit = { p = 6, e = 0.3, x = 0.7 }", "worldline = 'path.csv'")
         .replace("duration = 60", "");
     let tabled = folder.run(&text, &[]);
-    assert!(!tabled.summary["warnings"].to_string().contains("rough"));
+    assert!(!tabled.warnings().contains("rough"));
 
     let [exact, found] = [&geodesic, &tabled].map(|outcome| written(outcome, "psi.csv"));
     assert_eq!(exact.len(), found.len());

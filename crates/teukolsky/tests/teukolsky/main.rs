@@ -8,48 +8,21 @@ mod results;
 mod vacuum;
 
 use std::collections::HashMap;
-use std::fs;
-use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use fieldsmith_device::{Device, testing};
 use fieldsmith_kernel::{Complex, Precision};
-use fieldsmith_study::{CaseFile, Context, Destination, Error, Outcome, Silent};
+use fieldsmith_study::testing::{Folder, Run};
+use fieldsmith_study::{Context, Silent};
 use fieldsmith_teukolsky::Teukolsky;
-use tempfile::TempDir;
 
-fn device() -> Device {
-    testing::devices().remove(0)
+fn context(precision: Precision) -> Context<'static> {
+    static DEVICE: OnceLock<Device> = OnceLock::new();
+    Context::new(DEVICE.get_or_init(|| testing::devices().remove(0)), precision, &Silent)
 }
 
-/// A folder for the files of cases, and for their results.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn case(&self, text: &str, assignments: &[&str]) -> Result<(CaseFile, Destination), Error> {
-        let mut case = CaseFile::from_text(text, self.path("case.toml"))?;
-        assignments.iter().try_for_each(|assignment| case.set(assignment))?;
-        let folder = self.path(&format!("results-{}", fs::read_dir(self.0.path()).unwrap().count()));
-        Ok((case, Destination::Fresh(folder)))
-    }
-
-    /// Runs a case with some assignments, as the command would.
-    fn run_in(&self, precision: Precision, text: &str, assignments: &[&str]) -> Result<Outcome, Error> {
-        let (case, destination) = self.case(text, assignments)?;
-        fieldsmith_study::run(&Teukolsky, &case, &Context::new(&device(), precision, &Silent), &destination)
-    }
-
-    #[track_caller]
-    fn run(&self, text: &str, assignments: &[&str]) -> Outcome {
-        self.run_in(Precision::F64, text, assignments).unwrap_or_else(|error| panic!("{error}"))
-    }
+fn new_folder() -> Folder {
+    Folder::new(&Teukolsky, || context(Precision::F64))
 }
 
 struct Row(HashMap<String, String>);
@@ -78,8 +51,8 @@ fn table(text: &str) -> Vec<Row> {
     lines.map(|cells| Row(header.clone().zip(cells).collect())).collect()
 }
 
-fn written(outcome: &Outcome, file: &str) -> Vec<Row> {
-    table(&fs::read_to_string(outcome.folder.join(file)).unwrap())
+fn written(run: &Run, file: &str) -> Vec<Row> {
+    table(&run.text(file))
 }
 
 /// Shows every comparison, and fails at the end if any did.

@@ -2,10 +2,11 @@
 
 use fieldsmith_device::testing;
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, Outcome, Silent};
+use fieldsmith_study::testing::Run;
+use fieldsmith_study::{Context, Silent};
 use fieldsmith_teukolsky::verify;
 
-use crate::{Folder, Row, Score, table, written};
+use crate::{Row, Score, context, new_folder, table, written};
 
 fn orbits() -> Vec<Row> {
     table(include_str!("../../reference/orbits.csv"))
@@ -25,7 +26,7 @@ fn every_orbit_has_its_constants_and_frequencies() {
     let list = |column: &str| orbits().iter().map(|orbit| orbit.number(column)).collect::<Vec<_>>();
     let [a, p, e, x] = ["a", "p", "e", "x"].map(list);
     let text = format!("spin = {a:?}\norbit = {{ p = {p:?}, e = {e:?}, x = {x:?} }}\nm = 2\nduration = 0.1");
-    let (summary, mut score) = (Folder::new().run(&text, &[]).summary, Score::default());
+    let (summary, mut score) = (new_folder().run(&text, &[]).summary, Score::default());
     let keys = ["energy", "angular_momentum", "carter_constant", "omega_r", "omega_theta", "omega_phi"];
     for (case, orbit) in orbits().iter().enumerate() {
         let found = &summary["results"]["cases"][case]["orbit"];
@@ -40,7 +41,7 @@ fn every_orbit_has_its_constants_and_frequencies() {
 #[test]
 fn the_innermost_stable_orbit_has_its_published_flux() {
     let text = "spin = 0\norbit.p = 6\nm = 2\nduration = 700\ngrid = { l_max = 2, intervals = 159 }";
-    let outcome = Folder::new().run(text, &[]);
+    let outcome = new_folder().run(text, &[]);
     let (case, mut score) = (&outcome.summary["results"]["cases"][0], Score::default());
     score.add("frequency", case["orbit"]["omega_phi"].as_f64().unwrap() * 6f64.powf(1.5) - 1.0, 1e-12);
     // l = m = 2 with its mirror image (Fujita and Tagoshi 2004), to the accuracy of so coarse a grid.
@@ -52,9 +53,8 @@ fn the_innermost_stable_orbit_has_its_published_flux() {
 #[test]
 fn the_source_keeps_thirty_digits() {
     let mut score = Score::default();
-    let device = crate::device();
     for (precision, tolerance) in [(Precision::F64, 1e-12), (Precision::Dd, 1e-28)] {
-        let error = verify::source_digits(&Context::new(&device, precision, &Silent)).unwrap();
+        let error = verify::source_digits(&context(precision)).unwrap();
         score.add(format!("source in {precision}"), error, tolerance);
     }
     score.finish();
@@ -78,7 +78,7 @@ fn is_circular(name: &str) -> bool {
     name.starts_with("circ")
 }
 
-fn compare_waveforms(name: &str, outcome: &Outcome, is_wanted: impl Fn(&Row) -> bool, score: &mut Score) {
+fn compare_waveforms(name: &str, outcome: &Run, is_wanted: impl Fn(&Row) -> bool, score: &mut Score) {
     let mut psi = written(outcome, "psi.csv");
     psi.retain(|row| (500.0..=600.0).contains(&row.number("time")));
     let mut samples = rows_of(name, include_str!("../../reference/psi4_samples.csv"));
@@ -96,7 +96,7 @@ fn compare_waveforms(name: &str, outcome: &Outcome, is_wanted: impl Fn(&Row) -> 
     }
 }
 
-fn compare_fluxes(name: &str, outcome: &Outcome, score: &mut Score) {
+fn compare_fluxes(name: &str, outcome: &Run, score: &mut Score) {
     let (found, tolerance) = (written(outcome, "fluxes.csv"), if is_circular(name) { 1e-6 } else { 1e-4 });
     let multipoles = rows_of(name, include_str!("../../reference/flux_lm.csv"));
     for total in rows_of(name, include_str!("../../reference/flux_m.csv")) {
@@ -126,7 +126,7 @@ fn compare_fluxes(name: &str, outcome: &Outcome, score: &mut Score) {
 
 #[test]
 fn a_generic_orbit_has_its_waveform() {
-    let (folder, orbit, mut score) = (Folder::new(), orbits().pop().unwrap(), Score::default());
+    let (folder, orbit, mut score) = (new_folder(), orbits().pop().unwrap(), Score::default());
     let outcome = folder.run(&case_of(&orbit), &["m=2", "duration=600", "grid={intervals=159, l_max=8}"]);
     compare_waveforms(
         "generic",
@@ -146,7 +146,7 @@ fn all_tables(name: &str) {
         tables.iter().flat_map(|text| rows_of(name, text)).map(|row| row.number("m") as i32).collect();
     orders.sort_unstable();
     orders.dedup();
-    let (folder, mut score) = (Folder::new(), Score::default());
+    let (folder, mut score) = (new_folder(), Score::default());
     let outcome = folder.run(&case_of(&orbit), &[&format!("m={orders:?}")]);
     outcome.rows.iter().for_each(|row| println!("{name} {}: {}", row.label, row.value));
     compare_waveforms(name, &outcome, |_| true, &mut score);

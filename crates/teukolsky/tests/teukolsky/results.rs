@@ -1,20 +1,18 @@
 //! The files, and the signs and factors that no table of fluxes would notice.
 
 use std::f64::consts::PI;
-use std::fs;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fieldsmith_kernel::{Complex, DoubleDouble, Precision};
-use fieldsmith_study::{Context, Observer};
-use fieldsmith_teukolsky::{Teukolsky, verify};
+use fieldsmith_study::testing::Impatient;
+use fieldsmith_teukolsky::verify;
 
-use crate::{Folder, Score, device, table, written};
+use crate::{Score, context, new_folder, table, written};
 
 const CIRCLE: &str = "spin = 0\nm = 2\nduration = 700\norbit.p = 10\ngrid = { intervals = 255, l_max = 2 }";
 
 #[test]
 fn a_circular_orbit_has_the_strain_and_polarisations_of_the_quadrupole_formula() {
-    let (folder, mut score) = (Folder::new(), Score::default());
+    let (folder, mut score) = (new_folder(), Score::default());
     let outcome = folder.run(CIRCLE, &["observer.theta='60 deg'"]);
     let (strain, seen) = (written(&outcome, "strain.csv"), written(&outcome, "polarisations.csv"));
     let [h22, last] = [&strain, &seen].map(|rows| rows.last().unwrap());
@@ -45,7 +43,7 @@ fn a_circular_orbit_has_the_strain_and_polarisations_of_the_quadrupole_formula()
 
 #[test]
 fn a_slightly_inclined_orbit_has_the_polarisations_of_an_equatorial_one() {
-    let folder = Folder::new();
+    let folder = new_folder();
     let coarse =
         ["duration=2400", "m=[1, 2]", "orbit.p=7", "grid={intervals=63, l_max=3}", "observer.phi='1 rad'"];
     let [flat, tilted] = ["orbit.x=1", "orbit.x=0.999999999999"]
@@ -62,8 +60,8 @@ fn a_slightly_inclined_orbit_has_the_polarisations_of_an_equatorial_one() {
 
 #[test]
 fn files_hold_thirty_digits_and_the_filled_case_runs_again() {
-    let folder = Folder::new();
-    let first = folder.run_in(Precision::Dd, verify::DIGITS, &[]).unwrap();
+    let folder = new_folder();
+    let first = folder.try_run(verify::DIGITS, &[], &context(Precision::Dd)).unwrap();
     let exact = table(include_str!("../../reference/dd_digits.csv")).remove(0);
     let found = written(&first, "psi.csv").remove(10);
     let [found, exact] =
@@ -73,18 +71,16 @@ fn files_hold_thirty_digits_and_the_filled_case_runs_again() {
     for (precision, first) in
         [(Precision::Dd, first), (Precision::F64, folder.run(CIRCLE, &["duration=10.3"]))]
     {
-        let filled = fs::read_to_string(first.folder.join("case.toml")).unwrap();
-        let again = folder.run_in(precision, &filled, &[]).unwrap();
-        let [first, again] =
-            [first, again].map(|outcome| fs::read_to_string(outcome.folder.join("psi.csv")).unwrap());
-        assert!(first == again, "{filled}");
+        let filled = first.text("case.toml");
+        let again = folder.try_run(&filled, &[], &context(precision)).unwrap();
+        assert!(first.text("psi.csv") == again.text("psi.csv"), "{filled}");
     }
 }
 
 #[test]
 fn coarse_grids_and_short_spans_warn_with_their_numbers() {
     let assignments = ["orbit.e=0.3", "grid.intervals=[100, 400]", "duration=5"];
-    let warnings = Folder::new().run(CIRCLE, &assignments).summary["warnings"].to_string();
+    let warnings = new_folder().run(CIRCLE, &assignments).warnings();
     for words in [
         "13 nodes lie between the particle and null infinity, and 50",
         "in case 0",
@@ -97,23 +93,11 @@ fn coarse_grids_and_short_spans_warn_with_their_numbers() {
 
 #[test]
 fn an_interrupted_run_keeps_its_waves_and_a_growing_one_fails() {
-    struct Impatient(AtomicUsize);
-    impl Observer for Impatient {
-        fn progress(&self, task: &str, _: u64, _: u64) {
-            self.0.fetch_add(usize::from(task == "evolving"), Ordering::Relaxed);
-        }
-
-        fn is_cancelled(&self) -> bool {
-            self.0.load(Ordering::Relaxed) > 2
-        }
-    }
-    let (folder, device, observer) = (Folder::new(), device(), Impatient(AtomicUsize::new(0)));
-    let (case, destination) = folder.case(CIRCLE, &[]).unwrap();
-    let context = Context::new(&device, Precision::F64, &observer);
-    let error = fieldsmith_study::run(&Teukolsky, &case, &context, &destination).unwrap_err();
+    let (folder, observer) = (new_folder(), Impatient::after(3, |task, _, _| task == "evolving"));
+    let error = folder.try_run(CIRCLE, &[], &observer.watching(context(Precision::F64))).unwrap_err();
     assert!(error.exit_code() == 130 && error.folder().unwrap().join("psi.csv").exists());
 
     let unresolved = "spin = 0.9999\npulse.l = 20\nduration = 2000\ngrid = { intervals = 16, l_max = 20 }";
-    let error = folder.run_in(Precision::F64, unresolved, &[]).unwrap_err();
+    let error = folder.try_run(unresolved, &[], &context(Precision::F64)).unwrap_err();
     assert!(error.exit_code() == 1 && error.to_string().contains("diverged"), "{error}");
 }

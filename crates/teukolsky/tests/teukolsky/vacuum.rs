@@ -5,7 +5,7 @@ use fieldsmith_kernel::{Complex, Precision};
 use fieldsmith_study::{Context, Silent};
 use fieldsmith_teukolsky::verify;
 
-use crate::{Folder, Row, Score, table, written};
+use crate::{Row, Score, context, new_folder, table, written};
 
 #[test]
 fn eighty_steps_keep_thirty_digits_on_every_device() {
@@ -21,7 +21,7 @@ fn eighty_steps_keep_thirty_digits_on_every_device() {
 
 /// With the default grid and step. Each batch holds the spins of one s, l and m.
 fn ringdown(is_wanted: impl Fn(&Row) -> bool) {
-    let (folder, mut score) = (Folder::new(), Score::default());
+    let (folder, mut score) = (new_folder(), Score::default());
     let mut rows = table(include_str!("../../reference/qnm.csv"));
     rows.retain(is_wanted);
     for rows in rows.chunk_by(|a, b| a.agrees(b, &["s", "l", "m"])) {
@@ -74,10 +74,10 @@ fn tail_case(row: &Row, intervals: f64) -> String {
 }
 
 fn tails(precision: Precision, intervals: Option<f64>, is_wanted: impl Fn(&Row) -> bool) {
-    let (folder, mut score) = (Folder::new(), Score::default());
+    let (folder, mut score) = (new_folder(), Score::default());
     for row in table(include_str!("../../reference/tails.csv")).into_iter().filter(is_wanted) {
         let text = tail_case(&row, intervals.unwrap_or(row.number("N")));
-        let outcome = folder.run_in(precision, &text, &[]).unwrap();
+        let outcome = folder.try_run(&text, &[], &context(precision)).unwrap();
         let name = ["s", "a", "l", "m"].map(|column| format!("{column} = {}", row.text(column))).join(", ");
         let slope =
             |key: &str| outcome.summary["results"]["cases"][0]["tails"][0][key].as_f64().unwrap_or(f64::NAN);
@@ -109,7 +109,7 @@ fn the_tail_of_l_4_needs_double_double() {
     let needs_dd = |row: &Row| row.number("needs_dd") == 1.0;
     tails(Precision::Dd, Some(800.0), needs_dd);
     let row = table(include_str!("../../reference/tails.csv")).into_iter().find(needs_dd).unwrap();
-    let summary = Folder::new().run(&tail_case(&row, 800.0), &["tail.from=540"]).summary;
+    let summary = new_folder().run(&tail_case(&row, 800.0), &["tail.from=540"]).summary;
     println!("in f64: {}", summary["results"]["cases"][0]["tails"][0]);
     assert!(summary["warnings"].to_string().contains("no power law"), "{summary}");
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use fieldsmith_study::field::{AxisName, Crop};
 use fieldsmith_study::units::{Angle, Length, OrInfinite};
 use fieldsmith_study::{FileRef, OneOrMany};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AxisName, Concrete, Map};
+use super::{Concrete, Map};
 
 /// From low to high along one axis; either end may be infinite.
 pub type Interval = [OrInfinite<Length>; 2];
@@ -52,19 +53,6 @@ pub struct Image {
     /// The axes to reverse, after cropping.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flip: Vec<AxisName>,
-}
-
-/// Pixels from the first number up to, but without, the second. An axis left out is kept whole.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "WaveCrop")]
-pub struct Crop {
-    /// The range of columns.
-    pub x: Option<[usize; 2]>,
-    /// The range along the middle axis of a volume.
-    pub y: Option<[usize; 2]>,
-    /// The range of rows of a picture, or of planes of a volume.
-    pub z: Option<[usize; 2]>,
 }
 
 /// A body of one material. A cell belongs to it if the cell's centre does. Cracks and notches are at least one

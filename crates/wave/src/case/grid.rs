@@ -1,5 +1,6 @@
 //! The keys of the grid and its sides.
 
+use fieldsmith_study::sides;
 use fieldsmith_study::units::{Length, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,30 +28,17 @@ pub struct Grid {
     pub order: Option<u32>,
 }
 
-/// What happens at each side of the extent. Absorbers are added outside it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "WaveBoundaries")]
-pub struct Boundaries {
-    /// The kind of every side that is not named.
-    #[serde(default)]
-    pub default: Side,
-    /// The side at the low end of x. By default, as `default`.
-    pub x_min: Option<Side>,
-    /// The side at the high end of x. By default, as `default`.
-    pub x_max: Option<Side>,
-    /// The side at the low end of y. By default, as `default`.
-    pub y_min: Option<Side>,
-    /// The side at the high end of y. By default, as `default`.
-    pub y_max: Option<Side>,
-    /// The top, at the low end of z. By default, as `default`.
-    pub z_min: Option<Side>,
-    /// The bottom, at the high end of z. By default, as `default`.
-    pub z_max: Option<Side>,
-    /// The thickness of an absorbing side, from 6 to 1000 cells. Default 12.
-    pub absorber_cells: Option<usize>,
-    /// The thickness of a sponge. By default, three P wavelengths of the fastest material at that side.
-    pub sponge_thickness: Option<Length>,
+sides! {
+    /// What happens at each side of the extent; `z_min` is the top. Absorbers are added outside it.
+    #[schemars(rename = "WaveBoundaries")]
+    pub struct Boundaries {
+        /// The kind of every side that is not named.
+        pub default: Side,
+        /// The thickness of an absorbing side, from 6 to 1000 cells. Default 12.
+        pub absorber_cells: Option<usize>,
+        /// The thickness of a sponge. By default, three P wavelengths of the fastest material at that side.
+        pub sponge_thickness: Option<Length>,
+    }
 }
 
 /// The kinds of side.

@@ -5,13 +5,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
+use fieldsmith_study::field::{AxisName, Crop};
 use fieldsmith_study::units::{Density, Frequency, Length, Speed};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Attenuation, AxisName, Crop};
+use super::Attenuation;
 
 /// Properties that change from pixel to pixel. Where `vp` or `density` is zero there is vacuum.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -10,9 +10,9 @@ mod transducers;
 
 use std::collections::BTreeMap;
 
-use fieldsmith_kernel::Axis;
+use fieldsmith_study::FileRef;
+use fieldsmith_study::field::AxisName;
 use fieldsmith_study::units::{Frequency, Length, Time};
-use fieldsmith_study::{Diagnostic, FileRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ pub struct Case {
     #[serde(default)]
     pub materials: BTreeMap<String, Material>,
     /// A CSV file of further materials, with the columns name, density, vp and vs.
-    pub material_table: Option<fieldsmith_study::FileRef>,
+    pub material_table: Option<FileRef>,
     /// Which material lies where.
     pub geometry: Geometry,
     /// What happens at each side of the extent.
@@ -129,46 +129,4 @@ pub struct Slice {
     pub normal: AxisName,
     /// Where the plane crosses that axis.
     pub position: Length,
-}
-
-/// The name of an axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AxisName {
-    X,
-    Y,
-    Z,
-}
-
-impl From<AxisName> for Axis {
-    fn from(name: AxisName) -> Self {
-        Self::ALL[name as usize]
-    }
-}
-
-/// The last key of a path.
-fn key_of(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
-}
-
-/// The value, if it is greater than zero.
-pub fn positive(value: f64, path: &str) -> Result<f64, Diagnostic> {
-    if value > 0.0 && value.is_finite() {
-        return Ok(value);
-    }
-    let found = match value {
-        0.0 => "this is zero",
-        ..0.0 => "this is negative",
-        _ => "this is infinite",
-    };
-    Err(Diagnostic::error(format!("`{}` must be positive", key_of(path))).at(path, found))
-}
-
-/// Refuses a key that was given but would have no effect.
-pub fn inapplicable(is_given: bool, path: &str, reason: &str) -> Result<(), Diagnostic> {
-    if !is_given {
-        return Ok(());
-    }
-    let error = Diagnostic::error(format!("`{}` does not apply here", key_of(path)));
-    Err(error.at_key(path, reason).help("remove it"))
 }

@@ -3,19 +3,16 @@
 use std::path::PathBuf;
 
 use fieldsmith_study::FileRef;
+use fieldsmith_study::field::AxisName;
+use fieldsmith_study::keys::optional_file;
 use fieldsmith_study::units::{Angle, Frequency, Length, Time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::{Apodisation, AxisName, DriveKind, WaveKind, Wedge};
+use super::{Apodisation, DriveKind, WaveKind, Wedge};
 
 pub(super) fn one() -> f64 {
     1.0
-}
-
-/// A bare name reaches `file` as text, which would not pass for an option.
-fn some_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
-    PathBuf::deserialize(deserializer).map(Some)
 }
 
 /// A pulse.
@@ -25,7 +22,7 @@ pub struct Signal {
     /// The form of the pulse. In the formulas, s counts the periods after its peak. Default `ricker`.
     pub shape: Option<SignalShape>,
     /// In place of `shape`, a measured pulse: a table with a column of times and one of values.
-    #[serde(default, deserialize_with = "some_path")]
+    #[serde(default, deserialize_with = "optional_file")]
     pub file: Option<PathBuf>,
     /// The unit of the file's times, such as "1 us". By default, that in their heading, or else a second.
     pub time_unit: Option<Time>,

@@ -4,12 +4,13 @@ use std::f64::consts::PI;
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::{Length, significant};
 
 use super::Line;
 use super::grading::Grading;
 use super::grain::{Grain, Packing};
-use crate::case::{self, inapplicable};
+use crate::case::{self};
 use crate::domain::{Bounds, Domain, UNBOUNDED};
 use crate::material::{Label, Palette, VACUUM};
 

@@ -4,9 +4,10 @@
 //! share likewise grows with sqrt(d), so a range of sizes is a table of two.
 
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::Length;
 
-use crate::case::{Grains, inapplicable, positive};
+use crate::case::Grains;
 
 /// Rising sizes, and the share that passes each: from 0 to 1.
 pub struct Grading(Vec<(f64, f64)>);

@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::field::{AxisName, Crop, Window};
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::Length;
 
 use super::Line;
-use crate::case::{AxisName, Crop, inapplicable, positive};
 use crate::domain::{Bounds, Domain, Point, UNBOUNDED, axes_of, spread};
 use crate::material::Label;
 
@@ -27,27 +28,11 @@ pub struct LabelImage {
     pub(super) labels: Vec<Label>,
 }
 
-/// The pixels that are kept along one axis.
-#[derive(Clone, Copy, Debug)]
-struct Window {
-    stored: usize,
-    first: usize,
-    count: usize,
-    is_flipped: bool,
-}
-
-impl Window {
-    /// Where a kept pixel lies in the file.
-    fn source(self, pixel: usize) -> usize {
-        self.first + if self.is_flipped { self.count - 1 - pixel } else { pixel }
-    }
-}
-
 /// The keys of a table that say where its pixels lie.
 pub struct Placement<'a> {
     spacing: f64,
     origin: &'a mut Option<Vec<Length>>,
-    crop: Crop,
+    crop: Option<Crop>,
     flip: &'a [AxisName],
     table: &'static str,
 }
@@ -65,7 +50,7 @@ impl<'a> Placement<'a> {
             return Err(error.at_key(table, "add, say, `spacing = \"0.1 mm\"`"));
         };
         let spacing = positive(spacing, &format!("{table}.spacing"))?;
-        Ok(Self { spacing, origin, crop: crop.unwrap_or_default(), flip, table })
+        Ok(Self { spacing, origin, crop, flip, table })
     }
 
     /// Places the labels of a whole file, and fills in the default of `origin`.
@@ -74,33 +59,10 @@ impl<'a> Placement<'a> {
         if shape.len() < 2 {
             return Err(Diagnostic::error("the array has one axis").at_key(table, "it needs two or three"));
         }
-        let windows = self.windows(shape)?;
+        let windows = Window::of_image(axes, shape, self.crop, self.flip, table)?;
         let origin = self.origin.get_or_insert_with(|| vec![Length(0.0); axes.len()]);
         let origin = spread(axes, origin.iter().map(|length| length.0), &format!("{table}.origin"))?;
         Ok(LabelImage { spacing: self.spacing, origin, materials: BTreeMap::new(), axes, windows, labels })
-    }
-
-    fn windows(&self, shape: &[usize]) -> Result<[Window; 3], Diagnostic> {
-        let (is_volume, Self { crop, table, .. }) = (shape.len() == 3, self);
-        let is_flipped = |axis: Axis| self.flip.iter().any(|&name| Axis::from(name) == axis);
-        let reason = "a picture has only the axes x and z";
-        inapplicable(crop.y.is_some() && !is_volume, &format!("{table}.crop.y"), reason)?;
-        inapplicable(is_flipped(Axis::Y) && !is_volume, &format!("{table}.flip"), reason)?;
-        let window = |axis: Axis, stored: usize, crop: Option<[usize; 2]>| {
-            let [first, end] = crop.unwrap_or([0, stored]);
-            if first >= end || end > stored {
-                let error = Diagnostic::error(format!("the crop along {axis} does not fit the image"));
-                return Err(
-                    error.at(format!("{table}.crop.{axis}"), format!("it must rise within 0 to {stored}"))
-                );
-            }
-            Ok(Window { stored, first, count: end - first, is_flipped: is_flipped(axis) })
-        };
-        Ok([
-            window(Axis::X, shape[shape.len() - 1], crop.x)?,
-            window(Axis::Y, if is_volume { shape[1] } else { 1 }, crop.y)?,
-            window(Axis::Z, shape[0], crop.z)?,
-        ])
     }
 }
 

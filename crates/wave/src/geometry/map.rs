@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use fieldsmith_formats::{Raster, ReadError, segy};
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::{Density, Quantity, Speed};
 use fieldsmith_study::{CaseFile, Diagnostic};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::image::{LabelImage, Placement};
-use crate::case::{self, Map, MapFile, Mapped, inapplicable};
+use crate::case::{self, Map, MapFile, Mapped};
 use crate::domain::{Bounds, UNBOUNDED};
 use crate::material::{HIGHEST_SPEED_RATIO, Label, Loss, Material, Palette, USABLE, VACUUM};
 

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::significant;
 use fieldsmith_study::{CaseFile, Diagnostic, Results};
 
@@ -22,7 +23,7 @@ pub use self::concrete::{Concrete, Population};
 pub use self::fixture::{FLARE_SLOPE, Fixture, Flare};
 pub use self::image::LabelImage;
 pub use self::shape::Shape;
-use crate::case::{Case, Geometry, inapplicable};
+use crate::case::{Case, Geometry};
 use crate::domain::{Domain, Point};
 use crate::material::{Label, Palette, VACUUM};
 

@@ -2,11 +2,12 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::Length;
 
 use super::Line;
 use super::crack::Crack;
-use crate::case::{self, positive};
+use crate::case::{self};
 use crate::domain::{Bounds, Domain, Point, UNBOUNDED};
 
 /// Every row of the grid visits every edge.

@@ -3,6 +3,7 @@
 use fieldsmith_formats::capture::{self, Capture, CaptureFile, Selection};
 use fieldsmith_formats::plot::{Axis, LinePlot};
 use fieldsmith_formats::signal::{Filter, spectrum};
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::{Frequency, Time};
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error, FilledCase, Job, Results};
 use schemars::Schema;
@@ -12,7 +13,6 @@ use serde_json::{Map, Value, json};
 use super::keys::{CaptureFormat, CaptureSource, Imaging};
 use super::plan::{Plan, Setting};
 use super::{export, surface};
-use crate::case::inapplicable;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,11 +1,10 @@
 //! Checks the keys against a capture's array, and chooses their defaults.
 
-use std::time::Instant;
-
 use fieldsmith_formats::capture::{Capture, MOST_SAMPLES};
 use fieldsmith_formats::signal::Filter;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Frequency, Length, Speed, Time};
-use fieldsmith_study::{Context, Diagnostic, Error, Performance};
+use fieldsmith_study::{Context, Diagnostic, Error, Performance, Stopwatch};
 
 use super::focusing::Focusing;
 use super::indications::{self, Indication};
@@ -13,7 +12,6 @@ use super::keys::Imaging;
 use super::region::{Region, dead_zone, in_sight, span};
 use super::surface::Surface;
 use super::view::View;
-use crate::case::{inapplicable, positive};
 
 /// Signals are resampled to at least this many samples a period of the band's upper edge, where interpolating
 /// along straight lines then loses 3 %. It is not round, so that rounding never decides the rate.
@@ -204,9 +202,9 @@ impl Plan {
 
     /// Forms every view's image, and tells how long that took.
     pub fn images(&self, capture: &Capture, context: &Context) -> Result<(Vec<Image>, Performance), Error> {
-        let started = Instant::now();
+        let mut stopwatch = Stopwatch::start();
         let mut focusing = Focusing::new(capture, &self.filter, context)?;
-        let setup_seconds = started.elapsed().as_secs_f64();
+        let setup = stopwatch.lap();
         let mut images = Vec::new();
         for view in &self.views {
             let amplitudes = focusing.image(view, &self.region)?;
@@ -216,10 +214,8 @@ impl Plan {
                 amplitudes,
             });
         }
-        let Focusing { compile_seconds, work, .. } = focusing;
-        let solve_seconds = started.elapsed().as_secs_f64() - setup_seconds - compile_seconds;
-        let rate = work / solve_seconds / 1e9;
-        Ok((images, Performance { setup_seconds, compile_seconds, solve_seconds, rate, unit: "Gsample/s" }))
+        let Focusing { compile_seconds: compile, work, .. } = focusing;
+        Ok((images, Performance::new([setup, compile, stopwatch.lap() - compile], work / 1e9, "Gsample/s")))
     }
 }
 

@@ -2,11 +2,11 @@
 
 use fieldsmith_formats::capture::Capture;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::{Length, significant};
 
 use super::keys::Imaging;
 use super::surface::{Point, Surface};
-use crate::case::positive;
 
 const MOST_PIXELS: f64 = (1 << 24) as f64;
 /// The default spacing grows rather than pass this.

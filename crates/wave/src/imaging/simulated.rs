@@ -2,6 +2,7 @@
 
 use fieldsmith_formats::capture::{ArrayElement, Capture, Coupling, MOST_SAMPLES};
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Time;
 use fieldsmith_study::{Context, Diagnostic, Error, Results, Silent};
 
@@ -10,7 +11,7 @@ use super::keys::Imaging;
 use super::plan::{Plan, Setting};
 use super::specimen::{Specimen, cell_at};
 use super::surface::Surface;
-use crate::case::{WaveKind, inapplicable};
+use crate::case::WaveKind;
 use crate::material::{Label, Material};
 use crate::model::Model;
 use crate::output::Records;

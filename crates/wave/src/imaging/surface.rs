@@ -2,9 +2,9 @@
 
 use fieldsmith_formats::capture::{Capture, Coupling};
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::positive;
 
 use super::keys::CouplingPath;
-use crate::case::positive;
 
 pub type Point = [f64; 3];
 

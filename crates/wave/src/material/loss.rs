@@ -9,10 +9,11 @@
 use std::f64::consts::{FRAC_PI_3, TAU};
 
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Frequency, significant};
 
 use super::{Material, Moduli};
-use crate::case::{self, Attenuation, inapplicable, positive};
+use crate::case::{self, Attenuation};
 
 /// The decay peaks at this delta, and so at Q = 1 / sqrt(3).
 const LARGEST_ANGLE: f64 = FRAC_PI_3;

@@ -11,13 +11,14 @@ use std::ops::RangeInclusive;
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Density, Speed, Viscosity};
 
 pub use self::loss::Loss;
 pub use self::moduli::Moduli;
 use self::orthotropy::Orthotropy;
 pub use self::palette::{Label, Palette, VACUUM, WALL};
-use crate::case::{self, inapplicable, positive};
+use crate::case::{self};
 
 /// Densities and speeds, in SI, whose products and ratios stay within the range of f32.
 pub const USABLE: RangeInclusive<f64> = 1e-6..=1e6;

@@ -28,7 +28,7 @@ impl Moduli {
 
     /// Density times the squared frequency of each wave with a wave vector, rising: the eigenvalues of
     /// Christoffel's matrix. In 2-D the one S wave comes twice.
-    pub fn christoffel(&self, wave_vector: Point, dimensions: usize) -> [f64; 3] {
+    fn christoffel(&self, wave_vector: Point, dimensions: usize) -> [f64; 3] {
         let k = wave_vector;
         let diagonal = [0, 1, 2].map(|i| {
             (0..3).map(|j| k[j] * k[j] * if i == j { self.normal[i][i] } else { self.shear[3 - i - j] }).sum()

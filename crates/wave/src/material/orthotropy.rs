@@ -2,10 +2,11 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Pressure;
 
 use super::moduli::{Moduli, Survey};
-use crate::case::{self, inapplicable};
+use crate::case::{self};
 
 /// Each constant's key, and its row and column in Voigt's matrix. The first four act in 2-D.
 const CONSTANTS: [(&str, usize, usize); 9] = [

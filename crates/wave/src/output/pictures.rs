@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fieldsmith_formats::plot::{self, Animation, ColourScale, FieldMap, Plane, Symbol};
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::units::{Length, Time, with_prefix};
-use fieldsmith_study::{Error, Results};
+use fieldsmith_study::{Error, Results, snapshots};
 
 use super::lattice::Lattice;
 use crate::case::Shown;
@@ -167,7 +167,7 @@ pub(super) fn animate(
         },
     );
     results.figure(
-        "animation.gif",
+        snapshots::ANIMATION,
         "The wave field. Open snapshots.pvd in ParaView for its values.",
         animation,
     )?;

@@ -6,11 +6,12 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use fieldsmith_formats::signal::Filter;
 use fieldsmith_formats::{append_npy, write_npy};
 use fieldsmith_kernel::Precision;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::{Checkpoint, CheckpointWriter, Context, Diagnostic, Error, Results};
 use rayon::prelude::*;
 
 use super::sampling::Sampling;
-use crate::case::{Case, inapplicable};
+use crate::case::Case;
 use crate::model::Model;
 use crate::transducers::{Trace, Traces};
 

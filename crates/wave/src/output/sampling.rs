@@ -2,10 +2,10 @@
 
 use std::f64::consts::{PI, TAU};
 
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::Frequency;
 use fieldsmith_study::{Context, Diagnostic};
 
-use crate::case::positive;
 use crate::model::Model;
 use crate::transducers::{Trace, Traces};
 
@@ -26,7 +26,7 @@ pub struct Sampling {
 
 impl Sampling {
     /// The middles of a model's steps.
-    pub fn of_steps(model: &Model) -> Self {
+    fn of_steps(model: &Model) -> Self {
         Self { start: 0.5 * model.time_step, interval: model.time_step, samples: model.steps }
     }
 

@@ -3,20 +3,19 @@
 use std::io;
 
 use fieldsmith_device::{DeviceError, Ranks};
-use fieldsmith_formats::{VtiArray, VtiGrid, VtiWriter, write_pvd};
+use fieldsmith_formats::{VtiArray, VtiGrid, VtiWriter};
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::field::AxisName;
+use fieldsmith_study::keys::{NO_Y_AXIS, inapplicable};
 use fieldsmith_study::units::Length;
-use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results};
+use fieldsmith_study::{Checkpoint, CheckpointWriter, Diagnostic, Error, Results, snapshots};
 
 use super::lattice::Lattice;
 use super::pictures::{Frame, View, animate};
-use crate::case::{AxisName, Output, Shown, Slice, inapplicable};
-use crate::domain::NO_Y_AXIS;
+use crate::case::{Output, Shown, Slice};
 use crate::model::Model;
 use crate::simulation::{ROUND_STEPS, Simulation};
 
-const MOST_SNAPSHOTS: usize = 9999;
-const MOST_FRAMES: usize = 150;
 /// Samples along each axis of a plane and of a volume, at most, unless the case gives a stride.
 const PLANE_SAMPLES: usize = 480;
 const VOLUME_SAMPLES: usize = 96;
@@ -41,7 +40,7 @@ impl SnapshotPlan {
     /// Reads `output`, and fills in its defaults.
     pub fn new(model: &mut Model) -> Result<Self, Diagnostic> {
         let Model { case, mesh, couplings, shots, .. } = model;
-        let Output { snapshots, field, stride, slice, volume, shot, .. } = &mut case.output;
+        let Output { snapshots: count, field, stride, slice, volume, shot, .. } = &mut case.output;
         let shot = read_shot(shot, shots.count)?;
         let is_3d = mesh.axes().len() == 3;
         for (key, is_given) in [("slice", slice.is_some()), ("volume", volume.is_some())] {
@@ -50,21 +49,13 @@ impl SnapshotPlan {
         for (key, is_given) in
             [("field", field.is_some()), ("stride", stride.is_some()), ("volume", volume.is_some())]
         {
-            inapplicable(is_given && *snapshots == 0, &format!("output.{key}"), "`snapshots` is 0")?;
+            inapplicable(is_given && *count == 0, &format!("output.{key}"), "`snapshots` is 0")?;
         }
-        let refusal = match (*snapshots, *stride, *field) {
-            (count, ..) if count > MOST_SNAPSHOTS => {
-                Some(("snapshots", format!("the limit is {MOST_SNAPSHOTS}")))
-            }
-            (_, Some(0), _) => Some(("stride", "it must be at least 1".to_owned())),
-            (.., Some(Shown::Vy)) if !is_3d => Some(("field", NO_Y_AXIS.to_owned())),
-            _ => None,
-        };
-        if let Some((key, reason)) = refusal {
-            return Err(Diagnostic::error(format!("`{key}` has an unsuitable value"))
-                .at(format!("output.{key}"), reason));
+        snapshots::admit(*count, *stride)?;
+        if *field == Some(Shown::Vy) && !is_3d {
+            return Err(Diagnostic::error("there is no y axis").at("output.field", NO_Y_AXIS));
         }
-        if *snapshots > 0 {
+        if *count > 0 {
             (*field, *volume) = (field.or(Some(Shown::default())), volume.or(is_3d.then_some(true)));
         }
 
@@ -81,7 +72,7 @@ impl SnapshotPlan {
         Ok(Self {
             view,
             shot,
-            steps: spread_over(model.steps, *snapshots),
+            steps: spread_over(model.steps, *count),
             shown: field.unwrap_or_default(),
             saved: if *volume == Some(true) {
                 thinned(VOLUME_SAMPLES)
@@ -122,10 +113,6 @@ pub struct Snapshots {
     frames: Vec<Frame>,
 }
 
-fn file_name(number: usize) -> String {
-    format!("snapshots/{:04}.vti", number + 1)
-}
-
 impl Snapshots {
     pub fn new(plan: SnapshotPlan) -> Self {
         Self { plan, taken: 0, times: Vec::new(), frames: Vec::new() }
@@ -143,14 +130,14 @@ impl Snapshots {
         ranks: &Ranks,
         results: &mut Results,
     ) -> Result<(), Error> {
-        let (SnapshotPlan { shown, saved, animated, .. }, number) = (&self.plan, self.taken);
+        let (SnapshotPlan { shown, saved, animated, .. }, number) = (&self.plan, self.taken + 1);
         let (shown, saved, animated) = (*shown, *saved, *animated);
-        self.taken += 1;
+        self.taken = number;
         let Some(simulation) = simulation else { return Ok(()) };
         let mesh = &simulation.model.mesh;
         let lag = if shown == Shown::Pressure { 0.0 } else { 0.5 };
         let time = (simulation.steps_taken() as f64 - lag) * simulation.time_step();
-        let is_animated = (number + 1) % self.plan.steps.len().div_ceil(MOST_FRAMES) == 0;
+        let is_animated = snapshots::is_animated(number, self.plan.steps.len());
         let frame_planes = animated.positions(Axis::Z).filter(|_| is_animated && saved != animated);
         let read = |lattice: Lattice, z| -> Result<Vec<f32>, DeviceError> {
             let owner = simulation.slabs.as_ref().map_or(0, |slabs| slabs.decomposition.owner(z));
@@ -163,7 +150,7 @@ impl Snapshots {
         }
 
         let mut values = Vec::new();
-        results.write(&file_name(number), |out| {
+        results.write(&snapshots::file_name(number), |out| {
             let axes = mesh.axes().iter();
             let cells: Vec<usize> = axes.clone().map(|axis| saved.counts[axis.index()]).collect();
             let origin: Vec<f64> = axes.clone().map(|&axis| saved.extent(mesh, axis)[0]).collect();
@@ -220,9 +207,7 @@ impl Snapshots {
         if self.times.is_empty() {
             return Ok(());
         }
-        let files =
-            Vec::from_iter(self.times.iter().enumerate().map(|(number, &time)| (time, file_name(number))));
-        results.write("snapshots.pvd", |out| write_pvd(out, &files))?;
+        results.series(snapshots::SERIES, self.times.iter().copied().zip((1..).map(snapshots::file_name)))?;
         animate(model, self.plan.view, self.plan.animated, self.plan.shown, self.frames, results)
     }
 }

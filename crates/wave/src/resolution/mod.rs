@@ -8,6 +8,7 @@ mod lag;
 mod step;
 
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Length, Speed, significant};
 
 pub use self::alignment::is_whole;
@@ -16,7 +17,7 @@ use self::lag::{Wave, guided_speed};
 pub use self::step::choose_time_step;
 use self::step::step_per_spacing;
 use crate::absorber::SPONGE_WAVELENGTHS;
-use crate::case::{Grid, Side, inapplicable, positive};
+use crate::case::{Grid, Side};
 use crate::domain::Domain;
 use crate::geometry::Specimen;
 use crate::material::{Material, Palette, VACUUM};

@@ -5,10 +5,11 @@
 //! every direction, at least as accurate as second order makes it.
 
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Speed, Time};
 
 use super::only_vacuum;
-use crate::case::{Grid, inapplicable, positive};
+use crate::case::Grid;
 use crate::domain::Domain;
 use crate::material::Material;
 use crate::stencil::Order;

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use fieldsmith_formats::read_series;
 use fieldsmith_formats::signal::{envelope, spectrum};
+use fieldsmith_study::keys::positive;
 use fieldsmith_study::units::Time;
 use fieldsmith_study::{CaseFile, Diagnostic};
 
-use crate::case::{Signal, positive};
+use crate::case::Signal;
 
 /// Its envelope and spectrum come from at least this many even samples.
 const FEWEST_EVEN_SAMPLES: usize = 2048;

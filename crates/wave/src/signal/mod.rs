@@ -5,11 +5,12 @@ mod measured;
 use std::f64::consts::{LN_2, PI, TAU};
 use std::sync::Arc;
 
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Frequency, Time};
 use fieldsmith_study::{CaseFile, Diagnostic};
 
 use self::measured::Measured;
-use crate::case::{Signal, SignalShape, inapplicable, positive};
+use crate::case::{Signal, SignalShape};
 
 /// A pulse: a formula of unit amplitude, or the values of a file.
 #[derive(Clone, Debug, PartialEq)]

@@ -12,13 +12,14 @@ use std::time::Instant;
 
 use fieldsmith_device::{Decomposition, EngineOptions, Schedule, Tuning};
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::{CaseFile, Context, Diagnostic, Error};
 
 pub(crate) use self::campaign::{Campaign, Keeper, State};
 use self::round::share_of;
-use crate::case::inapplicable;
 use crate::model::Model;
-use crate::simulation::{Plan, Simulation};
+use crate::plan::Plan;
+use crate::simulation::Simulation;
 use crate::transducers::Traces;
 
 /// A GPU runs no faster on a larger grid, and shots would only wait longer to be saved.

@@ -5,13 +5,14 @@ use std::f64::consts::{PI, TAU};
 use fieldsmith_formats::capture::MOST_ELEMENTS;
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Length, Time, significant};
 
 use super::law::{Law, Path};
 use super::mounting::{Keys, no_shear_in};
 use super::vector::{moved, turned, unit};
 use super::{Aperture, Pulse, Reader, Role, Sheet, Transducer};
-use crate::case::{self, Apodisation, inapplicable, positive};
+use crate::case::{self, Apodisation};
 use crate::domain::Point;
 
 const TABLE: &str = "array";

@@ -5,14 +5,14 @@
 //! square corner would send waves straight back to the probe: that is 10 to 15 dB more clutter.
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::Diagnostic;
 use fieldsmith_study::units::Length;
+use fieldsmith_study::{Diagnostic, side_name};
 
 use super::Transducer;
 use super::surroundings::{Surface, Surroundings};
 use super::vector::{between, dot, moved, nearest_axis};
 use crate::case::Side;
-use crate::domain::{Bounds, Domain, Point, side_name};
+use crate::domain::{Bounds, Domain, Point};
 use crate::geometry::{FLARE_SLOPE, Fixture, Flare};
 use crate::material::{Label, VACUUM};
 

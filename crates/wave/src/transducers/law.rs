@@ -2,12 +2,13 @@
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Angle, Length};
 
 use super::mounting::{Mounting, inward_angle, snell, unreachable_angle};
 use super::surroundings::{Surface, Surroundings};
 use super::vector::{between, dot, leaning, length, moved, nearest_axis};
-use crate::case::{self, CaptureKind, Sector, WaveKind, inapplicable, positive};
+use crate::case::{self, CaptureKind, Sector, WaveKind};
 use crate::domain::Point;
 use crate::material::{Label, Palette};
 use crate::shots::MOST_SHOTS;
@@ -105,7 +106,7 @@ impl Path {
     }
 
     /// The angle at which the array's own axis enters the specimen, unless that is past critical.
-    pub fn natural_angle(&self) -> Option<f64> {
+    fn natural_angle(&self) -> Option<f64> {
         snell(
             dot(self.axis, self.frame[1]).atan2(dot(self.axis, self.frame[0])),
             self.speeds[0],

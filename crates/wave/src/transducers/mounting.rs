@@ -4,13 +4,14 @@ use std::f64::consts::FRAC_PI_2;
 
 use fieldsmith_kernel::Axis;
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Angle, Length, Speed};
 
 use super::holder::Holder;
 use super::surroundings::Surface;
 use super::vector::{between, dot, leaning, moved, nearest_axis, normalised, scaled, unit};
 use super::{Aperture, Reader, Role, Sense, Sheet, Transducer};
-use crate::case::{Apodisation, DriveKind, WaveKind, Wedge, inapplicable, positive};
+use crate::case::{Apodisation, DriveKind, WaveKind, Wedge};
 use crate::domain::Point;
 use crate::material::Material;
 

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use fieldsmith_kernel::Axis;
+use fieldsmith_study::field::AxisName;
+use fieldsmith_study::keys::{NO_Y_AXIS, inapplicable, positive};
 use fieldsmith_study::units::{Length, Time};
 use fieldsmith_study::{CaseFile, Diagnostic};
 
 use super::mounting::Keys;
 use super::{Aperture, Array, Motion, Pulse, Role, Scan, Sense, Surroundings, Transducer};
-use crate::case::{Case, Probe, Quantity, Receiver, Signal, Source, SourceKind, inapplicable, positive};
-use crate::domain::{Domain, NO_Y_AXIS, Point};
+use crate::case::{Case, Probe, Quantity, Receiver, Signal, Source, SourceKind};
+use crate::domain::{Domain, Point};
 use crate::signal::Wavelet;
 
 /// All that a case lists, in the order of its traces: elements, then probes, then receivers.
@@ -131,7 +133,7 @@ impl Reader<'_> {
             }
             SourceKind::Explosion => (Sense::Pressure, Aperture::Point),
             SourceKind::ExplosionPlane => {
-                let normal = Axis::from(*source.normal.get_or_insert(crate::case::AxisName::Z));
+                let normal = Axis::from(*source.normal.get_or_insert(AxisName::Z));
                 (Sense::Pressure, Aperture::Plane(self.existing(normal, &format!("{path}.normal"))?))
             }
             SourceKind::Pressure => (Sense::Surface, self.face(sizes, &path)?),

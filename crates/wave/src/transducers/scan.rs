@@ -3,11 +3,12 @@
 use std::f64::consts::TAU;
 
 use fieldsmith_study::Diagnostic;
+use fieldsmith_study::keys::inapplicable;
 use fieldsmith_study::units::Angle;
 
 use super::vector::{between, dot, length, moved, scaled, turned};
 use super::{Role, Sense, Transducer};
-use crate::case::{self, ScanKind, inapplicable};
+use crate::case::{self, ScanKind};
 use crate::domain::{Domain, Point};
 use crate::shots::MOST_SHOTS;
 

@@ -2,9 +2,9 @@
 
 use fieldsmith_device::DeviceError;
 use fieldsmith_kernel::{Axis, Field};
-use fieldsmith_study::{Context, Error};
+use fieldsmith_study::{Context, Error, worst};
 
-use super::{load, misfit, simulate, worst};
+use super::{load, misfit, simulate};
 use crate::Simulation;
 use crate::medium::face_buoyancies;
 

@@ -5,7 +5,7 @@ mod orthotropy;
 mod reference;
 mod scatterer;
 
-use fieldsmith_study::{CaseFile, Context, Error, Verification};
+use fieldsmith_study::{CaseFile, Context, Error, Verification, worst};
 
 pub use self::laws::{Energy, echo_of_absorbers, energy, reciprocity_error};
 pub use self::orthotropy::christoffel_error;
@@ -16,8 +16,7 @@ use crate::{Simulation, Traces, geometry};
 
 /// Loads the text of a case with some `KEY=VALUE` assignments.
 pub fn load(text: &str, assignments: &[&str], context: &Context) -> Result<Simulation, Error> {
-    let mut case = CaseFile::from_text(text, "verify.toml")?;
-    assignments.iter().try_for_each(|assignment| case.set(assignment))?;
+    let case = CaseFile::from_text_with(text, "verify.toml", assignments)?;
     let mut simulation = Simulation::new(&case, context)?;
     simulation.prepare(simulation.steps())?;
     Ok(simulation)
@@ -43,11 +42,6 @@ pub fn misfit(computed: &[f64], exact: &[f64]) -> f64 {
     assert_eq!(computed.len(), exact.len(), "only traces at the same times can be compared");
     let error: f64 = computed.iter().zip(exact).map(|(computed, exact)| (computed - exact).powi(2)).sum();
     (error / exact.iter().map(|exact| exact * exact).sum::<f64>()).sqrt()
-}
-
-/// The largest of some errors, or NaN if any is.
-pub fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
-    errors.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
 }
 
 /// Rounding in f32 reaches about 1e-5 after a thousand steps. A wrong weight or mass shows at 1e-2.

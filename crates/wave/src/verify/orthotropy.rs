@@ -3,9 +3,9 @@
 use std::f64::consts::TAU;
 
 use fieldsmith_kernel::Axis;
-use fieldsmith_study::{Context, Error};
+use fieldsmith_study::{Context, Error, worst};
 
-use super::{load, worst};
+use super::load;
 use crate::domain::Point;
 
 /// Like a cross-ply laminate, but with nine different constants. In GPa, and in Voigt's order.

@@ -28,7 +28,7 @@ impl Scatterer {
     pub const BEHIND_A_WEDGE: Self =
         Self { view: "LT-T", coupling: Some([2330.0, 25.0]), position: [14e-3, 9e-3] };
     /// The depth of the plate's back wall.
-    pub const THICKNESS: f64 = 15e-3;
+    const THICKNESS: f64 = 15e-3;
     /// 1/80 of the shear wavelength. Across the beam a spot is so flat that the ripple of interpolating moves its
     /// top by micrometres.
     pub const POSITION_LIMIT: f64 = 1e-5;

@@ -1,15 +1,25 @@
 //! Absorbing sides against runs whose sides are too far away to echo, and over long times.
 
-use fieldsmith_wave::verify::{ECHO_LIMIT, echo_of_absorbers, load, misfit, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::{Context, worst};
+use fieldsmith_wave::verify::{ECHO_LIMIT, echo_of_absorbers, load, misfit};
 
-use crate::{assert_within, peak, run, single, streamed};
+use crate::{peak, run, single, streamed};
+
+fn assert_cpml_is_quiet(cells: f64, context: &Context) {
+    let echo = echo_of_absorbers("absorbing", cells, context).unwrap();
+    assert_within(&format!("CPML, {cells} cells to a wavelength"), echo, ECHO_LIMIT);
+}
 
 #[test]
-fn a_cpml_returns_under_a_thousandth_on_coarse_and_fine_grids() {
-    for cells in [20.0, 40.0, 100.0, 400.0] {
-        let echo = echo_of_absorbers("absorbing", cells, &streamed()).unwrap();
-        assert_within(&format!("CPML, {cells} cells to a wavelength"), echo, ECHO_LIMIT);
-    }
+fn a_cpml_returns_under_a_thousandth() {
+    [20.0, 40.0, 100.0].into_iter().for_each(|cells| assert_cpml_is_quiet(cells, &single()));
+}
+
+#[test]
+#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+fn a_cpml_returns_under_a_thousandth_on_a_very_fine_grid() {
+    assert_cpml_is_quiet(400.0, &streamed());
 }
 
 #[test]
@@ -18,8 +28,7 @@ fn a_sponge_returns_under_a_hundredth() {
     assert_within("sponge", echo_of_absorbers("sponge", 40.0, &single()).unwrap(), 1e-2);
 }
 
-#[test]
-fn a_cpml_absorbs_grazing_waves() {
+fn assert_grazing_waves_leave(spacing: &str) {
     // The receivers lie on the side, where waves arrive at up to 86° from its normal.
     const STRIP: &str = r#"
         duration = "11 us"
@@ -34,13 +43,21 @@ fn a_cpml_absorbs_grazing_waves() {
           { field = "vz", position = ["24 mm", 0] },
         ]
     "#;
-    for spacing in ["grid.spacing=2e-4", "grid.spacing=5e-5"] {
-        let far = run(STRIP, &[spacing, "grid.x=[-0.02, 0.044]", "grid.z=[-0.03, 0.033]"]);
-        let near = run(STRIP, &[spacing]);
-        let errors =
-            near.columns.iter().zip(&far.columns).map(|(near, far)| misfit(&near.values, &far.values));
-        assert_within(&format!("grazing, {spacing}"), worst(errors), ECHO_LIMIT);
-    }
+    let far = run(STRIP, &[spacing, "grid.x=[-0.02, 0.044]", "grid.z=[-0.03, 0.033]"]);
+    let near = run(STRIP, &[spacing]);
+    let errors = near.columns.iter().zip(&far.columns).map(|(near, far)| misfit(&near.values, &far.values));
+    assert_within(&format!("grazing, {spacing}"), worst(errors), ECHO_LIMIT);
+}
+
+#[test]
+fn a_cpml_absorbs_grazing_waves() {
+    assert_grazing_waves_leave("grid.spacing=2e-4");
+}
+
+#[test]
+#[ignore = "takes ten seconds; .ci/run includes it"]
+fn a_cpml_absorbs_grazing_waves_on_a_fine_grid() {
+    assert_grazing_waves_leave("grid.spacing=5e-5");
 }
 
 /// Noise excites every mode, so any that grows has nowhere to hide.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use fieldsmith_study::{CaseFile, Solver};
-use fieldsmith_wave::Wave;
+use fieldsmith_study::CaseFile;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::misfit;
 
-use crate::imaging::{Bench, Run, SAME_IMAGE, distance, shared_folder};
-use crate::{assert_within, streamed};
+use crate::imaging::{SAME_IMAGE, distance, image, imaging, shared_folder};
+use crate::{new_folder, refusal};
 
 /// A hole whose top is at (2, 6.5) mm, in a plate that is 10 mm thick.
 const BLOCK: &str = r#"
@@ -25,26 +25,22 @@ const BLOCK: &str = r#"
 /// close behind its echo.
 const ON_THE_HOLE: f64 = 0.4e-3;
 
-fn filled(run: &Run) -> String {
-    std::fs::read_to_string(run.0.folder.join("case.toml")).unwrap()
-}
-
 #[test]
 fn a_simulated_capture_shows_its_hole_and_its_exports_give_the_same_image() {
-    let bench = Bench::new();
-    let simulated = bench.run(&bench.case(BLOCK, &["output.capture=['mfmc', 'mat']"]));
-    assert_within("hole", distance(&simulated.imaging()["peak"], [2e-3, 6.5e-3]), ON_THE_HOLE);
-    assert!(filled(&simulated).contains("thickness = 0.01"), "{}", filled(&simulated));
+    let folder = new_folder();
+    let simulated = folder.run(BLOCK, &["output.capture=['mfmc', 'mat']"]);
+    assert_within("hole", distance(&imaging(&simulated)["peak"], [2e-3, 6.5e-3]), ON_THE_HOLE);
+    assert!(simulated.text("case.toml").contains("thickness = 0.01"), "{}", simulated.text("case.toml"));
     for name in ["capture.mfmc", "capture.mat"] {
-        let file = format!("imaging.file={}", simulated.0.folder.join(name).display());
-        let read = bench.run(&bench.case(BLOCK.trim_end().lines().last().unwrap(), &[&file]));
-        assert_within(name, misfit(&read.image("L-L"), &simulated.image("L-L")), SAME_IMAGE);
+        let file = format!("imaging.file={}", simulated.folder.join(name).display());
+        let read = folder.run(BLOCK.trim_end().lines().last().unwrap(), &[&file]);
+        assert_within(name, misfit(&image(&read, "L-L"), &image(&simulated, "L-L")), SAME_IMAGE);
     }
 }
 
 #[test]
 fn an_array_in_water_finds_the_hole_through_the_surface() {
-    let bench = Bench::new();
+    let folder = new_folder();
     let water = "{ shape = 'box', z = [-inf, 0], material = 'water' }";
     let hole = "{ shape = 'circle', center = ['1 mm', '7 mm'], radius = '0.5 mm', material = 'vacuum' }";
     let assignments = [
@@ -56,11 +52,14 @@ fn an_array_in_water_finds_the_hole_through_the_surface() {
         "array={ position = [0, '-3 mm'], elements = 10, pitch = '0.6 mm', capture = 'full_matrix' }",
         "imaging.z=['5 mm', '9 mm']",
     ];
-    let run = bench.run(&bench.case(BLOCK, &assignments));
+    let run = folder.run(BLOCK, &assignments);
     // A fifth of this longer wavelength. Most of the error is dispersion in the water, at 7 cells a wavelength.
     // Rays that ignored the water would put the hole 10 mm deeper.
-    assert_within("hole", distance(&run.imaging()["peak"], [1e-3, 6.5e-3]), 1.5 * ON_THE_HOLE);
-    assert!(filled(&run).contains("thickness = 0.012") || filled(&run).contains("thickness = 0.01199"));
+    assert_within("hole", distance(&imaging(&run)["peak"], [1e-3, 6.5e-3]), 1.5 * ON_THE_HOLE);
+    assert!(
+        run.text("case.toml").contains("thickness = 0.012")
+            || run.text("case.toml").contains("thickness = 0.01199")
+    );
 }
 
 #[test]
@@ -72,8 +71,7 @@ fn imaging_what_a_case_cannot_give_is_refused() {
         ("imaging.file=capture.mat", "does not apply", "simulates nothing"),
         ("imaging={views=['LL-L'], z=['11 mm', '14 mm']}", "imaging.z", "outside the specimen"),
     ] {
-        let refused = Wave.prepare(&Bench::new().case(BLOCK, &[assignment]), &streamed()).err();
-        let message = refused.unwrap_or_else(|| panic!("{assignment} is accepted")).diagnostic().to_string();
+        let message = refusal(BLOCK, &[assignment]);
         assert!(message.contains(place) && message.contains(cause), "{assignment}: {message}");
     }
 }
@@ -82,10 +80,10 @@ fn imaging_what_a_case_cannot_give_is_refused() {
 #[ignore = "32 shots of 330,000 cells take about a minute"]
 fn the_shared_array_case_finds_its_hole_as_written() {
     let Some(shared) = shared_folder() else { return };
-    let bench = Bench::new();
-    let run = bench.run(&CaseFile::load(&shared.join("cases/wave_array.toml")).unwrap());
+    let folder = new_folder();
+    let run = folder.run_case(&CaseFile::load(&shared.join("cases/wave_array.toml")).unwrap());
     // The case states both figures.
-    assert_within("hole", distance(&run.imaging()["peak"], [4e-3, 17.5e-3]), 0.4e-3);
+    assert_within("hole", distance(&imaging(&run)["peak"], [4e-3, 17.5e-3]), 0.4e-3);
 }
 
 #[test]
@@ -94,9 +92,9 @@ fn the_weld_of_the_tutorial_shows_its_unfused_face_and_its_pore() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/weld.toml");
     // Fewer shots and steps blur the spots a little, in a third of the time.
     let cheaper = ["array.elements=10", "array.pitch=1 mm", "grid.step=8.5 ns"].map(String::from);
-    let bench = Bench::new();
-    let run = bench.run(&CaseFile::load_with(&path, &cheaper).unwrap());
-    let [face, pore] = [0, 1].map(|rank| &run.imaging()["views"][0]["indications"][rank]["position"]);
+    let folder = new_folder();
+    let run = folder.run_case(&CaseFile::load_with(&path, &cheaper).unwrap());
+    let [face, pore] = [0, 1].map(|rank| &imaging(&run)["views"][0]["indications"][rank]["position"]);
     let [x, z] = [(0, -3.875e-3), (1, 4.5e-3)].map(|(axis, middle)| face[axis].as_f64().unwrap() - middle);
     let (sine, cosine) = 37.5_f64.to_radians().sin_cos();
     // The beam crosses the face, so it is found to an eighth of a wavelength that way, but anywhere along it.

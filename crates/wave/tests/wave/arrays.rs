@@ -1,10 +1,11 @@
 //! Delay laws, rings and radial scans, against rays.
 
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::misfit;
 
 use crate::probes::crest;
 use crate::shots::shoot;
-use crate::{assert_within, run, single};
+use crate::{run, single};
 
 const BLOCK: &str = r#"
     duration = "9 us"

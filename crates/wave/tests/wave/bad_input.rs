@@ -1,9 +1,6 @@
 //! Each fault is refused before anything is computed, with its place and its cause; each doubt is a warning.
 
-use fieldsmith_study::Solver;
-use fieldsmith_wave::Wave;
-
-use crate::{case, single};
+use crate::refusal;
 
 const VALID: &str = r#"
     duration = "6 us"
@@ -22,14 +19,8 @@ const VALID: &str = r#"
 #[track_caller]
 pub fn assert_refused(faults: &[(&str, &str, &str)]) {
     for (assignments, place, cause) in faults {
-        let case = case(VALID, &assignments.split(';').collect::<Vec<_>>());
-        let error =
-            Wave.prepare(&case, &single()).err().unwrap_or_else(|| panic!("{assignments} is accepted"));
-        let message = error.diagnostic().to_string();
-        assert!(
-            error.exit_code() == 2 && message.contains(place) && message.contains(cause),
-            "{assignments}: {message}"
-        );
+        let message = refusal(VALID, &assignments.split(';').collect::<Vec<_>>());
+        assert!(message.contains(place) && message.contains(cause), "{assignments}: {message}");
     }
 }
 
@@ -127,17 +118,13 @@ fn runs_that_cannot_be_made_are_refused_with_the_numbers() {
         ("signal.frequency=1;boundaries.default=sponge", "does not fit", "cells of sponge at x_min"),
         ("grid={ x = [-1, 1], z = [0, 2] };materials.alloy.vs=3.23", "does not fit", "in alloy at 3.23 m/s"),
         ("duration=6", "duration", "at most 16777216 steps"),
-        ("output.snapshots=1000000", "output.snapshots", "the limit is"),
+        ("output.snapshots=1000000", "output.snapshots", "between 0 and 9999"),
     ]);
 }
 
 #[test]
 fn doubtful_cases_draw_a_warning_and_sound_ones_none() {
-    let warnings = |assignments: &[&str]| {
-        let context = single();
-        Wave.prepare(&case(VALID, assignments), &context).unwrap();
-        context.warnings().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
-    };
+    let warnings = |assignments: &[&str]| crate::warnings(VALID, assignments);
     assert_eq!(warnings(&[]), "");
     let in_air = ["geometry.shapes[0].material=air", "receivers[0].position=[0, 5e-3]"];
     assert!(!warnings(&in_air).contains("`vacuum`"));

@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::densities;
 
 use crate::cracks::pieces;
-use crate::materials::{assert_refused, warnings};
-use crate::{assert_within, case};
+use crate::{assert_refused, case, warnings};
 
 const SLAB: &str = r#"
     duration = "20 us"

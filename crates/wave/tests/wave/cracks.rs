@@ -1,9 +1,9 @@
 //! Cracks and notches seal at any angle, and never vanish.
 
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::densities;
 
-use crate::materials::{assert_refused, warnings};
-use crate::{assert_within, case, peak, run};
+use crate::{assert_refused, case, peak, run, warnings};
 
 const BLOCK: &str = r#"
     duration = "6 us"

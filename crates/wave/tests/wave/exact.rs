@@ -1,10 +1,11 @@
 //! The reference cases, whose pass marks come with their exact traces.
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::Context;
-use fieldsmith_wave::verify::{REFERENCES, ROUNDING_LIMIT, Reference, misfit, simulate, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::{Context, worst};
+use fieldsmith_wave::verify::{REFERENCES, ROUNDING_LIMIT, Reference, misfit, simulate};
 
-use crate::{assert_within, context, run, single, streamed};
+use crate::{context, run, single, streamed};
 
 fn reference(name: &str) -> Reference {
     REFERENCES.into_iter().find(|reference| reference.name == name).unwrap()
@@ -72,16 +73,29 @@ fn scattering_by_a_staircased_hole_converges_at_first_order() {
     assert_converges("side_drilled_hole", 1);
 }
 
+const CHEAP: [&str; 3] = ["green2d_elastic", "lamb_half_space", "water_steel"];
+
+fn assert_tolerance_is_met(name: &str) {
+    // In 3-D a tighter tolerance costs too much.
+    let (keys, tolerance): (&[&str], _) =
+        if name == "green3d_voigt" { (&["grid.tolerance=0.15"], 0.15) } else { (&[], 0.05) };
+    let misfit = worst(reference(name).misfits_with(keys, &context_for(name)).unwrap());
+    assert_within(&format!("{name} at automatic spacing"), misfit, tolerance);
+}
+
 #[test]
 fn automatic_spacing_meets_its_tolerance() {
+    CHEAP.into_iter().for_each(assert_tolerance_is_met);
+}
+
+#[test]
+#[ignore = "takes a quarter of a minute; .ci/run includes it"]
+fn automatic_spacing_meets_its_tolerance_on_the_other_reference_cases() {
     // The forecast covers dispersion, and the hole's error is that of its staircase.
-    for reference in REFERENCES.iter().filter(|reference| reference.name != "side_drilled_hole") {
-        // In 3-D a tighter tolerance costs too much for a routine test.
-        let (keys, tolerance): (&[&str], _) =
-            if reference.name == "green3d_voigt" { (&["grid.tolerance=0.15"], 0.15) } else { (&[], 0.05) };
-        let misfit = worst(reference.misfits_with(keys, &context_for(reference.name)).unwrap());
-        assert_within(&format!("{} at automatic spacing", reference.name), misfit, tolerance);
-    }
+    let names = REFERENCES.iter().map(|reference| reference.name);
+    names
+        .filter(|name| !CHEAP.contains(name) && *name != "side_drilled_hole")
+        .for_each(assert_tolerance_is_met);
 }
 
 #[test]

@@ -4,10 +4,12 @@ use std::fs::File;
 
 use fieldsmith_formats::write_npy;
 use fieldsmith_kernel::Precision;
-use fieldsmith_wave::verify::{self, ECHO_LIMIT, REFERENCES, ROUNDING_LIMIT, Reference, load, misfit, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::worst;
+use fieldsmith_wave::verify::{self, ECHO_LIMIT, REFERENCES, ROUNDING_LIMIT, Reference, load, misfit};
 
 use crate::shots::shoot;
-use crate::{assert_within, context, peak, run, single, streamed};
+use crate::{context, peak, run, single, streamed};
 
 const FOURTH: &str = "grid.order=4";
 
@@ -35,7 +37,7 @@ fn a_line_force_converges_at_fourth_order() {
 #[test]
 fn rayleigh_waves_converge_at_third_order_or_better() {
     let order = observed_order("lamb_half_space", "grid.step=2.5e-9");
-    assert_within("order 3 less the observed one", 3.0 - order, 0.2);
+    assert!(order >= 2.8, "the observed order is {order}");
 }
 
 #[test]

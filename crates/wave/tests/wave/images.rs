@@ -4,10 +4,10 @@ use std::fs::File;
 use std::path::Path;
 
 use fieldsmith_formats::write_npy;
-use fieldsmith_wave::Simulation;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::{ROUNDING_LIMIT, load, misfit};
 
-use crate::{assert_within, case, run, single};
+use crate::{assert_refused, run, single};
 
 const SLAB: &str = r#"
     duration = "5 us"
@@ -129,10 +129,9 @@ fn bad_images_are_refused() {
         ("geometry.image.file=missing.png", "cannot read"),
         ("geometry.image=slab.png", "needs `spacing`"),
         ("geometry.image.crop.x=[4, 13]", "within 0 to 12"),
-        ("geometry.image.flip=['y']", "only the axes x and z"),
+        ("geometry.image.flip=['y']", "only along x and z"),
         ("grid.x=[0, 7e-3]", "does not cover the grid"),
     ] {
-        let error = Simulation::new(&case(SLAB, &[&good, assignment]), &single()).err().unwrap();
-        assert!(error.exit_code() == 2 && error.to_string().contains(expected), "{assignment}: {error}");
+        assert_refused(SLAB, &[&good, assignment], expected);
     }
 }

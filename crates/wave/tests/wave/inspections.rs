@@ -1,16 +1,12 @@
 //! What scans, captures, gates and comparisons leave in their folders.
 
-use std::cell::Cell;
 use std::f64::consts::PI;
-use std::fs;
-use std::path::Path;
 
-use fieldsmith_study::{CaseFile, Context, Destination, Observer, Outcome};
-use fieldsmith_wave::Wave;
+use fieldsmith_study::testing::{Impatient, Run, assert_within};
 use fieldsmith_wave::verify::misfit;
 
 use crate::shots::shoot;
-use crate::{assert_within, case, peak, ricker, single};
+use crate::{new_folder, peak, ricker, single};
 
 const BLOCK: &str = r#"
     solver = "wave"
@@ -38,16 +34,10 @@ fn wall_trace(time: f64) -> f64 {
     ricker(1.5e6, time) + 2.0 * ricker(1.5e6, time - ECHO_TIME)
 }
 
-#[track_caller]
-fn run_into(folder: &Path, case: &CaseFile) -> Outcome {
-    let outcome = fieldsmith_study::run(&Wave, case, &single(), &Destination::Fresh(folder.to_owned()));
-    outcome.unwrap_or_else(|error| panic!("{error}"))
-}
-
 /// The values of an array, which must have this shape.
 #[track_caller]
-fn npy(path: &Path, shape: &[usize]) -> Vec<f64> {
-    let bytes = fs::read(path).unwrap();
+fn npy(run: &Run, file: &str, shape: &[usize]) -> Vec<f64> {
+    let bytes = run.bytes(file);
     let (header, data) = (String::from_utf8_lossy(&bytes[..128]), &bytes[128..]);
     assert!(
         header.contains(&format!("({})", String::from_iter(shape.iter().map(|size| format!("{size}, "))))),
@@ -61,65 +51,48 @@ fn npy(path: &Path, shape: &[usize]) -> Vec<f64> {
     values
 }
 
-fn csv_column(path: &Path, name: &str) -> Vec<f64> {
-    let text = fs::read_to_string(path).unwrap();
-    let column = text.lines().next().unwrap().split(',').position(|own| own == name).unwrap();
-    text.lines().skip(1).map(|line| line.split(',').nth(column).unwrap().parse().unwrap()).collect()
-}
-
-/// Cancels at the second batch of shots.
-#[derive(Default)]
-struct Impatient(Cell<bool>);
-
-impl Observer for Impatient {
-    fn progress(&self, _: &str, done: u64, total: u64) {
-        self.0.set(3 * done > total);
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.0.get()
-    }
-}
-
 #[test]
 fn a_capture_is_saved_by_shot_and_an_interrupted_one_keeps_those_that_finished() {
-    let (folder, keys) = (tempfile::tempdir().unwrap(), [CAPTURE, "shots_per_batch=2", "duration=2e-6"]);
-    let [whole, stopped] = ["whole", "stopped"].map(|name| folder.path().join(name));
+    let (folder, keys) = (new_folder(), [CAPTURE, "shots_per_batch=2", "duration=2e-6"]);
     let more = ["output={ snapshots = 2, shot = 3, traces = ['npz', 'mat', 'segy'] }"];
-    let summary = run_into(&whole, &case(BLOCK, &[&keys[..], &more].concat())).summary;
-    let steps = summary["results"]["steps"].as_u64().unwrap() as usize;
+    let whole = folder.run(BLOCK, &[&keys[..], &more].concat());
+    let steps = whole.number("steps") as usize;
     let shots = shoot(BLOCK, &keys, &[0, 1, 2, 3, 4], &single());
     let expected = shots.iter().flat_map(|shot| &shot.columns).flat_map(|trace| &trace.values);
     let expected: Vec<f64> = expected.map(|&value| (value as f32).into()).collect();
-    assert!(npy(&whole.join("traces.npy"), &[5, 5, steps]) == expected);
-    assert_eq!(npy(&whole.join("time.npy"), &[steps]), shots[0].times);
-    assert_eq!(csv_column(&whole.join("shots.csv"), "x"), [-2e-3, -1e-3, 0.0, 1e-3, 2e-3]);
-    assert_eq!(summary["results"]["receivers"][4], "element5");
-    for file in ["b_scan.png", "spectrum.png", "envelope.png", "animation.gif", "traces.npz", "traces.mat"] {
-        assert!(whole.join(file).exists(), "{file}");
-    }
-    let section = fieldsmith_formats::segy::read(&whole.join("traces.sgy")).unwrap();
+    assert!(npy(&whole, "traces.npy", &[5, 5, steps]) == expected);
+    assert_eq!(npy(&whole, "time.npy", &[steps]), shots[0].times);
+    assert_eq!(whole.column("shots.csv", "x"), [-2e-3, -1e-3, 0.0, 1e-3, 2e-3]);
+    assert_eq!(whole.results()["receivers"][4], "element5");
+    whole.assert_wrote(&[
+        "b_scan.png",
+        "spectrum.png",
+        "envelope.png",
+        "animation.gif",
+        "traces.npz",
+        "traces.mat",
+    ]);
+    let section = fieldsmith_formats::segy::read(&whole.folder.join("traces.sgy")).unwrap();
     assert!(section.traces == 25 && section.values == expected);
 
-    let (observer, usual) = (Impatient::default(), single());
-    let mut context = Context::new(usual.device, usual.precision, &observer);
-    context.engine = usual.engine;
-    let error =
-        fieldsmith_study::run(&Wave, &case(BLOCK, &keys), &context, &Destination::Fresh(stopped.clone()));
-    assert_eq!(error.unwrap_err().exit_code(), 130);
-    assert!(npy(&stopped.join("traces.npy"), &[2, 5, steps]) == expected[..10 * steps]);
+    // At the second batch of shots.
+    let observer = Impatient::after(1, |_, done, total| 3 * done > total);
+    let error = folder.try_run(BLOCK, &keys, &observer.watching(single())).unwrap_err();
+    assert_eq!(error.exit_code(), 130);
+    let stopped = Run::stopped_by(&error);
+    assert!(npy(&stopped, "traces.npy", &[2, 5, steps]) == expected[..10 * steps]);
 }
 
 #[test]
 fn a_sector_scan_puts_a_hole_in_its_place() {
     let array = "array={ position = [0, 0], elements = 12, pitch = 0.75e-3, apodisation = 'hamming', focal_distance = 9e-3 }";
     let sector = "array.sector={ from = '6 deg', to = '30 deg', step = '3 deg' }";
-    let folder = tempfile::tempdir().unwrap();
-    let summary = run_into(folder.path(), &case(BLOCK, &[array, sector])).summary;
-    let [x, z] = [0, 1].map(|axis| summary["results"]["sector"]["peak"][axis].as_f64().unwrap());
+    let folder = new_folder();
+    let run = folder.run(BLOCK, &[array, sector]);
+    let [x, z] = [0, 1].map(|axis| run.results()["sector"]["peak"][axis].as_f64().unwrap());
     // The nearest point of the hole. Beams are 0.5 mm apart there, and a wavelength is 3 mm.
     assert_within("distance", (x - 2.84e-3).hypot(z - 8.53e-3), 0.6e-3);
-    assert!(folder.path().join("sector_scan.png").exists());
+    run.assert_wrote(&["sector_scan.png"]);
 }
 
 #[test]
@@ -132,18 +105,15 @@ fn a_gate_follows_a_hole_along_a_scan_on_a_wedge_and_the_filled_case_runs_again(
         "duration=12.5e-6",
         "gates=[{ name = 'hole', window = [9e-6, 12.5e-6] }]",
     ];
-    let folder = tempfile::tempdir().unwrap();
-    let [first, second] = ["first", "second"].map(|name| folder.path().join(name));
-    run_into(&first, &case(BLOCK, &keys));
+    let folder = new_folder();
+    let first = folder.run(BLOCK, &keys);
     let in_wedge = 2.5e-3 / f64::asin(0.5_f64.sqrt() * 2730.0 / 3230.0).cos() / 2730.0;
-    for (shot, flight) in csv_column(&first.join("gates.csv"), "hole_time_of_flight").into_iter().enumerate()
-    {
+    for (shot, flight) in first.column("gates.csv", "hole_time_of_flight").into_iter().enumerate() {
         let path = (19e-3 - shot as f64 * 1e-3) * 0.5_f64.sqrt() - 0.5e-3;
         // At 17 cells a wavelength the envelope of a shear pulse lags by 2 to 3 % of its 7 us in the steel.
         assert_within("time of flight", (flight - 2.0 * (in_wedge + path / 3230.0)).abs(), 0.22e-6);
     }
-    run_into(&second, &CaseFile::load(&first.join("case.toml")).unwrap());
-    assert!(fs::read(first.join("traces.npy")).unwrap() == fs::read(second.join("traces.npy")).unwrap());
+    assert!(folder.run_again(&first).bytes("traces.npy") == first.bytes("traces.npy"));
 }
 
 #[test]
@@ -155,9 +125,9 @@ fn a_ring_times_the_chords_between_its_elements() {
         geometry.background = "water"
         array = { position = [0, 0], elements = 6, radius = "4 mm", element_width = "0.3 mm", capture = "full_matrix" }
     "#;
-    let folder = tempfile::tempdir().unwrap();
-    run_into(folder.path(), &case(TANK, &[]));
-    let flights = npy(&folder.path().join("sinogram.npy"), &[6, 6]);
+    let folder = new_folder();
+    let run = folder.run(TANK, &[]);
+    let flights = npy(&run, "sinogram.npy", &[6, 6]);
     let error =
         |pair: usize| flights[pair] - 8e-3 * ((pair / 6).abs_diff(pair % 6) as f64 * PI / 6.0).sin() / 1480.0;
     // At 21 cells a wavelength the envelope of so short a pulse lags by up to 1.5 % of 5.4 us.
@@ -170,14 +140,13 @@ fn a_ring_times_the_chords_between_its_elements() {
 
 #[test]
 fn a_gate_gives_the_height_and_the_times_of_an_echo() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = new_folder();
     let keys = [
         "gates=[{ window = [2.5e-6, 9e-6] }]",
         "duration=6e-6",
         "signal={ shape = 'gaussian_burst', frequency = 3e6 }",
     ];
-    let summary =
-        run_into(folder.path(), &case(WALL, &[&keys[..], &["grid.spacing=2.5e-5"]].concat())).summary;
+    let run = folder.run(WALL, &[&keys[..], &["grid.spacing=2.5e-5"]].concat());
     // The burst peaks after 4 periods, and is at half its height one before. Dispersion delays it by 0.05 %.
     let peak_time = 4.0 / 3e6 + ECHO_TIME;
     let expected = [
@@ -187,34 +156,32 @@ fn a_gate_gives_the_height_and_the_times_of_an_echo() {
         ("arrival_time", peak_time - 1.0 / 3e6),
     ];
     for (key, expected) in expected {
-        let found = summary["results"]["gates"]["gate1"][key][0][0].as_f64().unwrap();
+        let found = run.results()["gates"]["gate1"][key][0][0].as_f64().unwrap();
         assert_within(key, (found / expected - 1.0).abs(), 1e-3);
-        assert_eq!(csv_column(&folder.path().join("gates.csv"), &format!("gate1_{key}")), [found]);
+        assert_eq!(run.column("gates.csv", &format!("gate1_{key}")), [found]);
     }
 }
 
 #[test]
 fn a_second_grid_shows_three_quarters_of_the_error() {
-    let folder = tempfile::tempdir().unwrap();
-    let summary = run_into(folder.path(), &case(WALL, &["comparison={}", "grid.spacing=1e-4"])).summary;
-    let [times, values] = ["time", "probe1"].map(|name| csv_column(&folder.path().join("traces.csv"), name));
+    let folder = new_folder();
+    let run = folder.run(WALL, &["comparison={}", "grid.spacing=1e-4"]);
+    let [times, values] = ["time", "probe1"].map(|name| run.column("traces.csv", name));
     let error = misfit(&values, &Vec::from_iter(times.into_iter().map(wall_trace)));
-    let difference = summary["results"]["comparison"]["difference"][0][0].as_f64().unwrap();
+    let difference = run.results()["comparison"]["difference"][0][0].as_f64().unwrap();
     // Halving the cells of a scheme of second order leaves a quarter; the next order is a few per cent of that.
     assert_within("share", (difference / error - 0.75).abs(), 0.02);
 }
 
 #[test]
 fn a_lower_sample_rate_keeps_the_pulse_and_drops_what_would_alias() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = new_folder();
     let whine = "{ shape = 'gaussian_burst', frequency = 13e6, cycles = 4, amplitude = 1e8 }";
     let source =
         format!("sources=[{{ kind = 'pressure', position = [0, 0], width = 4e-4, signal = {whine} }}]");
-    run_into(
-        folder.path(),
-        &case(WALL, &["output.sample_rate=15 MHz", &source, "grid.spacing=2.5e-5", "duration=6e-6"]),
-    );
-    let [times, values] = ["time", "probe1"].map(|name| csv_column(&folder.path().join("traces.csv"), name));
+    let run =
+        folder.run(WALL, &["output.sample_rate=15 MHz", &source, "grid.spacing=2.5e-5", "duration=6e-6"]);
+    let [times, values] = ["time", "probe1"].map(|name| run.column("traces.csv", name));
     assert!(times.len() == 91 && times[0] == 0.0 && (times[90] - 6e-6).abs() < 1e-15);
     // The whine is as strong as the pulse, and would fold to 2 MHz. Dispersion leaves 0.2 %.
     assert_within(

@@ -1,10 +1,11 @@
 //! Reciprocity, energy, symmetry and stability.
 
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::ErrorKind;
-use fieldsmith_wave::verify::{self, ROUNDING_LIMIT, load, misfit, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::{ErrorKind, worst};
+use fieldsmith_wave::verify::{self, ROUNDING_LIMIT, load, misfit};
 
-use crate::{assert_within, context, peak, run, single};
+use crate::{context, peak, run, single};
 
 /// Rounding in f64 is 2^29 times finer than in f32.
 const PRECISIONS: [(Precision, f64); 2] = [(Precision::F32, ROUNDING_LIMIT), (Precision::F64, 1e-12)];

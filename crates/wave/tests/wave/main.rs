@@ -23,26 +23,22 @@ mod shots;
 mod surfaces;
 mod transducers;
 
-use std::sync::OnceLock;
-
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, Schedule};
+use fieldsmith_device::Schedule;
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{CaseFile, Context, Silent};
-use fieldsmith_wave::Traces;
+use fieldsmith_study::testing::{self, Folder, assert_has};
+use fieldsmith_study::{CaseFile, Context, worst};
 use fieldsmith_wave::verify::simulate;
+use fieldsmith_wave::{Traces, Wave};
 
 /// The CPU under its default schedule, as a user gets it.
 fn streamed() -> Context<'static> {
-    static CPU: OnceLock<Device> = OnceLock::new();
-    let open = || Device::open(DeviceChoice::Cpu, &DeviceOptions { threads: Some(1) }).unwrap();
-    Context::new(CPU.get_or_init(open), Precision::F32, &Silent)
+    testing::context(Precision::F32)
 }
 
 /// Most cases here are so small that compiling is their whole cost, and the direct schedule compiles fastest.
 /// `schedules` and the conformance suite hold the others, and every other device, to its answers.
 fn context(precision: Precision) -> Context<'static> {
-    let mut context = streamed();
-    context.precision = precision;
+    let mut context = testing::context(precision);
     context.engine.schedule = Some(Schedule::Direct);
     context
 }
@@ -51,10 +47,28 @@ fn single() -> Context<'static> {
     context(Precision::F32)
 }
 
+fn new_folder() -> Folder {
+    Folder::new(&Wave, single)
+}
+
+/// Its paths start among the examples.
 fn case(text: &str, assignments: &[&str]) -> CaseFile {
-    let mut case = CaseFile::from_text(text, "../../examples/case.toml").unwrap();
-    assignments.iter().for_each(|assignment| case.set(assignment).unwrap());
-    case
+    CaseFile::from_text_with(text, "../../examples/case.toml", assignments).unwrap()
+}
+
+#[track_caller]
+fn refusal(text: &str, assignments: &[&str]) -> String {
+    testing::refusal(&Wave, &case(text, assignments), &single())
+}
+
+#[track_caller]
+fn assert_refused(text: &str, assignments: &[&str], words: &str) {
+    assert_has(&refusal(text, assignments), words);
+}
+
+#[track_caller]
+fn warnings(text: &str, assignments: &[&str]) -> String {
+    testing::warnings(&Wave, &case(text, assignments), &single())
 }
 
 #[track_caller]
@@ -63,18 +77,11 @@ fn run(text: &str, assignments: &[&str]) -> Traces {
 }
 
 fn peak(values: &[f64]) -> f64 {
-    fieldsmith_wave::verify::worst(values.iter().copied())
+    worst(values.iter().copied())
 }
 
 /// The Ricker pulse of a frequency, with its default delay.
 fn ricker(frequency: f64, time: f64) -> f64 {
     let phase = (std::f64::consts::PI * (frequency * time - 1.5)).powi(2);
     (1.0 - 2.0 * phase) * (-phase).exp()
-}
-
-/// Asserts that an error is within its limit. `--nocapture` shows the figure.
-#[track_caller]
-fn assert_within(what: &str, error: f64, limit: f64) {
-    println!("{what}: {error:.2e} (limit {limit:.1e})");
-    assert!(error <= limit, "{what}: {error:e} exceeds {limit:e}");
 }

@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use fieldsmith_formats::write_npy;
-use fieldsmith_wave::verify::{densities, misfit, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::worst;
+use fieldsmith_wave::verify::{densities, misfit};
 
-use crate::materials::{BAR, assert_refused, sample, warnings};
-use crate::{assert_within, case, run};
+use crate::materials::{BAR, sample};
+use crate::{assert_refused, case, run, warnings};
 
 const SLAB: &str = r#"
     duration = "5 us"

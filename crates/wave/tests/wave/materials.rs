@@ -4,11 +4,10 @@ use std::f64::consts::{LN_10, PI, TAU};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fieldsmith_study::Solver;
-use fieldsmith_wave::Wave;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::{ROUNDING_LIMIT, SPEED_LIMIT, christoffel_error, load, misfit};
 
-use crate::{assert_within, case, run, single};
+use crate::{assert_refused, run, single, warnings};
 
 /// One cell thick and periodic, so that a force sends a plane wave along x.
 pub const BAR: &str = r#"
@@ -26,21 +25,6 @@ pub const BAR: &str = r#"
 "#;
 
 const ZINC: &str = "materials.resin={ density = 7100, c11 = 165e9, c33 = 62e9, c13 = 50e9, c55 = 39.6e9 }";
-
-/// Asserts that a case is refused as bad input, with these words.
-#[track_caller]
-pub fn assert_refused(text: &str, assignments: &[&str], expected: &str) {
-    let error = Wave.prepare(&case(text, assignments), &single()).err();
-    let error = error.unwrap_or_else(|| panic!("{assignments:?} is accepted"));
-    let message = error.diagnostic().to_string();
-    assert!(error.exit_code() == 2 && message.contains(expected), "{assignments:?}: {message}");
-}
-
-pub fn warnings(text: &str, assignments: &[&str]) -> String {
-    let context = single();
-    Wave.prepare(&case(text, assignments), &context).unwrap_or_else(|error| panic!("{error}"));
-    context.warnings().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
-}
 
 /// A sample file, if those are kept beside the repository.
 pub fn sample(name: &str) -> Option<PathBuf> {

@@ -4,10 +4,11 @@ use std::f64::consts::{PI, TAU};
 use std::fs;
 
 use fieldsmith_formats::signal::envelope;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::Traces;
 use fieldsmith_wave::verify::misfit;
 
-use crate::{assert_within, ricker, run};
+use crate::{ricker, run};
 
 const STEEL: [f64; 3] = [7850.0, 5900.0, 3230.0];
 

@@ -1,13 +1,13 @@
 //! Grids and shots that are shared among ranks, and handed from some ranks to others. The ranks are threads.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use fieldsmith_device::{Device, Ranks, Schedule, testing};
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, Destination, Error, Observer, Outcome};
+use fieldsmith_study::testing::{Impatient, assert_within};
+use fieldsmith_study::{Context, Destination, Error, Outcome};
 use fieldsmith_wave::Wave;
 use serde_json::Value;
 
@@ -25,19 +25,6 @@ const BLOCK: &str = r#"
 "#;
 const CAPTURE: &str =
     r#"array={ position = [0, 0], elements = 5, pitch = "0.9 mm", capture = "full_matrix" }"#;
-
-/// Cancels after so many chunks of steps.
-struct Impatient(Cell<usize>);
-
-impl Observer for Impatient {
-    fn progress(&self, task: &str, _: u64, _: u64) {
-        self.0.set(self.0.get().saturating_sub(usize::from(task == "stepping")));
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.0.get() == 0
-    }
-}
 
 struct Trial {
     root: tempfile::TempDir,
@@ -64,7 +51,10 @@ impl Trial {
     fn run(&self, folder: &str, ranks: usize, patience: Option<usize>) -> Result<Outcome, Error> {
         let mut outcomes = Ranks::on_threads(ranks, |ranks| {
             let is_last = ranks.rank() + 1 == ranks.count();
-            let observer = Impatient(Cell::new(patience.filter(|_| is_last).unwrap_or(usize::MAX)));
+            let observer =
+                Impatient::after(patience.filter(|_| is_last).unwrap_or(usize::MAX), |task, _, _| {
+                    task == "stepping"
+                });
             let mut context = Context::new(&self.device, self.precision, &observer);
             (context.ranks, context.engine.schedule) = (ranks.clone(), self.schedule.clone());
             // Only rank 0 decides when to save, and the rank with the shortest chunks sets their length.
@@ -123,24 +113,12 @@ fn a_grid_in_slabs_has_the_bits_of_a_whole_one_and_resumes_on_other_ranks() {
     trial.assert_same_when_handed_on(&[3, 1, 2], 35);
 }
 
-/// Cancels when the last step is reported for the second time, which is after its traces have been kept.
-struct AtTheEnd(Cell<usize>);
-
-impl Observer for AtTheEnd {
-    fn progress(&self, task: &str, done: u64, total: u64) {
-        self.0.set(self.0.get() + usize::from(task == "stepping" && done == total));
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.0.get() > 1
-    }
-}
-
 #[test]
 fn a_run_that_is_stopped_after_its_last_step_resumes_from_its_traces() {
     for trial in [Trial::new(&[]), Trial::new(&[CAPTURE])] {
         trial.assert_same_on(&[]);
-        let observer = AtTheEnd(Cell::new(0));
+        // The last step is reported for the second time after its traces have been kept.
+        let observer = Impatient::after(2, |task, done, total| task == "stepping" && done == total);
         let mut context = Context::new(&trial.device, trial.precision, &observer);
         context.engine.schedule = trial.schedule.clone();
         let case = case(BLOCK, &Vec::from_iter(trial.assignments.iter().map(String::as_str)));
@@ -201,7 +179,7 @@ fn slabs_keep_their_bits_on_every_device_and_resume_on_another() {
             Vec::from_iter(rows.map(|number| number.parse::<f64>().unwrap()))
         });
         // Devices differ only in subnormal numbers, whose effect grows to a few roundings of f32.
-        crate::assert_within("traces", fieldsmith_wave::verify::misfit(&moved, &whole), 1e-5);
+        assert_within("traces", fieldsmith_wave::verify::misfit(&moved, &whole), 1e-5);
     }
 }
 

@@ -1,21 +1,14 @@
 //! The examples, and what a run leaves in its folder.
 
-use std::fs;
-use std::path::Path;
-
-use fieldsmith_study::{CaseFile, Destination, Outcome, Solver};
+use fieldsmith_study::Solver;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::Wave;
 use fieldsmith_wave::verify::misfit;
 
-use crate::{assert_within, case, peak, ricker, single};
+use crate::{case, new_folder, peak, ricker, single, warnings};
 
 fn example(name: &str) -> &'static str {
     Wave.examples().iter().find(|example| example.name == name).unwrap().text
-}
-
-fn run_into(folder: &Path, case: &CaseFile) -> Outcome {
-    let outcome = fieldsmith_study::run(&Wave, case, &single(), &Destination::Fresh(folder.to_owned()));
-    outcome.unwrap_or_else(|error| panic!("{error}"))
 }
 
 #[test]
@@ -23,33 +16,32 @@ fn examples_are_valid_and_draw_no_warning() {
     for example in Wave.examples() {
         // At full size the speed cases need gigabytes, and they are too coarse at any size.
         let is_large = example.name.starts_with("large");
-        let (context, assignments) = (single(), if is_large { &["grid.spacing=4e-4"][..] } else { &[] });
-        Wave.prepare(&case(example.text, assignments), &context).unwrap_or_else(|error| panic!("{error}"));
-        assert!(is_large || context.warnings().is_empty(), "{}: {:?}", example.name, context.warnings());
+        let found = warnings(example.text, if is_large { &["grid.spacing=4e-4"] } else { &[] });
+        assert!(is_large || found.is_empty(), "{}: {found}", example.name);
     }
 }
 
 #[test]
 fn pulse_echo_finds_the_hole_and_its_filled_case_runs_again_to_the_same_bits() {
-    let folder = tempfile::tempdir().unwrap();
-    let (first, second) = (folder.path().join("first"), folder.path().join("second"));
-    let Outcome { summary, rows, .. } =
-        run_into(&first, &case(example("pulse_echo"), &["grid.spacing=1e-4", "output.snapshots=5"]));
-    let echoes = &rows.iter().find(|row| row.label == "Echoes at probe").unwrap().value;
+    let folder = new_folder();
+    let first = folder.run(example("pulse_echo"), &["grid.spacing=1e-4", "output.snapshots=5"]);
+    let echoes = &first.rows.iter().find(|row| row.label == "Echoes at probe").unwrap().value;
     assert!(echoes.starts_with("6.5") && echoes.contains(", 10.9 µs"), "{echoes}");
-    assert_eq!(summary["results"]["cells"], (400 + 2 * 12) * (300 + 1));
-    for file in
-        ["a_scan.png", "animation.gif", "setup.png", "report.html", "snapshots.pvd", "snapshots/0005.vti"]
-    {
-        assert!(first.join(file).exists(), "{file}");
-    }
+    assert_eq!(first.results()["cells"], (400 + 2 * 12) * (300 + 1));
+    first.assert_wrote(&[
+        "a_scan.png",
+        "animation.gif",
+        "setup.png",
+        "report.html",
+        "snapshots.pvd",
+        "snapshots/0005.vti",
+    ]);
 
-    let table = fs::read_to_string(first.join("traces.csv")).unwrap();
+    let table = first.text("traces.csv");
     assert!(table.starts_with("time,probe\n"));
-    let rows = table.lines().skip(1).map(|line| line.split_once(',').unwrap());
     let rows: Vec<(f64, f64)> =
-        rows.map(|(time, value)| (time.parse().unwrap(), value.parse().unwrap())).collect();
-    assert_eq!(summary["results"]["steps"], rows.len());
+        first.table("traces.csv", "time,probe").iter().map(|row| (row[0], row[1])).collect();
+    assert_eq!(first.results()["steps"], rows.len());
     for (depth, window) in [(17e-3, 5e-6..9e-6), (30e-3, 9e-6..13e-6)] {
         let inside = rows.iter().filter(|(time, _)| window.contains(time));
         let (time, _) = inside.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap();
@@ -57,8 +49,7 @@ fn pulse_echo_finds_the_hole_and_its_filled_case_runs_again_to_the_same_bits() {
         assert_within("echo time", (time - 0.75e-6 - 2.0 * depth / 5900.0).abs(), 0.125e-6);
     }
 
-    run_into(&second, &CaseFile::load(&first.join("case.toml")).unwrap());
-    assert_eq!(fs::read_to_string(second.join("traces.csv")).unwrap(), table);
+    assert_eq!(folder.run_again(&first).text("traces.csv"), table);
 }
 
 #[test]
@@ -71,8 +62,7 @@ fn automatic_spacing_keeps_walls_and_notches_exact() {
 }
 
 /// The one array of a VTI file.
-fn read_vti(path: &Path) -> Vec<f64> {
-    let bytes = fs::read(path).unwrap();
+fn read_vti(bytes: &[u8]) -> Vec<f64> {
     let data = &bytes[bytes.windows(2).position(|pair| pair == b"\n_").unwrap() + 2..];
     let size = u64::from_le_bytes(data[..8].try_into().unwrap()) as usize;
     data[8..8 + size].chunks(4).map(|word| f32::from_le_bytes(word.try_into().unwrap()).into()).collect()
@@ -95,8 +85,8 @@ fn volumes_and_slices_hold_the_field_in_si_units() {
         ("field = 'pressure', stride = 3".to_owned(), [2, 40, 3], 1.0, 3.5e-6),
         (format!("field = 'vy', stride = 1, {slice}"), [1, 120, 9], velocity, 3.4965e-6),
     ] {
-        let folder = tempfile::tempdir().unwrap();
-        run_into(folder.path(), &case(DUCT, &[&format!("output={{ snapshots = 2, {keys} }}")]));
+        let folder = new_folder();
+        let run = folder.run(DUCT, &[&format!("output={{ snapshots = 2, {keys} }}")]);
         let y = |at: usize| ((at / columns % rows) as f64 + 0.5) * 2.4e-3 / rows as f64;
         let exact: Vec<f64> =
             (0..columns * rows * planes).map(|at| unit * ricker(5e5, time - y(at) / 1480.0)).collect();
@@ -106,7 +96,7 @@ fn volumes_and_slices_hold_the_field_in_si_units() {
         let clear_of_source = |values: Vec<f64>| -> Vec<f64> {
             values.into_iter().enumerate().filter(|&(at, _)| y(at) > 2e-5).map(|(_, value)| value).collect()
         };
-        let saved = read_vti(&folder.path().join("snapshots/0002.vti"));
+        let saved = read_vti(&run.bytes("snapshots/0002.vti"));
         assert_within(&keys, misfit(&clear_of_source(saved), &clear_of_source(exact)), 2e-3);
     }
 }

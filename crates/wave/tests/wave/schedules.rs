@@ -2,10 +2,11 @@
 
 use fieldsmith_device::testing::devices;
 use fieldsmith_kernel::Precision;
-use fieldsmith_study::{Context, Silent};
-use fieldsmith_wave::verify::{ROUNDING_LIMIT, misfit, simulate, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::{Context, Silent, worst};
+use fieldsmith_wave::verify::{ROUNDING_LIMIT, misfit, simulate};
 
-use crate::{assert_within, run};
+use crate::run;
 
 /// Wide enough for several tiles. Its 402 steps do not fill their last pass.
 const BLOCK: &str = r#"

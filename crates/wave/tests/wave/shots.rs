@@ -1,10 +1,11 @@
 //! Scans and captures, whose shots run in batches.
 
 use fieldsmith_study::Context;
+use fieldsmith_study::testing::assert_within;
 use fieldsmith_wave::verify::misfit;
 use fieldsmith_wave::{Survey, Traces};
 
-use crate::{assert_within, case, run, single, streamed};
+use crate::{case, run, single, streamed};
 
 /// With an absorber along z, which each copy of a batch needs for itself.
 const BLOCK: &str = r#"

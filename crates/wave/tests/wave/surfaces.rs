@@ -1,13 +1,11 @@
 //! What delay laws and images take a specimen to be, and the warnings where it is something else.
 
 use fieldsmith_formats::Raster;
-use fieldsmith_study::{Destination, Solver};
-use fieldsmith_wave::Wave;
+use fieldsmith_study::testing::{assert_has, assert_within};
 
-use crate::imaging::{Bench, distance};
+use crate::imaging::{distance, imaging};
 use crate::maps::save;
-use crate::materials::warnings;
-use crate::{assert_within, case, single};
+use crate::{assert_refused, new_folder, warnings};
 
 const TANK: &str = r#"
     duration = "0.2 us"
@@ -36,15 +34,7 @@ fn shapes(listed: &[&str]) -> String {
 /// What `check` prints.
 #[track_caller]
 fn checked(text: &str, assignments: &[&str]) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let to = Destination::Fresh(folder.path().join("out"));
-    let outcome = fieldsmith_study::check(&Wave, &case(text, assignments), &single(), &to);
-    format!("{:?}", outcome.unwrap_or_else(|error| panic!("{error}")).rows)
-}
-
-#[track_caller]
-fn assert_has(text: &str, words: &str) {
-    assert!(text.contains(words), "no `{words}` in {text}");
+    new_folder().check(text, assignments)
 }
 
 #[test]
@@ -57,13 +47,11 @@ fn laws_obey_snell_past_a_wire_and_at_any_tilt() {
         (&[acrylic], 46.0, "shear", 45.0, 1430.0),
         (&[acrylic], -60.0, "shear", -45.0, 1430.0),
     ] {
-        let bench = Bench::new();
+        let folder = new_folder();
         let keys = [format!("angle={tilt} deg"), format!("wave={wave}"), format!("steering={steering} deg")];
         let keys = keys.map(|key| format!("array.{key}"));
-        let run = bench.run(
-            &bench.case(TANK, &[&shapes(listed), "grid.z=[-8e-3, 14e-3]", &keys[0], &keys[1], &keys[2]]),
-        );
-        let delays = Raster::open(&run.0.folder.join("delays.npy")).unwrap().read_plane(0).unwrap();
+        let run = folder.run(TANK, &[&shapes(listed), "grid.z=[-8e-3, 14e-3]", &keys[0], &keys[1], &keys[2]]);
+        let delays = Raster::open(&run.folder.join("delays.npy")).unwrap().read_plane(0).unwrap();
         // A row that is nearer to z than to x is numbered along z.
         let order = if tilt > 45.0 { -1.0 } else { 1.0 };
         let incidence = f64::to_radians(tilt) + (order * (delays[1] - delays[0]) * 1480.0 / 1e-3).asin();
@@ -136,9 +124,7 @@ fn an_array_that_runs_or_looks_along_y_is_neither_imaged_nor_exported() {
     for (side, position) in [("x_min", "[-12e-3, 0, 7e-3]"), ("y_min", "[0, -4e-3, 7e-3]")] {
         for key in ["imaging={}", "output.capture=['mfmc']"] {
             let (side, position) = (format!("boundaries.{side}=free"), format!("array.position={position}"));
-            let refused =
-                Wave.prepare(&case(BLOCK, &[&solid[..], &[&side, &position, key]].concat()), &single());
-            assert_has(&refused.err().unwrap().diagnostic().to_string(), "runs or looks along y");
+            assert_refused(BLOCK, &[&solid[..], &[&side, &position, key]].concat(), "runs or looks along y");
         }
     }
 }
@@ -153,10 +139,10 @@ fn the_default_image_peaks_on_the_hole_in_water_and_on_a_wedge() {
     let wedge = "array.wedge={ material = 'rexolite', refracted_angle = '45 deg' }";
     let angled = [&shapes(&[&hole(5e-3, 8e-3)])[..], wedge, "signal.frequency=1.5 MHz", "duration=13 us"];
     for (text, keys, nearest) in [(TANK, immersed, [2e-3, 6.4e-3]), (BLOCK, angled, [4.6e-3, 7.6e-3])] {
-        let bench = Bench::new();
-        let run = bench.run(&bench.case(text, &[&IMAGED[..], &["grid.order=4"], &keys].concat()));
+        let folder = new_folder();
+        let run = folder.run(text, &[&IMAGED[..], &["grid.order=4"], &keys].concat());
         // Half of the shorter wavelength. The echoes of the surface and the back wall lie 5 mm away or more.
-        assert_within("hole", distance(&run.imaging()["peak"], nearest), 1.1e-3);
+        assert_within("hole", distance(&imaging(&run)["peak"], nearest), 1.1e-3);
     }
     let thin = [&IMAGED[..], &["grid.z=[0, 5e-3]"]].concat();
     assert_has(&warnings(BLOCK, &thin), "cannot leave out");

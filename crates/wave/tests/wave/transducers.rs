@@ -2,9 +2,11 @@
 
 use std::f64::consts::PI;
 
-use fieldsmith_wave::verify::{ROUNDING_LIMIT, misfit, worst};
+use fieldsmith_study::testing::assert_within;
+use fieldsmith_study::worst;
+use fieldsmith_wave::verify::{ROUNDING_LIMIT, misfit};
 
-use crate::{assert_within, ricker, run};
+use crate::{ricker, run};
 
 /// Over a wavelength of 60 cells or more, dispersion and interpolation each stay below 0.5 %.
 const PLANE_WAVE_LIMIT: f64 = 0.01;
