@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+mod architecture;
 mod bad_input;
 mod compile;
 mod folders;
