@@ -5,8 +5,16 @@ use std::path::Path;
 use std::str::FromStr;
 
 use crate::ReadError;
-use crate::records::{MOST_LINES_ABOVE, Record, SEPARATORS};
-use crate::rows::{Row, is_spreadsheet_error, lines, quoted, read_text, rows};
+use crate::input::MOST_BYTES;
+use crate::records::{Record, SEPARATORS};
+use crate::text::number::{self, LARGEST};
+use crate::text::{
+    MOST_LINES_ABOVE, Row, Text, is_spreadsheet_error, lines, quoted, read_piped_text, read_text,
+    rows_of_numbers,
+};
+
+/// The most numbers that are read from a table.
+const MOST_NUMBERS: usize = 1 << 26;
 
 /// The wanted numbers of one row.
 #[derive(Clone, Debug)]
@@ -26,10 +34,10 @@ pub fn read_columns<T: FromStr + Copy, const N: usize>(
     read_text(path, |text| parse(text, columns))
 }
 
-/// Reads columns whose names are known only at run time, and in which letter case matters. It gives the line of each
-/// row, and the numbers as `[row, column]`. They may have any size that is finite in f64.
+/// Reads, from a file or a pipe, columns whose names are known only at run time and in which letter case matters. It
+/// gives the line of each row, and the numbers as `[row, column]`. They may have any size that is finite in f64.
 pub fn read_table<T: FromStr>(path: &Path, names: &[String]) -> Result<(Vec<usize>, Vec<T>), ReadError> {
-    read_text(path, |text| parse_table(text, names))
+    read_piped_text(path, MOST_BYTES, |text| parse_table(text, names))
 }
 
 /// Where spaces part the fields, so do tabs.
@@ -53,27 +61,50 @@ fn without_remark(text: &str) -> &str {
     text
 }
 
-/// The lines above the numbers, split in each way, with the likeliest header last. NumPy writes that as a comment.
-fn titles(text: &str) -> impl Iterator<Item = Record> {
-    let first_numbers = rows(text).find(|row| !row.is_title()).map_or(usize::MAX, |row| row.line);
-    lines(text).take(MOST_LINES_ABOVE.min(first_numbers - 1)).flat_map(|(line, text)| {
-        let text = without_remark(text.trim_start_matches(['#', ' ']));
-        SEPARATORS.into_iter().rev().filter_map(move |separator| split(line, text, separator))
-    })
+/// The last of the lines above the numbers in which `wanted` finds the most columns, split in the way that finds
+/// them. NumPy writes it as a comment.
+fn find_header(text: &Text<'_>, wanted: impl Fn(&Record) -> Vec<usize>) -> Option<Record> {
+    let first_numbers = rows_of_numbers(text).next().map_or(usize::MAX, |row| row.line);
+    let mut best: Option<(Record, Vec<usize>)> = None;
+    for (line, text) in lines(text).take(MOST_LINES_ABOVE.min(first_numbers - 1)) {
+        // Rows with more words than numbers look like titles, and a second header must not hide them.
+        let is_row_of = |(header, places): &(Record, Vec<usize>)| {
+            split(line, text, header.separator).is_some_and(|row| {
+                row.written == header.written && places.iter().all(|&place| row.is_number(place))
+            })
+        };
+        if best.as_ref().is_some_and(|best| best.0.separator != ' ' && is_row_of(best)) {
+            break;
+        }
+        let text = without_remark(text.trim_start_matches(['#', '%', ' ']));
+        for header in SEPARATORS.into_iter().rev().filter_map(|separator| split(line, text, separator)) {
+            let places = wanted(&header);
+            if places.len() >= best.as_ref().map_or(1, |(_, most)| most.len()) {
+                best = Some((header, places));
+            }
+        }
+    }
+    best.map(|(header, _)| header)
 }
 
-fn is_number(row: &Record, place: usize) -> bool {
-    row.fields.get(place).is_some_and(|field| row.as_row().respelled(field).parse::<f64>().is_ok())
+/// A field's number, no larger than `largest`, with all the digits that `T` holds.
+fn number_in<T: FromStr>(row: &Row<'_>, place: usize, largest: f64) -> Result<T, String> {
+    row.number(place, largest)?;
+    number::with_all_digits(row.fields[place]).ok_or_else(|| row.field_fault(place, "is not a number"))
 }
 
 /// The header's, unless the first row is all numbers that another one parts: NumPy's header is free text.
 fn row_separator(text: &str, header: &Record) -> char {
     let (own, width) = (header.separator, header.fields.len());
+    // A spreadsheet puts no quotes around the decimal commas of a single column.
+    if header.written == 1 {
+        return '\t';
+    }
     let mut below = lines(text).skip(header.line).map(|(_, text)| without_remark(text).trim());
     let first = below.find(|text| !text.is_empty() && !text.starts_with('#')).unwrap_or_default();
     let fits = |&separator: &char| {
         split(0, first, separator)
-            .is_some_and(|row| row.fields.len() == width && (0..width).all(|place| is_number(&row, place)))
+            .is_some_and(|row| row.fields.len() == width && (0..width).all(|place| row.is_number(place)))
     };
     if own != ' ' && first.contains(own) {
         return own;
@@ -83,7 +114,7 @@ fn row_separator(text: &str, header: &Record) -> char {
 
 /// Visits the rows below a header, each with as many fields as that has. `places` are the columns that will be read.
 fn for_each_row(
-    text: &str,
+    text: &Text<'_>,
     header: &Record,
     places: &[usize],
     mut visit: impl FnMut(Row<'_>) -> Result<(), String>,
@@ -93,7 +124,7 @@ fn for_each_row(
     let is_aligned =
         separator == ' ' || separator == '\t' && header.fields.iter().skip(1).any(String::is_empty);
     let needed = if is_aligned { width } else { places.iter().max().map_or(0, |last| last + 1) };
-    let mut rest = lines(text).skip(header.line);
+    let (mut rest, mut numbers) = (lines(text).skip(header.line), 0);
     while let Some((line, start)) = rest.next() {
         let bare = start.trim_start();
         // `#1` may be a label, in a first column that is not read.
@@ -103,7 +134,7 @@ fn for_each_row(
                 && split(line, start, separator).is_some_and(|row| {
                     row.written >= needed
                         && row.fields.len() <= width
-                        && places.iter().any(|&place| is_number(&row, place))
+                        && places.iter().any(|&place| row.is_number(place))
                 })
         };
         if bare.starts_with(['#', '!']) && !is_spreadsheet_error(bare) && !is_labelled() {
@@ -119,23 +150,26 @@ fn for_each_row(
             continue;
         }
         if row.written < needed || row.fields.len() > width {
-            return Err(format!(
-                "line {line}: expected {width} fields as in the header, but found {}",
-                row.written
-            ));
+            return Err(row.wrong_width(width));
         }
-        row.fields.resize(width, String::new());
-        visit(row.as_row())?;
+        numbers += places.len();
+        if numbers > MOST_NUMBERS {
+            return Err(format!("line {line}: it is past the limit of {MOST_NUMBERS} numbers"));
+        }
+        row.fields.resize(needed, String::new());
+        visit(row.as_row(&text.marks))?;
     }
     Ok(())
 }
 
-fn parse_table<T: FromStr>(text: &str, names: &[String]) -> Result<(Vec<usize>, Vec<T>), String> {
+fn parse_table<T: FromStr>(text: &Text<'_>, names: &[String]) -> Result<(Vec<usize>, Vec<T>), String> {
     let wanted: HashSet<&str> = names.iter().map(String::as_str).collect();
     let found = |row: &Record| {
-        row.fields.iter().filter(|field| wanted.contains(field.as_str())).collect::<HashSet<_>>().len()
+        let mut met = HashSet::new();
+        let is_new = |&place: &usize| wanted.contains(&*row.fields[place]) && met.insert(&row.fields[place]);
+        (0..row.fields.len()).filter(is_new).collect()
     };
-    let header = titles(text).max_by_key(found).or_else(|| split(0, "", ',')).expect("no quote is open");
+    let header = find_header(text, found).or_else(|| split(0, "", ',')).expect("no quote is open");
     let mut known = HashMap::new();
     for (place, field) in header.fields.iter().map(String::as_str).enumerate() {
         if known.insert(field, place).is_some() && wanted.contains(field) {
@@ -146,21 +180,13 @@ fn parse_table<T: FromStr>(text: &str, names: &[String]) -> Result<(Vec<usize>, 
         known
             .get(name.as_str())
             .copied()
-            .ok_or_else(|| format!("no header names the column {}", quoted(name)))
+            .ok_or_else(|| format!("no header names the column {}; letter case matters", quoted(name)))
     };
     let places = names.iter().map(place).collect::<Result<Vec<_>, _>>()?;
     let (mut lines, mut numbers) = (Vec::new(), Vec::new());
     for_each_row(text, &header, &places, |row| {
         for &place in &places {
-            let field = row.respelled(row.fields[place]);
-            let number = field.parse().ok().filter(|_| field.parse().is_ok_and(f64::is_finite));
-            numbers.push(number.ok_or_else(|| match field.contains(',') {
-                true => row.field_fault(
-                    place,
-                    "is not a number; a decimal comma needs semicolons between the fields",
-                ),
-                false => row.field_fault(place, "is not a finite number"),
-            })?);
+            numbers.push(number_in(&row, place, f64::MAX)?);
         }
         lines.push(row.line);
         Ok(())
@@ -168,75 +194,56 @@ fn parse_table<T: FromStr>(text: &str, names: &[String]) -> Result<(Vec<usize>, 
     Ok((lines, numbers))
 }
 
+/// A title in just these letters comes before one in others.
+fn place_of(header: &Record, name: &str) -> Result<Option<usize>, String> {
+    let has_exact = header.fields.iter().any(|field| field == name);
+    let names = |field: &String| if has_exact { field == name } else { field.eq_ignore_ascii_case(name) };
+    let mut places = (0..header.fields.len()).filter(|&place| names(&header.fields[place]));
+    match (places.next(), places.next()) {
+        (_, Some(second)) => Err(header.field_fault(second, "names two columns")),
+        (first, None) => Ok(first),
+    }
+}
+
 fn parse<T: FromStr + Copy, const N: usize>(
-    text: &str,
+    text: &Text<'_>,
     columns: [(&str, Option<T>); N],
 ) -> Result<Vec<NamedRow<T, N>>, String> {
-    let places = |header: &Record| {
-        columns.map(|(name, _)| header.fields.iter().position(|field| field.eq_ignore_ascii_case(name)))
+    let needed: Vec<&str> =
+        columns.iter().filter(|column| column.1.is_none()).map(|column| column.0).collect();
+    let found = |row: &Record| {
+        let place = |name: &&str| row.fields.iter().position(|field| field.eq_ignore_ascii_case(name));
+        needed.iter().map(place).collect::<Option<_>>().unwrap_or_default()
     };
-    let is_header = |row: &Record| {
-        places(row).iter().zip(columns).all(|(place, (_, default))| place.is_some() || default.is_some())
-    };
-    let header = titles(text).filter(is_header).last().ok_or_else(|| {
-        let needed: Vec<&str> =
-            columns.iter().filter(|column| column.1.is_none()).map(|column| column.0).collect();
-        format!("no header names the columns {}", needed.join(", "))
-    })?;
-    let places = places(&header);
+    let header = find_header(text, found)
+        .ok_or_else(|| format!("no header names the columns {}", needed.join(", ")))?;
+    let mut places = [None; N];
+    for (place, (name, _)) in places.iter_mut().zip(columns) {
+        *place = place_of(&header, name)?;
+        // `theta (deg)` must not be ignored in favour of a default.
+        let starts_so = |field: &String| {
+            field
+                .split(|c: char| !c.is_alphabetic())
+                .next()
+                .is_some_and(|word| word.eq_ignore_ascii_case(name))
+        };
+        if let (None, Some(alike)) = (*place, header.fields.iter().position(starts_so)) {
+            return Err(
+                header.field_fault(alike, format!("is not read; call it just `{name}`, or something else"))
+            );
+        }
+    }
     let (read, mut rows) = (places.into_iter().flatten().collect::<Vec<_>>(), Vec::new());
     for_each_row(text, &header, &read, |row| {
         let mut values = columns.map(|(_, default)| default);
         for (value, place) in values.iter_mut().zip(places) {
-            let Some(place) = place else { continue };
-            row.numbers::<1>(place)?;
-            let number = row.respelled(row.fields[place]).parse();
-            *value = Some(number.map_err(|_| row.field_fault(place, "is not a number"))?);
+            if let Some(place) = place {
+                *value = Some(number_in(&row, place, LARGEST)?);
+            }
         }
         let values = values.map(|value| value.expect("the header has every column without a default"));
         rows.push(NamedRow { line: row.line, values });
         Ok(())
     })?;
     Ok(rows)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(text: &str) -> Result<Vec<[f64; 3]>, String> {
-        let rows = parse(text, [("t", None), ("r", None), ("theta", Some(1.25))])?;
-        Ok(rows.into_iter().map(|row| row.values).collect())
-    }
-
-    #[test]
-    fn tables_read_alike_however_they_were_saved() {
-        for text in [
-            "t,r,theta\n0,6.5,1.25\n",
-            "\"R\",\"T\",\"note\"\r\n6.5,0,start\r\n,,\r\n",
-            "t;r;theta\r0;6,5;1,25",
-            "# Of r against t\n# t r theta\n0.0e+00  6.5D0 1.25\n\n",
-            "# t,r,theta\n0 6.5 1.25",
-            ",t,r\n0,0,6.5",
-            "# t r theta\n0, 6.5, 1.25 ! a remark",
-            "id\tt\tr\tw\n\t0\t6.5\t3",
-            "id,t,r\n#1,0,6.5",
-        ] {
-            assert_eq!(read(text), Ok(vec![[0.0, 6.5, 1.25]]), "{text}");
-        }
-    }
-
-    #[test]
-    fn faults_are_named_with_their_lines() {
-        for (text, expected) in [
-            ("0,6.5", "no header names the columns t, r"),
-            ("t,r\n0,6\n1", "line 3: expected 2 fields"),
-            ("t,r\n0,6,5", "line 2: expected 2 fields"),
-            ("t\tr\tw\n0\t\t6", "line 2, field 2"),
-            ("t r w\n0 6", "line 2: expected 3 fields"),
-            ("t,r\n0,nan", "line 2, field 2"),
-        ] {
-            assert!(read(text).unwrap_err().contains(expected), "{text}");
-        }
-    }
 }

@@ -5,12 +5,10 @@ use std::path::Path;
 
 use hdf5_pure::{AttrValue, Dataset, File, Group, Layout};
 
-use crate::raster::Cause;
+use crate::input::{Cause, MOST_DEFLATION};
 
 /// The most values in one read.
-const MOST_VALUES: u64 = 1 << 29;
-/// Deflate cannot shrink anything further.
-const MOST_COMPRESSION: u64 = 1032;
+pub const MOST_VALUES: u64 = 1 << 29;
 
 /// A group of an open file.
 #[derive(Clone)]
@@ -119,7 +117,7 @@ impl Node {
                     }
                     _ => true,
                 };
-                fits(count.max(product(chunk_shape.iter().copied())), MOST_COMPRESSION)
+                fits(count.max(product(chunk_shape.iter().copied())), MOST_DEFLATION)
                     && dataset
                         .chunks()
                         .map_err(damaged)?

@@ -1,18 +1,18 @@
 //! Tables of names and numbers. Their fields may hold spaces and quotes, so the header decides what parts them.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
+use std::slice;
 
 use crate::ReadError;
-use crate::rows::{Row, decode, lines, read_bytes};
+use crate::text::{
+    MOST_LINES_ABOVE, Marks, NOT_UTF_8, Row, Seen, Text, field_fault, lines, number, read_text,
+};
 
 pub(crate) const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];
 const MOST_ROWS: usize = 1 << 20;
 const MOST_FIELDS: usize = 1 << 25;
 const MOST_COLUMNS: usize = 1 << 14;
-/// Titles and comments above the header.
-pub(crate) const MOST_LINES_ABOVE: usize = 1000;
 
 /// A table with a header.
 #[derive(Clone, Debug)]
@@ -33,30 +33,24 @@ pub struct Record {
     pub(crate) separator: char,
     /// Its fields, with the empty ones at the end. A row that has too few was cut short.
     pub(crate) written: usize,
+    /// The decimal marks of the whole table.
+    seen: Seen,
 }
 
 impl Records {
-    /// Reads from the first line that `is_header` accepts. `wanted` completes "no header has …".
+    /// Reads from the first line that `is_header` accepts. `wanted` completes "no header has …". A column whose
+    /// title alone makes a header holds the names.
     pub fn read(path: &Path, wanted: &str, is_header: impl Fn(&[String]) -> bool) -> Result<Self, ReadError> {
-        read_bytes(path, |bytes| {
-            let text = decode(bytes)?;
-            // Names matter here, and a spreadsheet that does not write UTF-8 most often writes this.
-            let is_legacy = text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(bytes).is_err();
-            let text: Cow<str> = if is_legacy { encoding_rs::WINDOWS_1252.decode(bytes).0 } else { text };
-            Self::parse(&text, wanted, is_header)
+        read_text(path, |text| {
+            let header = find_header(text, &is_header).ok_or_else(|| format!("no header has {wanted}"))?;
+            let mut records = Self::below(header, text)?;
+            records.ensure_legible()?;
+            records.share_marks(|title| !is_header(slice::from_ref(title)));
+            Ok(records)
         })
     }
 
-    fn parse(text: &str, wanted: &str, is_header: impl Fn(&[String]) -> bool) -> Result<Self, String> {
-        let candidates = lines(text).take(MOST_LINES_ABOVE).flat_map(|(line, text)| {
-            // NumPy writes the header as a comment. Any sentence could be one that spaces part.
-            let separators = &SEPARATORS[..if text.starts_with('#') { 3 } else { 4 }];
-            let text = text.trim_start_matches(['#', ' ']);
-            separators.iter().filter_map(move |&separator| Record::split(line, text, separator))
-        });
-        let headers = candidates.filter(|row| row.fields.len() > 1 && is_header(&row.fields));
-        let header = headers.min_by_key(|row| (row.separator == ' ', row.line));
-        let header = header.ok_or_else(|| format!("no header has {wanted}"))?;
+    fn below(header: Record, text: &Text<'_>) -> Result<Self, String> {
         let (mut rest, mut rows, width) = (lines(text).skip(header.line), Vec::new(), header.fields.len());
         while let Some((line, start)) = rest.next() {
             if start.trim_start().starts_with('#') {
@@ -65,10 +59,7 @@ impl Records {
             let mut row =
                 Record::spanning(line, start, &mut rest, |text| Record::split(line, text, header.separator))?;
             if row.fields.len() > width || !row.fields.is_empty() && row.written < width {
-                let found = row.written;
-                return Err(format!(
-                    "line {line}: expected {width} fields as in the header, but found {found}"
-                ));
+                return Err(row.wrong_width(width));
             }
             if rows.len() >= MOST_ROWS.min(MOST_FIELDS / width) {
                 return Err(format!("line {line}: it is past the limit of {} rows", rows.len()));
@@ -80,6 +71,51 @@ impl Records {
         }
         Ok(Self { header, rows })
     }
+
+    /// Names and units matter here, so none may have lost a letter.
+    fn ensure_legible(&self) -> Result<(), String> {
+        for row in [&self.header].into_iter().chain(&self.rows) {
+            if let Some(field) =
+                row.fields.iter().position(|field| field.contains(char::REPLACEMENT_CHARACTER))
+            {
+                return Err(row.field_fault(field, NOT_UTF_8));
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells each row the decimal marks of all. Names have no say: `1.4301` is a steel.
+    fn share_marks(&mut self, has_numbers: impl Fn(&String) -> bool) {
+        let (titles, marks) = (&self.header.fields, Marks::default());
+        let columns: Vec<usize> = (0..titles.len()).filter(|&column| has_numbers(&titles[column])).collect();
+        for row in &self.rows {
+            let row = row.as_row(&marks);
+            for &column in &columns {
+                let _noted_if_a_number = row.number(column, f64::MAX);
+            }
+        }
+        self.rows.iter_mut().for_each(|row| row.seen = marks.seen.get());
+    }
+}
+
+/// Any sentence could be a header that spaces part, and a title may name a column, so those come last.
+fn find_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Record> {
+    let above: Vec<_> =
+        lines(text).take(MOST_LINES_ABOVE).filter(|(_, text)| text.contains(char::is_alphanumeric)).collect();
+    let candidates = above.iter().enumerate().flat_map(|(place, &(line, text))| {
+        // NumPy writes the header as a comment.
+        let separators = &SEPARATORS[..if text.starts_with('#') { 3 } else { 4 }];
+        let text = text.trim_start_matches(['#', ' ']);
+        separators.iter().filter_map(move |&separator| Some((place, Record::split(line, text, separator)?)))
+    });
+    let headers = candidates.filter(|(_, row)| row.fields.len() > 1 && is_header(&row.fields));
+    let best = headers.min_by_key(|(place, row)| {
+        let next = above.get(place + 1).and_then(|&(line, text)| Record::split(line, text, row.separator));
+        let heads_numbers =
+            next.is_some_and(|next| (0..next.fields.len()).any(|field| next.is_number(field)));
+        (row.separator == ' ', !heads_numbers, row.line)
+    });
+    best.map(|(_, header)| header)
 }
 
 impl Record {
@@ -115,12 +151,24 @@ impl Record {
         }
         let written = fields.len();
         fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1));
-        (!is_quoted).then_some(Self { line, fields, separator, written })
+        (!is_quoted).then_some(Self { line, fields, separator, written, seen: Seen::default() })
     }
 
-    pub(crate) fn as_row(&self) -> Row<'_> {
+    pub(crate) fn as_row<'a>(&'a self, marks: &'a Marks) -> Row<'a> {
         let fields = self.fields.iter().map(String::as_str).collect();
-        Row { line: self.line, fields, has_semicolons: self.separator == ';' }
+        Row { line: self.line, fields, separator: self.separator, marks }
+    }
+
+    pub(crate) fn is_number(&self, field: usize) -> bool {
+        self.fields.get(field).is_some_and(|field| number::field(field).is_some())
+    }
+
+    pub(crate) fn wrong_width(&self, width: usize) -> String {
+        let (line, found) = (self.line, self.written);
+        let has_more_commas = found > width && self.separator == ',';
+        let hint =
+            if has_more_commas { "; a field with a comma in it needs quotes or semicolons" } else { "" };
+        format!("line {line}: expected {width} fields as in the header, but found {found}{hint}")
     }
 
     /// The finite number in a field, unless the field is empty.
@@ -128,11 +176,13 @@ impl Record {
         if self.fields[field].is_empty() {
             return Ok(None);
         }
-        self.as_row().numbers(field).map(|[number]| Some(number))
+        let marks = Marks::having(self.seen);
+        let [number] = self.as_row(&marks).numbers(field)?;
+        marks.ensure_clear().map(|()| Some(number))
     }
 
     /// Such as "line 3, field 2: `text` `cause`".
     pub fn field_fault(&self, field: usize, cause: impl Display) -> String {
-        self.as_row().field_fault(field, cause)
+        field_fault(self.line, field, &self.fields[field], cause)
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::ReadError;
-use crate::rows::{Row, lines, read_text, rows};
+use crate::records::Record;
+use crate::text::{Row, Text, lines, number, quoted, read_text, rows, rows_of_numbers};
 
 const MOST_SAMPLES: usize = 1 << 20;
 const FEWEST_SAMPLES: usize = 4;
@@ -17,6 +18,8 @@ pub struct Series {
     pub values: Vec<f64>,
     /// In seconds, the unit of the times, if their heading names one.
     pub time_unit: Option<f64>,
+    /// Why times without a `time_unit` may not be in seconds, so that the user must say what they are in.
+    pub unit_doubt: Option<String>,
 }
 
 /// Reads two columns of numbers below any titles. Time is the first, or that whose heading starts with `time`
@@ -25,32 +28,40 @@ pub fn read_series(path: &Path) -> Result<Series, ReadError> {
     read_text(path, parse)
 }
 
-/// The words above each column, in lower case. Some instruments put the units on a line of their own.
-fn headings(text: &str, first: &Row) -> Vec<Vec<String>> {
-    let mut headings = vec![Vec::new(); first.fields.len()];
-    let above = lines(text).take_while(|&(line, _)| line < first.line).map(|(_, text)| text);
-    let above: Vec<&str> = above.filter(|text| text.contains(char::is_alphabetic)).collect();
-    for line in &above[above.len().saturating_sub(2)..] {
-        let line = line.trim_start_matches(['#', ' ']).trim_end_matches([',', ';', '\t', ' ']).to_lowercase();
-        let separator = [';', '\t', ','].into_iter().find(|&separator| line.contains(separator));
+/// The last two lines of words above the numbers, in lower case. Some instruments put the units on the second.
+fn lines_above(text: &str, first: &Row<'_>) -> Vec<String> {
+    let above = lines(text).take(first.line - 1).map(|(_, text)| text);
+    let above = above.filter(|text| text.contains(char::is_alphabetic));
+    let last = above.fold([None; 2], |[_, previous], line| [previous, Some(line)]);
+    last.into_iter().flatten().map(|line| line.trim_start_matches(['#', '%', ' ']).to_lowercase()).collect()
+}
+
+/// What stands above each column.
+fn headings(above: &[String], columns: usize) -> Vec<String> {
+    let mut headings = vec![String::new(); columns];
+    for line in above {
+        let line = line.trim_end_matches([',', ';', '\t', ' ']);
+        let separator =
+            [';', '\t', ','].into_iter().find(|&separator| line.contains(separator)).unwrap_or(' ');
         let mut fields: Vec<String> = Vec::new();
-        for field in
-            line.split(separator.unwrap_or(' ')).filter(|field| separator.is_some() || !field.is_empty())
-        {
-            match fields.last_mut().filter(|_| separator.is_none() && field.starts_with(['(', '['])) {
-                Some(name) => name.push_str(field),
-                None => fields.push(field.to_owned()),
+        for field in Record::split(0, line, separator).into_iter().flat_map(|record| record.fields) {
+            // A line of nothing but units has a bracket in every field.
+            let is_its_unit = |name: &&mut String| {
+                separator == ' ' && field.starts_with(['(', '[']) && !name.starts_with(['(', '['])
+            };
+            match fields.last_mut().filter(is_its_unit) {
+                Some(name) => name.push_str(&field),
+                None => fields.push(field),
             }
         }
-        if fields.len() != headings.len() {
+        if fields.len() != columns {
             continue;
         }
         // Only a line of units adds to the line above it.
         let is_units =
             fields.iter().any(|field| matches!(&words(field)[..], [unit] if seconds(unit).is_some()));
         for (heading, field) in headings.iter_mut().zip(fields) {
-            heading.retain(|_| is_units);
-            heading.extend(words(&field));
+            *heading = if is_units { format!("{heading} {field}") } else { field };
         }
     }
     headings
@@ -66,32 +77,61 @@ fn words(text: &str) -> Vec<String> {
 }
 
 fn seconds(unit: &str) -> Option<f64> {
-    match unit {
-        "s" | "sec" | "second" | "seconds" => Some(1.0),
-        "ms" | "msec" | "milliseconds" => Some(1e-3),
-        "us" | "usec" | "microseconds" => Some(1e-6),
-        "ns" | "nsec" | "nanoseconds" => Some(1e-9),
+    let prefix =
+        ["seconds", "second", "secs", "sec", "s"].into_iter().find_map(|name| unit.strip_suffix(name))?;
+    match prefix {
+        "" => Some(1.0),
+        "m" | "milli" => Some(1e-3),
+        "u" | "mu" | "micro" => Some(1e-6),
+        "n" | "nano" => Some(1e-9),
+        "p" | "pico" => Some(1e-12),
         _ => None,
     }
 }
 
+/// The unit that the heading of the times names, or why it is in doubt.
+fn time_unit(heading: &str, above: &[String], times: &[f64]) -> Result<Option<f64>, String> {
+    let unit_in = |text: &str| words(text).iter().find_map(|word| seconds(word));
+    let bracket = heading.split(['(', '[']).nth(1);
+    // As in `(10 ns)`.
+    let has_factor = bracket.is_some_and(|bracket| bracket.contains(|c: char| c.is_ascii_digit()));
+    let stray =
+        above.last().filter(|line| heading.is_empty() && unit_in(line).is_some_and(|unit| unit != 1.0));
+    match (unit_in(heading), stray) {
+        (Some(unit), _) if !has_factor => Ok(Some(unit)),
+        _ if bracket.is_some() => {
+            Err(format!("the heading {} names no plain unit of time", quoted(heading.trim())))
+        }
+        (_, Some(line)) => {
+            Err(format!("{} names a unit of time, but does not head the columns", quoted(line)))
+        }
+        _ if times.windows(2).all(|pair| pair[1] - pair[0] == 1.0) => {
+            Err("the times have no unit, and may only count the samples".to_owned())
+        }
+        _ => Ok(None),
+    }
+}
+
 /// The first row of numbers, or a damaged one between it and the header, which must not pass for a title.
-fn first_samples(text: &str) -> Option<Row<'_>> {
-    let first = rows(text).find(|row| !row.is_title())?;
-    let has_number = |row: &Row| row.fields.iter().any(|field| row.respelled(field).parse::<f64>().is_ok());
+fn first_samples<'a>(text: &'a Text<'_>) -> Option<Row<'a>> {
+    let first = rows_of_numbers(text).next()?;
+    let has_number = |row: &Row<'_>| row.fields.iter().any(|field| number::field(field).is_some());
     let above = || rows(text).take_while(|row| row.line < first.line);
     let header = above().filter(|row| row.fields.len() > 1 && !has_number(row)).last().map(|row| row.line);
     let damaged = above().find(|row| header.is_some_and(|line| row.line > line) && has_number(row));
     damaged.filter(|row| row.fields.len() == first.fields.len()).or(Some(first))
 }
 
-fn parse(text: &str) -> Result<Series, String> {
+fn parse(text: &Text<'_>) -> Result<Series, String> {
     let first = first_samples(text).ok_or("it has no rows of numbers")?;
-    let (headings, columns) = (headings(text, &first), first.fields.len());
+    let (above, columns) = (lines_above(text, &first), first.fields.len());
+    let headings = headings(&above, columns);
     let called = |names: &[&str]| {
-        headings.iter().position(|words| words.first().is_some_and(|word| names.contains(&word.as_str())))
+        headings
+            .iter()
+            .position(|heading| words(heading).first().is_some_and(|word| names.contains(&&**word)))
     };
-    let is_used = |&column: &usize| !(first.fields[column].is_empty() && headings[column].is_empty());
+    let is_used = |&column: &usize| !(first.fields[column].is_empty() && words(&headings[column]).is_empty());
     let used: Vec<usize> = (0..columns).filter(is_used).collect();
     let (time, value) = match (called(&["time", "t"]), called(&["amplitude"]), &used[..]) {
         (_, _, [_]) => return Err(first.fault("expected a time and a value, but found one field")),
@@ -105,26 +145,28 @@ fn parse(text: &str) -> Result<Series, String> {
             );
         }
     };
-    let time_unit = headings[time].iter().find_map(|word| seconds(word));
-    let mut series = Series { times: Vec::new(), values: Vec::new(), time_unit };
+    let (mut times, mut values) = (Vec::new(), Vec::new());
     for row in rows(text).filter(|row| row.line >= first.line) {
-        if !(time.max(value) + 1..=columns).contains(&row.fields.len()) {
+        // Where blanks part the fields, there is no telling which one a short row lacks.
+        let fewest = if row.separator == ' ' { columns } else { time.max(value) + 1 };
+        if !(fewest..=columns).contains(&row.fields.len()) {
             row.ensure_fields(columns, "as in the first row")?;
         }
         let ([now], [sample]) = (row.numbers(time)?, row.numbers(value)?);
-        if series.times.last().is_some_and(|&before| now <= before) {
+        if times.last().is_some_and(|&before| now <= before) {
+            // `1.200` after `999` is the likelier fault.
+            text.marks.ensure_clear()?;
             return Err(row.field_fault(time, "is not later than the time above it"));
         }
-        if series.times.len() == MOST_SAMPLES {
+        if times.len() == MOST_SAMPLES {
             return Err(format!("it is past the limit of {MOST_SAMPLES} samples"));
         }
-        series.times.push(now);
-        series.values.push(sample);
+        times.push(now);
+        values.push(sample);
     }
-    match series.times.len() {
-        count @ ..FEWEST_SAMPLES => {
-            Err(format!("it has {count} samples, and needs at least {FEWEST_SAMPLES}"))
-        }
-        _ => Ok(series),
+    if times.len() < FEWEST_SAMPLES {
+        return Err(format!("it has {} samples, and needs at least {FEWEST_SAMPLES}", times.len()));
     }
+    let unit = time_unit(&headings[time], &above, &times);
+    Ok(Series { times, values, time_unit: unit.clone().unwrap_or_default(), unit_doubt: unit.err() })
 }

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::{ArrayElement, Capture, Coupling, minus};
+use super::{ArrayElement, Capture, Coupling, MOST_ELEMENTS, minus};
 use crate::hdf5::Values;
+use crate::input::Cause;
 use crate::mat::{self, Struct, Value};
-use crate::raster::Cause;
 
 pub(super) const VARIABLE: &str = "exp_data";
 /// For each axis, the fields that hold the centres of elements and two points on their edges.
@@ -123,6 +123,9 @@ fn read_traces(data: Values<f64>, traces: usize, samples: usize) -> Result<Vec<f
 
 fn read_elements(data: &Struct) -> Result<Vec<ArrayElement>, Cause> {
     let count = required(data, "array.el_xc")?.values.len();
+    if count > MOST_ELEMENTS {
+        return Err(format!("its array has {count} elements, where 1 to {MOST_ELEMENTS} are allowed").into());
+    }
     let points = |names: [&str; 3], defaults: &[[f64; 3]]| -> Result<Vec<[f64; 3]>, Cause> {
         let mut points = defaults.to_vec();
         for (axis, name) in names.into_iter().enumerate() {

@@ -1,14 +1,13 @@
 //! Opens a capture in whichever format it has.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::{Capture, exp_data, mfmc};
 use crate::ReadError;
 use crate::hdf5::Node;
+use crate::input::{self, Cause};
 use crate::mat::{Struct, is_mat};
-use crate::raster::Cause;
 
 /// Which capture of an MFMC file to read, counted from 0.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +44,7 @@ pub fn read(path: &Path, selection: Selection) -> Result<CaptureFile, ReadError>
 fn read_any(path: &Path, selection: Selection) -> Result<CaptureFile, Cause> {
     let mut start = Vec::new();
     // HDF5's signature may follow a block of its user's.
-    File::open(path)?.take(4096 + 8).read_to_end(&mut start)?;
+    input::open(path)?.take(4096 + 8).read_to_end(&mut start)?;
     let data = if is_mat(&start) {
         Struct::open(path, &start, exp_data::VARIABLE)?
     } else if hdf5_pure::is_hdf5_bytes(&start) {
@@ -55,6 +54,8 @@ fn read_any(path: &Path, selection: Selection) -> Result<CaptureFile, Cause> {
         }
         Struct::in_hdf5(&root, exp_data::VARIABLE)
             .map_err(|_| "it is HDF5, but holds neither an MFMC sequence nor `exp_data`")?
+    } else if start.starts_with(b"# Created by Octave") {
+        return Err("it is in Octave's own format; save it with `save -v7`".into());
     } else {
         return Err(if start.is_empty() { "it is empty" } else { "it is neither MFMC nor a MAT file" }.into());
     };

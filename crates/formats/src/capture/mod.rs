@@ -9,7 +9,7 @@ mod mfmc;
 pub use self::exp_data::write_mat;
 pub use self::file::{CaptureFile, Selection, read};
 pub use self::mfmc::write_mfmc;
-use crate::raster::Cause;
+use crate::input::Cause;
 use crate::space::{cross, dot, minus};
 
 /// The most elements that a capture may have.

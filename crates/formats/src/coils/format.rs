@@ -1,12 +1,12 @@
 //! Tells the kind of a coil file.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::makegrid;
 use crate::ReadError;
-use crate::rows::{self, rows};
+use crate::input::{self, Cause};
+use crate::text::{Text, rows, rows_of_numbers};
 
 /// A source of magnetic field on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,9 @@ impl Format {
             return Ok(Self::Solctra);
         }
         let mut start = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start));
-        read.map_err(|cause| ReadError::new(path, cause))?;
+        let mut read =
+            || -> Result<usize, Cause> { Ok(input::open(path)?.take(1 << 20).read_to_end(&mut start)?) };
+        read().map_err(|cause| ReadError::new(path, cause))?;
         Self::of_contents(&start).or_else(|| Self::of_name(path)).ok_or_else(|| {
             let cause = "it is not a MAKEGRID coils file, a Fourier table, SIMSOPT JSON or an mgrid file; \
                          for BS-SOLCTRA coils, name their folder";
@@ -54,15 +55,15 @@ impl Format {
         if matches!(start, [b'C', b'D', b'F', ..=5, ..] | [0x89, b'H', b'D', b'F', ..]) {
             return Some(Self::Mgrid);
         }
-        let text = rows::decode(start).ok()?;
+        let text = Text::decode(start).ok()?;
         if text.trim_start().starts_with('{') {
             return Some(Self::Simsopt);
         }
         if makegrid::marker_line(&text).is_some() {
             return Some(Self::Makegrid);
         }
-        let first = rows(&text).find(|row| row.starts_with("periods") || !row.is_title())?;
-        if first.starts_with("periods") {
+        let first = rows_of_numbers(&text).next()?;
+        if rows(&text).take_while(|row| row.line <= first.line).any(|row| row.starts_with("periods")) {
             return Some(Self::Makegrid);
         }
         first.fields.len().is_multiple_of(6).then_some(Self::Fourier)

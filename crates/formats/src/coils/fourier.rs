@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Coil, CoilSet, FourierCurve, Shape, ensure_within_limits};
 use crate::ReadError;
-use crate::rows::{Row, read_text, rows};
+use crate::text::{Text, read_text, rows_of_numbers};
 
 /// Reads the distinct coils of a machine, each a group of its own with a current of 1 A.
 ///
@@ -13,8 +13,8 @@ pub fn read_fourier(path: &Path) -> Result<CoilSet, ReadError> {
     read_text(path, parse)
 }
 
-fn parse(text: &str) -> Result<CoilSet, String> {
-    let mut rows = rows(text).skip_while(Row::is_title).peekable();
+fn parse(text: &Text<'_>) -> Result<CoilSet, String> {
+    let mut rows = rows_of_numbers(text).peekable();
     let first = rows.peek().ok_or("it holds no numbers")?;
     let columns = first.fields.len();
     if !columns.is_multiple_of(6) {

@@ -7,8 +7,8 @@ use std::path::Path;
 use super::{Coil, CoilSet, MOST_PERIODS, Shape, ensure_within_limits};
 use crate::ReadError;
 use crate::element::misuse;
-use crate::rows::{Row, lines, read_text, rows};
 use crate::space::{Point, distance, longest_step};
+use crate::text::{Row, Text, lines, read_text, rows, rows_of_numbers};
 
 /// Reads a MAKEGRID coils file, with the currents as it holds them.
 pub fn read_makegrid(path: &Path) -> Result<CoilSet, ReadError> {
@@ -67,13 +67,14 @@ pub(super) fn marker_line(text: &str) -> Option<usize> {
     lines(text).find(|(_, line)| is_marker(line)).map(|(number, _)| number)
 }
 
-fn parse(text: &str) -> Result<CoilSet, String> {
+fn parse(text: &Text<'_>) -> Result<CoilSet, String> {
     let marker = marker_line(text).unwrap_or(0);
     let cut_short = |what: &str| {
         format!("line {}: the file ends without {what}; is it cut short?", lines(text).count().max(1))
     };
+    let first_numbers = rows_of_numbers(text).next().map_or(usize::MAX, |row| row.line);
     let mut rows = rows(text).skip_while(|row| row.line <= marker).peekable();
-    let header = rows.find(|row| row.starts_with("periods") || !row.is_title());
+    let header = rows.find(|row| row.starts_with("periods") || row.line >= first_numbers && !row.is_title());
     let mut reader = Reader::new(parse_periods(&header.ok_or_else(|| cut_short("`periods`"))?)?);
     // `begin filament` and `mirror NIL`, which no program reads.
     for _ in 0..2 {

@@ -9,14 +9,19 @@ use serde_json::Value;
 
 use super::{Coil, CoilSet, FourierCurve, Shape, ensure_within_limits};
 use crate::ReadError;
-use crate::rows::{LARGEST, quoted, read_text};
+use crate::input;
+use crate::text::number::LARGEST;
+use crate::text::{Text, quoted};
 
+/// Parsed JSON takes up to forty times the memory of its text.
+const MOST_BYTES: u64 = 64 << 20;
 /// How long a chain of curves or currents may be.
 const MOST_DEPTH: usize = 200;
 
 /// Reads a saved `BiotSavart`, `Coil` or list of coils. Coils that scale the same current form a group.
 pub fn read_simsopt(path: &Path) -> Result<CoilSet, ReadError> {
-    read_text(path, parse)
+    let set = input::load(path, MOST_BYTES).and_then(|bytes| Text::parse(&bytes, |text| parse(text)));
+    set.map_err(|cause| ReadError::new(path, cause))
 }
 
 fn parse(text: &str) -> Result<CoilSet, String> {
@@ -124,7 +129,7 @@ struct Graph<'a> {
 impl<'a> Graph<'a> {
     fn object(&self, reference: &'a Value) -> Result<Object<'a>, String> {
         let name = reference["value"].as_str().filter(|_| reference["$type"] == "ref");
-        let name = name.ok_or_else(|| format!("{} is not a reference", quoted(&reference.to_string())))?;
+        let name = name.ok_or_else(|| format!("{} is not a reference", quoted(reference.to_string())))?;
         let value = self.objects.get(name).ok_or_else(|| format!("object {} is missing", quoted(name)))?;
         Ok(Object { name, class: value["@class"].as_str().unwrap_or_default(), value })
     }

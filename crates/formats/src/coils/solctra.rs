@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Coil, CoilSet, MOST_POINTS, Shape, ensure_within_limits};
 use crate::ReadError;
-use crate::rows::{Row, read_text, rows};
 use crate::space::{Point, distance, longest_step};
+use crate::text::{Text, lines, read_text, rows_of_numbers};
 
 /// The current of SCR-1's coils, in amperes, which BS-SOLCTRA's files do not hold.
 pub const SOLCTRA_CURRENT: f64 = -4350.0;
@@ -63,7 +63,7 @@ fn coil_number(name: &str) -> Option<usize> {
 }
 
 /// The closed coil, and whether it took another segment to close it.
-fn parse_coil(text: &str) -> Result<(Shape, bool), String> {
+fn parse_coil(text: &Text<'_>) -> Result<(Shape, bool), String> {
     let (mut points, last_line) = parse_points(text)?;
     let (gap, step) = (distance(points[0], points[points.len() - 1]), longest_step(&points));
     if points.len() < 4 || gap > 1.5 * step {
@@ -83,12 +83,11 @@ fn parse_coil(text: &str) -> Result<(Shape, bool), String> {
 }
 
 /// At least one point, and the line of the last.
-fn parse_points(text: &str) -> Result<(Vec<Point>, usize), String> {
+fn parse_points(text: &Text<'_>) -> Result<(Vec<Point>, usize), String> {
     let (mut points, mut last_line) = (Vec::new(), 0);
-    for row in rows(text) {
-        if points.is_empty() && row.is_title() {
-            ensure_cartesian_metres(&row)?;
-            continue;
+    for row in rows_of_numbers(text) {
+        if points.is_empty() {
+            ensure_cartesian_metres(text, row.line)?;
         }
         if points.len() == MOST_POINTS {
             return Err(row.fault(format!("this is past the limit of {MOST_POINTS} points")));
@@ -100,15 +99,30 @@ fn parse_points(text: &str) -> Result<(Vec<Point>, usize), String> {
     if points.is_empty() { Err("it holds no points".to_owned()) } else { Ok((points, last_line)) }
 }
 
-/// A heading that announces other columns or units must not be skipped like a title.
-fn ensure_cartesian_metres(heading: &Row<'_>) -> Result<(), String> {
-    let text = heading.fields.join(" ").to_lowercase();
-    let words: Vec<_> = text.split(|c: char| !c.is_alphabetic()).collect();
-    let axes: Vec<_> =
-        words.iter().copied().filter(|word| ["x", "y", "z", "r", "phi"].contains(word)).collect();
-    let has_other_unit = words.iter().any(|word| ["mm", "cm"].contains(word));
-    if axes.len() == 3 && (axes != ["x", "y", "z"] || has_other_unit) {
-        return Err(heading.fault("the columns must be x, y and z, in this order and in metres"));
+/// A heading that announces other columns or units must not be skipped like a title. NumPy writes it as a comment.
+fn ensure_cartesian_metres(text: &str, first_numbers: usize) -> Result<(), String> {
+    let is_axis = |word: &&str| ["x", "y", "z", "r", "rho", "phi", "theta"].contains(word);
+    let is_other_unit = |word: &&str| {
+        ["mm", "cm", "inch", "inches"].contains(word)
+            || ["millimet", "centimet"].iter().any(|start| word.starts_with(start))
+    };
+    for (line, heading) in lines(text).take(first_numbers - 1) {
+        let heading = heading.to_lowercase();
+        let words: Vec<_> =
+            heading.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+        let axes: Vec<_> = words.iter().copied().filter(is_axis).collect();
+        let units = words.iter().copied().filter(is_other_unit).count();
+        // A sentence may mention three axes, and the size of a wire.
+        let names_columns = axes.len() == 3 && (!heading.starts_with(['#', '!']) || words.len() <= 6);
+        let names_unit = words
+            .windows(2)
+            .any(|pair| ["in", "unit", "units"].contains(&pair[0]) && is_other_unit(&pair[1]));
+        if names_columns && (axes != ["x", "y", "z"] || units > 0)
+            || names_unit
+            || units > 0 && units == words.len()
+        {
+            return Err(format!("line {line}: the columns must be x, y and z, in this order and in metres"));
+        }
     }
     Ok(())
 }

@@ -6,11 +6,12 @@ use std::path::Path;
 use flate2::read::ZlibDecoder;
 
 use super::{HEADER_BYTES, class, data};
-use crate::hdf5::{Node, Values};
-use crate::raster::Cause;
+use crate::hdf5::{MOST_VALUES, Node, Values};
+use crate::input::{self, Cause};
 
 const CUT_SHORT: &str = "it is damaged or cut short: a part of it claims more bytes than it holds";
 const DAMAGED: &str = "it is damaged: the header of a variable makes no sense";
+const MOST_BYTES: u64 = 8 << 30;
 const COMPLEX_FLAG: u32 = 0x800;
 
 /// Whether a file that starts with these bytes is one of MATLAB's.
@@ -30,7 +31,7 @@ impl Struct {
         if start[HEADER_BYTES - 4..HEADER_BYTES - 2].contains(&2) {
             return Self::in_hdf5(&Node::open(path)?, name);
         }
-        let (file, is_big_endian) = (std::fs::read(path)?, start[HEADER_BYTES - 2] == b'M');
+        let (file, is_big_endian) = (input::load(path, MOST_BYTES)?, start[HEADER_BYTES - 2] == b'M');
         let mut rest = Parts { bytes: file.get(HEADER_BYTES..).ok_or(CUT_SHORT)?, is_big_endian };
         while !rest.bytes.is_empty() {
             let (kind, part) = rest.next()?;
@@ -92,8 +93,7 @@ struct Parts<'a> {
 
 impl Parts<'_> {
     fn bits(&self, bytes: &[u8]) -> u64 {
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        if self.is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
+        input::bits(bytes, self.is_big_endian)
     }
 
     fn words(&self) -> impl Iterator<Item = u32> {
@@ -188,6 +188,9 @@ impl<'a> Matrix<'a> {
         let (claimed, held) = (self.count(), part.bytes.len() / size);
         if claimed != held {
             return Err(format!("`{path}` claims {claimed} values, and holds {held}").into());
+        }
+        if held as u64 > MOST_VALUES {
+            return Err(format!("the {held} values of `{path}` are past the limit of 2²⁹").into());
         }
         let values = part.bytes.chunks_exact(size).map(|bytes| decode(part.bits(bytes))).collect();
         Ok(Values { shape: self.shape, values })

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::error::listing;
 use super::topology::{FaceKey, ascending};
 use super::{Block, Face, Group, MOST_ITEMS, Mesh, Shape};
+use crate::text::{NOT_UTF_8, quoted};
 
 /// A cell, by its place among those of its shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +73,10 @@ impl Draft {
 
     pub(super) fn finish(self) -> Result<Mesh, String> {
         let Self { mut mesh, blocks, groups, shells } = self;
+        // Names that differ only in such letters have become one.
+        if let Some(group) = groups.iter().find(|group| group.name.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(format!("the name {} {NOT_UTF_8}", quoted(&group.name)));
+        }
         let mut first_cells = [0; Shape::ALL.len()];
         for (shape, (nodes, ids)) in Shape::ALL.into_iter().zip(blocks) {
             first_cells[shape as usize] = mesh.cell_count() as u32;

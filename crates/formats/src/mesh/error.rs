@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use crate::text::shortened;
+
 /// Why a mesh could not be read or built. The message names the file, and the line or byte.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -37,7 +39,8 @@ impl Display for UnknownGroup {
 /// Names between commas, cut short if there are very many.
 pub(super) fn listing(names: impl IntoIterator<Item = impl Display>) -> String {
     let mut names = names.into_iter();
-    let shown = names.by_ref().take(60).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    let shown =
+        names.by_ref().take(60).map(|name| shortened(name.to_string(), 100)).collect::<Vec<_>>().join(", ");
     match names.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),

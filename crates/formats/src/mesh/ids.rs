@@ -31,6 +31,11 @@ impl IdMap {
         true
     }
 
+    /// How many ids [`Self::in_range`] looks at.
+    pub(super) fn cost_of(&self, [first, last, step]: [u64; 3]) -> usize {
+        ((last - first) / step).min(self.count) as usize
+    }
+
     /// The indices of those of `first`, `first + step`, … `last` that exist, in no certain order.
     pub(super) fn in_range(&self, [first, last, step]: [u64; 3]) -> Vec<u32> {
         if (last - first) / step < self.count {

@@ -19,6 +19,7 @@ use std::path::Path;
 pub use self::error::{MeshError, UnknownGroup};
 pub use self::shape::{FaceShape, Shape};
 pub use self::vtu::{VtuArray, write_vtu};
+use crate::text::{MOST_LINES_ABOVE, byte_lines};
 
 /// The limit on nodes, and on cells.
 const MOST_ITEMS: usize = 100_000_000;
@@ -98,7 +99,10 @@ impl Mesh {
             gmsh::read(path, &bytes)
         } else if start.is_empty() {
             Err(MeshError::in_file(path, "it is empty"))
-        } else if text::lines(start).take(100).any(|(_, line)| line.starts_with(b"*")) {
+        } else if byte_lines(start)
+            .take(MOST_LINES_ABOVE)
+            .any(|(_, line)| line.trim_ascii().starts_with(b"*"))
+        {
             abaqus::read(path, &bytes)
         } else {
             Err(MeshError::in_file(path, "it is neither a Gmsh mesh (.msh) nor an Abaqus deck (.inp)"))

@@ -5,7 +5,8 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 
-use crate::rows::quoted;
+use crate::input::bits;
+use crate::text::quoted;
 
 /// Twice what the most groups need.
 const MOST_BYTES: u64 = 640 << 10;
@@ -35,7 +36,7 @@ pub(super) fn check(file: &mut File) -> Result<(), String> {
         total = total.saturating_add(bytes);
         let end = offset.saturating_add(bytes).max(total);
         if end > length {
-            let name = quoted(&String::from_utf8_lossy(name));
+            let name = quoted(name);
             return Err(format!(
                 "its header needs {end} bytes for {name}, but it has {length}; is it cut short?"
             ));
@@ -101,7 +102,7 @@ impl<'a> Header<'a> {
     }
 
     fn integer(&mut self, bytes: u64) -> Option<u64> {
-        Some(self.take(bytes)?.iter().fold(0, |integer, &byte| integer << 8 | u64::from(byte)))
+        Some(bits(self.take(bytes)?, true))
     }
 
     /// Everything is padded to four bytes.

@@ -7,12 +7,14 @@ use netcdf3::{DataVector, FileReader};
 
 use super::{CylindricalGrid, FIELD, GroupTable, Mgrid, Mode, POTENTIAL, header, variable_name};
 use crate::ReadError;
-use crate::rows::{LARGEST, quoted};
+use crate::input;
+use crate::text::number::LARGEST;
+use crate::text::quoted;
 
 impl Mgrid {
     /// Reads a NetCDF-3 file, classic or with 64-bit offsets. Every value that it returns is finite.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
-        let file = File::open(path).map_err(|cause| ReadError::new(path, cause))?;
+        let file = input::open(path).map_err(|cause| ReadError::new(path, cause))?;
         Variables::open(file).and_then(Variables::mgrid).map_err(|cause| ReadError::new(path, cause))
     }
 }

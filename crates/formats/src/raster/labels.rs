@@ -82,10 +82,7 @@ impl Labels {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let mut raster = Raster::open(path)?;
         if raster.shape.len() < 2 {
-            return Err(ReadError {
-                path: path.to_owned(),
-                cause: "it has one axis, and an image has two".into(),
-            });
+            return Err(ReadError::new(path, "it has one axis, and an image has two"));
         }
         let mut labels = Self { shape: raster.shape.clone(), distinct: Vec::new(), indices: Vec::new() };
         let mut index_of = HashMap::new();

@@ -7,35 +7,23 @@ mod labels;
 mod npy;
 mod picture;
 mod raw;
-#[cfg(test)]
-mod tests;
 mod tiff_stack;
 
-use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 pub use self::labels::{Label, Labels};
 pub use self::raw::RawLayout;
+use crate::input::{self, Cause, ReadError};
 
 /// 16384 × 16384.
 const MOST_PIXELS_IN_A_PLANE: usize = 1 << 28;
 /// 2048 × 2048 × 2048.
 const MOST_PIXELS: usize = 1 << 33;
-
-/// Why a file could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {}: {cause}", path.display())]
-pub struct ReadError {
-    path: PathBuf,
-    cause: Cause,
-}
+/// Some programs show such a picture turned, and others as it is stored.
+const NOT_UPRIGHT: &str = "it is stored rotated or mirrored; save it upright";
 
 impl ReadError {
-    pub(crate) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
-        Self { path: path.to_owned(), cause: cause.into() }
-    }
-
     /// Whether the file starts like none of the formats that describe themselves.
     pub fn is_unknown_format(&self) -> bool {
         self.cause.is::<UnknownFormat>()
@@ -45,8 +33,6 @@ impl ReadError {
 #[derive(Debug, thiserror::Error)]
 #[error("it is not a PNG, BMP, TIFF or NPY file")]
 struct UnknownFormat;
-
-pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Pixel {
@@ -86,13 +72,13 @@ pub struct Raster {
 impl Raster {
     /// Reads a file's header. Its contents tell the format, not its name.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
-        let source = open_source(path).map_err(|cause| ReadError { path: path.to_owned(), cause })?;
+        let source = open_source(path).map_err(|cause| ReadError::new(path, cause))?;
         Ok(Self { path: path.to_owned(), shape: source.shape(), source })
     }
 
     /// Opens a file of bare numbers, whose length must be just what the layout says.
     pub fn open_raw(path: &Path, layout: &RawLayout) -> Result<Self, ReadError> {
-        let source = layout.open(path).map_err(|cause| ReadError { path: path.to_owned(), cause })?;
+        let source = layout.open(path).map_err(|cause| ReadError::new(path, cause))?;
         Ok(Self { path: path.to_owned(), shape: source.shape(), source: Box::new(source) })
     }
 
@@ -139,12 +125,12 @@ impl Raster {
         let is_whole = count == planes_and_pixels(&self.shape).1;
         outcome
             .and_then(|()| if is_whole { Ok(()) } else { Err("its pixels disagree with its header".into()) })
-            .map_err(|cause| ReadError { path: self.path.clone(), cause })
+            .map_err(|cause| ReadError::new(&self.path, cause))
     }
 }
 
 fn open_source(path: &Path) -> Result<Box<dyn Source>, Cause> {
-    let mut file = File::open(path)?;
+    let mut file = input::open(path)?;
     let mut magic = Vec::new();
     file.by_ref().take(8).read_to_end(&mut magic)?;
     file.rewind()?;
@@ -158,6 +144,11 @@ fn open_source(path: &Path) -> Result<Box<dyn Source>, Cause> {
         [0xff, 0xd8, ..] => {
             return Err("it is a JPEG, whose compression invents values; save the original as PNG".into());
         }
+        [b'P', b'K', 3, 4, ..] => {
+            return Err(
+                "it is a ZIP archive, such as NPZ; unpack it, or save one array with `numpy.save`".into()
+            );
+        }
         _ if magic.starts_with(crate::npy::MAGIC) => Box::new(npy::NpyFile::open(file)?),
         _ => return Err(UnknownFormat.into()),
     })
@@ -168,6 +159,20 @@ fn planes_and_pixels(shape: &[usize]) -> (usize, usize) {
     let product =
         |extents: &[usize]| extents.iter().fold(1, |product: usize, &next| product.saturating_mul(next));
     (product(planes), product(plane))
+}
+
+/// The fewest bytes that can hold a plane, if they are compressed at most so many times.
+fn fewest_bytes([rows, columns]: [usize; 2], bits_per_pixel: u64, compression: u64) -> u64 {
+    ((rows * columns) as u64).saturating_mul(bits_per_pixel) / 8 / compression
+}
+
+fn ensure_held(shape: &[usize], fewest_bytes: u64, held: u64) -> Result<(), Cause> {
+    if fewest_bytes > held {
+        return Err(
+            format!("it is damaged or cut short: {held} bytes cannot hold the shape {shape:?}").into()
+        );
+    }
+    Ok(())
 }
 
 /// Every reader calls this before it allocates what a header claims.

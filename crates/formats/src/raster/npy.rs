@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::{Cause, Pixel, PixelSink, Source, ensure_within_limits, planes_and_pixels};
+use crate::input;
 
 /// NumPy's own limit; a header of plain numbers takes about a hundred bytes.
 const LONGEST_HEADER: u64 = 10_000;
@@ -32,13 +33,15 @@ impl Dtype {
             (kind, digit),
             (b'b', b'1') | (b'u' | b'i', b'1' | b'2' | b'4' | b'8') | (b'f', b'4' | b'8')
         );
-        is_known.then(|| Self { is_big_endian: order == b'>', kind, bytes: usize::from(digit - b'0') })
+        (is_known && b"<>|=".contains(&order)).then(|| Self {
+            is_big_endian: order == b'>',
+            kind,
+            bytes: usize::from(digit - b'0'),
+        })
     }
 
     fn decode(self, bytes: &[u8]) -> Pixel {
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits =
-            if self.is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) };
+        let bits = input::bits(bytes, self.is_big_endian);
         let unused = 64 - 8 * self.bytes;
         Pixel::Number(match (self.kind, self.bytes) {
             (b'f', 4) => f32::from_bits(bits as u32).into(),
@@ -100,10 +103,19 @@ impl NpyFile {
                 format!("it is cut short: its header claims {claimed} bytes, and it holds {held}").into()
             );
         }
-        let mut fortran_data = None;
-        if entry(&header, "fortran_order").ok_or(DAMAGED)?.starts_with("True") {
-            file.read_exact(fortran_data.insert(vec![0; claimed]))?;
-        }
+        let fortran_data = match entry(&header, "fortran_order") {
+            Some(order) if order.starts_with("False") => None,
+            Some(order) if order.starts_with("True") => {
+                let mut data = Vec::new();
+                data.try_reserve_exact(claimed)
+                    .map_err(|_| "it does not fit in memory; save it in C order")?;
+                if file.by_ref().take(claimed as u64).read_to_end(&mut data)? < claimed {
+                    return Err("it was cut short while it was read".into());
+                }
+                Some(data)
+            }
+            _ => return Err(DAMAGED.into()),
+        };
         Ok(Self { file, data_start, shape, dtype, fortran_data })
     }
 }

@@ -1,10 +1,10 @@
 //! Raw voxels: the data of a NumPy array, without its header.
 
-use std::fs::File;
 use std::path::Path;
 
 use super::npy::{Dtype, NpyFile};
 use super::{Cause, ensure_within_limits};
+use crate::input;
 
 /// What a raw file does not say about itself.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ impl RawLayout {
         let dtype =
             Dtype::parse(&self.dtype).ok_or_else(|| format!("`{}` is not a type of number", self.dtype))?;
         ensure_within_limits(&self.shape)?;
-        let file = File::open(path)?;
+        let file = input::open(path)?;
         let values: usize = self.shape.iter().product();
         let (needed, held) =
             (self.header.saturating_add((values * dtype.bytes) as u64), file.metadata()?.len());

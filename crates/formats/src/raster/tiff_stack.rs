@@ -4,10 +4,18 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use tiff::decoder::{Decoder, DecodingResult, Limits};
-use tiff::tags::{ByteOrder, PhotometricInterpretation as Photometric, Tag};
+use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 use tiff::{ColorType, TiffError, TiffResult};
 
-use super::{Cause, MOST_PIXELS_IN_A_PLANE, Pixel, PixelSink, Source, ensure_within_limits};
+use super::{
+    Cause, MOST_PIXELS_IN_A_PLANE, NOT_UPRIGHT, Pixel, PixelSink, Source, ensure_held, ensure_within_limits,
+    fewest_bytes,
+};
+
+/// LZW's longest word has fewer bytes, and Deflate and PackBits shrink less.
+const MOST_COMPRESSION: u64 = 4096;
+/// A fax spends one bit on a row like the last.
+const MOST_FAX_COMPRESSION: u64 = 1 << 16;
 
 pub(super) struct TiffStack {
     decoder: Decoder<Disguised>,
@@ -46,8 +54,9 @@ impl Seek for Disguised {
 
 impl TiffStack {
     pub(super) fn open(file: File, is_big_tiff: bool) -> Result<Self, Cause> {
-        let mut limits = Limits::default();
-        limits.decoding_buffer_size = 8 * MOST_PIXELS_IN_A_PLANE;
+        let (held, mut limits) = (file.metadata()?.len(), Limits::default());
+        let most_decoded = usize::try_from(held.saturating_mul(MOST_FAX_COMPRESSION)).unwrap_or(usize::MAX);
+        limits.decoding_buffer_size = most_decoded.min(8 * MOST_PIXELS_IN_A_PLANE);
         limits.intermediate_buffer_size = limits.decoding_buffer_size;
         let reader = Disguised { file: BufReader::new(file), position: 0, disguise_at: None };
         let mut decoder = Decoder::new(reader).map_err(explain)?.with_limits(limits);
@@ -55,17 +64,22 @@ impl TiffStack {
         let (columns, rows) = (size.0 as usize, size.1 as usize);
         let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
 
-        let mut pages = 1;
-        ensure_within_limits(&[rows, columns])?;
-        while decoder.more_images() {
+        let (mut pages, mut fewest) = (1, 0_u64);
+        loop {
+            let shape = &[pages, rows, columns][usize::from(pages == 1)..];
+            ensure_within_limits(shape)?;
+            fewest = fewest.saturating_add(fewest_bytes_of_page(&mut decoder).map_err(explain)?);
+            ensure_held(shape, fewest, held)?;
+            if !decoder.more_images() {
+                break;
+            }
             decoder.next_image().map_err(explain)?;
             pages += 1;
             if decoder.dimensions()? != size {
                 return Err(format!("page {pages} differs in size from the first").into());
             }
-            ensure_within_limits(&[pages, rows, columns])?;
         }
-        ensure_plain_imagej_stack(&description, pages)?;
+        ensure_plain_stack(&description, pages)?;
         Ok(Self { decoder, is_big_tiff, pages, rows, columns })
     }
 
@@ -92,8 +106,9 @@ impl TiffStack {
 
         // All the reds come first, then the greens, then the blues; their high bytes are the 8-bit colours.
         let map = self.decoder.get_tag_u16_vec(Tag::ColorMap)?;
-        let count = map.len() / 3;
-        let colour = |index| [0, 1, 2].map(|channel| f64::from(map[channel * count + index] >> 8));
+        // Old programs put them in the low bytes.
+        let (count, shift) = (map.len() / 3, if map.iter().all(|&level| level < 256) { 0 } else { 8 });
+        let colour = |index| [0, 1, 2].map(|channel| f64::from(map[channel * count + index] >> shift));
         Ok(Some((0..count).map(|index| Pixel::from_channels(&colour(index), 255.0)).collect()))
     }
 }
@@ -107,18 +122,43 @@ fn explain(error: TiffError) -> String {
     }
 }
 
-/// ImageJ leaves pages unlisted in very large stacks, and interleaves channels as pages.
-fn ensure_plain_imagej_stack(description: &str, pages: usize) -> Result<(), Cause> {
-    let count =
-        |key: &str| description.lines().find_map(|line| line.strip_prefix(key)?.parse::<usize>().ok());
-    match (count("images="), count("channels="), count("slices=")) {
-        _ if !description.starts_with("ImageJ=") => Ok(()),
-        (Some(images), ..) if images > pages => {
-            Err(format!("it lists only {pages} of its {images} pages; save it as BigTIFF or NPY").into())
-        }
-        (_, Some(2..), Some(2..)) => Err("its pages mix several channels; save one channel alone".into()),
-        _ => Ok(()),
+/// A tile is stored whole, however little of it the page covers.
+fn fewest_bytes_of_page(decoder: &mut Decoder<Disguised>) -> TiffResult<u64> {
+    let ((columns, rows), (tile_columns, _)) = (decoder.dimensions()?, decoder.chunk_dimensions());
+    let mut tag = |tag| {
+        Ok::<u64, TiffError>(
+            decoder.find_tag_unsigned_vec(tag)?.and_then(|all| all.first().copied()).unwrap_or(1),
+        )
+    };
+    let bits = tag(Tag::BitsPerSample)?.saturating_mul(tag(Tag::SamplesPerPixel)?);
+    let compression = match CompressionMethod::from_u16(tag(Tag::Compression)? as u16) {
+        Some(CompressionMethod::None) => 1,
+        Some(CompressionMethod::Fax4) => MOST_FAX_COMPRESSION,
+        _ => MOST_COMPRESSION,
+    };
+    Ok(fewest_bytes([rows, columns.max(tile_columns)].map(|extent| extent as usize), bits, compression))
+}
+
+/// ImageJ leaves pages unlisted in very large stacks. It and OME interleave channels, slices and times as pages.
+fn ensure_plain_stack(description: &str, pages: usize) -> Result<(), Cause> {
+    let count = |key: &str| {
+        let rest = description.split_once(key)?.1.trim_start_matches('"');
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
+    };
+    let axes = match description {
+        _ if description.starts_with("ImageJ=") => ["\nchannels=", "\nslices=", "\nframes="],
+        _ if description.contains("<OME") => [" SizeC=", " SizeZ=", " SizeT="],
+        _ => return Ok(()),
+    };
+    if let Some(images) = count("\nimages=").filter(|&images| images > pages) {
+        return Err(format!("it lists only {pages} of its {images} pages; save it as BigTIFF or NPY").into());
     }
+    let extents = axes.map(|axis| count(axis).unwrap_or(1));
+    // The channels of a colour picture share a page.
+    if extents.iter().filter(|&&extent| extent > 1).count() > 1 && !extents.contains(&pages) {
+        return Err("its pages mix several channels or times; save one channel of one time alone".into());
+    }
+    Ok(())
 }
 
 impl Source for TiffStack {
@@ -131,10 +171,14 @@ impl Source for TiffStack {
     }
 
     fn read_plane(&mut self, index: usize, sink: PixelSink<'_>) -> Result<(), Cause> {
-        let palette = self.turn_to(index)?;
+        let palette = self.turn_to(index).map_err(explain)?;
         if self.decoder.find_tag_unsigned::<u16>(Tag::Orientation)?.is_some_and(|orientation| orientation > 1)
         {
-            return Err("it is stored rotated or mirrored; save it upright".into());
+            return Err(NOT_UPRIGHT.into());
+        }
+        // The decoder would pass over this tag.
+        if self.decoder.find_tag_unsigned::<u16>(Tag::FillOrder)?.is_some_and(|order| order > 1) {
+            return Err("the bits of its bytes are stored in reverse; save it again, or as PNG".into());
         }
         let (channels, bits) = match self.decoder.colortype()? {
             ColorType::Gray(bits @ (1 | 2 | 4 | 8 | 16 | 32 | 64)) => (1, bits),

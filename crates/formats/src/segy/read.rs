@@ -1,12 +1,11 @@
 //! Reads SEG-Y files whose traces have one length, in either byte order.
 
-use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::{HEADER_BYTES, TEXT_BYTES, TRACE_HEADER_BYTES, field, trace_field};
 use crate::ReadError;
-use crate::raster::Cause;
+use crate::input::{self, Cause};
 
 const MOST_VALUES: u64 = 1 << 30;
 
@@ -48,8 +47,7 @@ struct ByteOrder {
 
 impl ByteOrder {
     fn bits(self, bytes: &[u8]) -> u64 {
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        if self.is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
+        input::bits(bytes, self.is_big_endian)
     }
 
     fn field(self, header: &[u8], at: usize, bytes: usize) -> u64 {
@@ -86,7 +84,7 @@ fn ibm_float(bits: u64) -> f64 {
 }
 
 fn read_section(path: &Path) -> Result<Section, Cause> {
-    let mut file = BufReader::new(File::open(path)?);
+    let mut file = BufReader::new(input::open(path)?);
     let length = file.get_ref().metadata()?.len();
     let mut header = [0; HEADER_BYTES];
     if length < (HEADER_BYTES + TRACE_HEADER_BYTES) as u64 {

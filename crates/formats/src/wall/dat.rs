@@ -1,9 +1,9 @@
 //! STELLOPT's triangle meshes: two lines of text, the counts, the vertices, and triangles counted from 1.
 
 use super::{MOST_TRIANGLES, Wall};
-use crate::rows::{Row, lines, rows};
+use crate::text::{Row, Text, lines, rows};
 
-pub(super) fn parse(text: &str) -> Result<Wall, String> {
+pub(super) fn parse(text: &Text<'_>) -> Result<Wall, String> {
     let cut_short =
         |place: &str| format!("line {}: the file ends {place}; is it cut short?", lines(text).count().max(1));
     let mut rows = rows(text).peekable();

@@ -7,8 +7,9 @@ use std::f64::consts::TAU;
 use std::path::Path;
 
 use crate::ReadError;
-use crate::rows::{decode, read_bytes};
+use crate::input::{self, Cause, MOST_BYTES};
 use crate::space::turned;
+use crate::text::Text;
 
 /// The most triangles in a wall, copies included.
 pub const MOST_TRIANGLES: usize = 10_000_000;
@@ -25,13 +26,16 @@ pub struct Wall {
 impl Wall {
     /// Reads a `.dat` mesh, or STL in text or binary. The contents tell which.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
-        read_bytes(path, |bytes| {
-            if stl::is_binary(bytes) {
-                return stl::parse_binary(bytes);
+        let parse = |bytes: Vec<u8>| -> Result<Self, Cause> {
+            if stl::is_binary(&bytes) {
+                return Ok(stl::parse_binary(&bytes)?);
             }
-            let text = decode(bytes)?;
-            if stl::is_text(&text) { stl::parse_text(&text) } else { dat::parse(&text) }
-        })
+            Text::parse(
+                &bytes,
+                |text| if stl::is_text(text) { stl::parse_text(text) } else { dat::parse(text) },
+            )
+        };
+        input::load(path, MOST_BYTES).and_then(parse).map_err(|cause| ReadError::new(path, cause))
     }
 
     /// The wall and its copies turned by 2πk/`copies` about z. Copy k of triangle i is triangle k·n + i.

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::{MOST_TRIANGLES, Wall};
-use crate::rows::{LARGEST, lines, rows};
 use crate::space::Point;
+use crate::text::number::LARGEST;
+use crate::text::{Text, lines, rows};
 
 const HEADER_BYTES: usize = 84;
 const TRIANGLE_BYTES: usize = 50;
@@ -14,7 +15,7 @@ pub(super) fn is_binary(bytes: &[u8]) -> bool {
     encoding_rs::Encoding::for_bom(bytes).is_none() && bytes.iter().take(1024).any(|&byte| byte == 0)
 }
 
-pub(super) fn is_text(text: &str) -> bool {
+pub(super) fn is_text(text: &Text<'_>) -> bool {
     rows(text).take(10).any(|row| row.starts_with("facet"))
         || rows(text).next().is_some_and(|row| row.starts_with("solid"))
 }
@@ -42,7 +43,7 @@ pub(super) fn parse_binary(bytes: &[u8]) -> Result<Wall, String> {
     builder.finish()
 }
 
-pub(super) fn parse_text(text: &str) -> Result<Wall, String> {
+pub(super) fn parse_text(text: &Text<'_>) -> Result<Wall, String> {
     const FACET: [&str; 7] = ["facet", "outer", "vertex", "vertex", "vertex", "endloop", "endfacet"];
     let (mut builder, mut corners) = (Builder::default(), [[0.0; 3]; 3]);
     let (mut step, mut is_ended) = (0, false);

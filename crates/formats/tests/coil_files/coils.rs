@@ -3,7 +3,7 @@ use std::fs;
 
 use fieldsmith_formats::coils::*;
 
-use crate::{assert_near, assert_refused, field, read, resaved, simsopt};
+use super::{assert_near, assert_refused, field, read};
 
 pub const MAKEGRID: &str = "\
 &MGRID_NLI
@@ -95,27 +95,6 @@ fn a_malformed_makegrid_file_names_its_line() {
 }
 
 #[test]
-fn files_read_the_same_however_they_were_saved() {
-    for bytes in resaved(MAKEGRID).into_iter().chain([MAKEGRID.to_uppercase().into()]) {
-        assert_eq!(read(Format::of, &bytes), Ok(Format::Makegrid));
-        assert_eq!(read(read_makegrid, bytes), read(read_makegrid, MAKEGRID));
-    }
-    let european = format!("Coils of 2024\n{}", FOURIER.replace(',', ";").replace('.', ","));
-    for bytes in resaved(FOURIER).into_iter().chain([european.into(), FOURIER.replace(',', " ").into()]) {
-        assert_eq!(read(Format::of, &bytes), Ok(Format::Fourier));
-        assert_eq!(read(read_fourier, bytes), read(read_fourier, FOURIER));
-    }
-    for bytes in resaved(simsopt::GRAPH) {
-        assert_eq!(read(Format::of, &bytes), Ok(Format::Simsopt));
-        assert_eq!(read(read_simsopt, bytes), read(read_simsopt, simsopt::GRAPH));
-    }
-    for bytes in resaved(SQUARE) {
-        assert_refused(read(Format::of, &bytes), "name their folder");
-        assert_eq!(read(read_starts, bytes).unwrap()[2], [2.0, 0.0, 1.0]);
-    }
-}
-
-#[test]
 fn a_wrong_count_of_factors_lists_the_groups() {
     let set = read(read_makegrid, MAKEGRID).unwrap();
     assert_refused(set.clone().scaled(&[1.0]), "has 3: 1 TF, 2 OH, 3 OH");
@@ -202,7 +181,4 @@ fn input_past_the_limits_is_refused() {
     );
     let hundred = read(read_fourier, FOURIER).unwrap().repeated(50, false).unwrap();
     assert_refused(hundred.repeated(1000, true), "past the limit");
-    let sparse = tempfile::NamedTempFile::new().unwrap();
-    sparse.as_file().set_len(600 << 20).unwrap();
-    assert_refused(read_starts(sparse.path()).map_err(|error| error.to_string()), "limit of 512 MiB");
 }

@@ -3,7 +3,7 @@ use std::f64::consts::TAU;
 use fieldsmith_formats::coils::Format;
 use fieldsmith_formats::mgrid::{CylindricalGrid, GroupTable, Mgrid, Mode};
 
-use crate::{assert_refused, read};
+use super::{assert_refused, read};
 
 pub fn small() -> Mgrid {
     let (r_range, z_range) = ([1.0, 2.0], [-0.5, 0.5]);

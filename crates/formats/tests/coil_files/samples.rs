@@ -8,7 +8,7 @@ use fieldsmith_formats::mgrid::{Mgrid, Mode};
 use fieldsmith_formats::wall::Wall;
 use serde_json::Value;
 
-use crate::{assert_near, field, mgrid};
+use super::{assert_near, field, mgrid};
 
 fn samples_folder() -> Option<PathBuf> {
     fieldsmith_device::testing::shared("samples/fieldlines")

@@ -2,7 +2,7 @@ use std::f64::consts::TAU;
 
 use fieldsmith_formats::coils::{Shape, read_simsopt};
 
-use crate::{assert_near, assert_refused, read};
+use super::{assert_near, assert_refused, read};
 
 pub const GRAPH: &str = r#"{"graph": {"$type": "ref", "value": "Field"}, "simsopt_objs": {
 "Field": {"@class": "BiotSavart", "coils": [{"$type": "ref", "value": "A"}, {"$type": "ref", "value": "B"}]},
@@ -18,7 +18,7 @@ pub const GRAPH: &str = r#"{"graph": {"$type": "ref", "value": "Field"}, "simsop
 "#;
 
 /// `Minus` becomes the last of a chain of sums, each of which doubles the one before.
-fn doubling(count: usize, current: &str) -> String {
+pub fn doubling(count: usize, current: &str) -> String {
     let sum = |index: usize| {
         let term = format!(r#"{{"$type": "ref", "value": "S{}"}}"#, index - 1);
         format!(r#""S{index}": {{"@class": "CurrentSum", "current_a": {term}, "current_b": {term}}},"#)

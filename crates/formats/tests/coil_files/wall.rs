@@ -2,7 +2,7 @@ use std::f64::consts::PI;
 
 use fieldsmith_formats::wall::Wall;
 
-use crate::{assert_near, assert_refused, read, resaved};
+use super::{assert_near, assert_refused, read};
 
 /// A square in the plane x = 2.
 pub const DAT: &str = "MACHINE: test\n2024 12 25\n004 002\n2 -1 0\n2 1 0\n2.D0 1 1\n2 -1 1\n1 2 3\n1 3 4\n";
@@ -13,19 +13,28 @@ fn square() -> Wall {
 }
 
 pub fn text_stl() -> String {
-    let facet = |triangle| {
-        let corners =
-            square().corners(triangle).map(|[x, y, z]| format!("  vertex {x:e} {y} {z}\n")).concat();
-        format!("facet normal nan 0 0\n outer loop\n{corners} endloop\nendfacet\n")
-    };
-    format!("solid wall\n{}{}endsolid wall\n", facet(0), facet(1))
+    as_text_stl(&square())
 }
 
 pub fn binary_stl() -> Vec<u8> {
-    let mut file = [format!("{:80}", "solid, though binary").as_bytes(), &2u32.to_le_bytes()].concat();
-    for triangle in 0..2 {
+    as_binary_stl(&square())
+}
+
+pub fn as_text_stl(wall: &Wall) -> String {
+    let facet = |triangle| {
+        let corners = wall.corners(triangle).map(|[x, y, z]| format!("  vertex {x:e} {y} {z}\n")).concat();
+        format!("facet normal nan 0 0\n outer loop\n{corners} endloop\nendfacet\n")
+    };
+    format!("solid wall\n{}endsolid wall\n", (0..wall.triangles.len()).map(facet).collect::<String>())
+}
+
+pub fn as_binary_stl(wall: &Wall) -> Vec<u8> {
+    let count = wall.triangles.len();
+    let mut file =
+        [format!("{:80}", "solid, though binary").as_bytes(), &(count as u32).to_le_bytes()].concat();
+    for triangle in 0..count {
         file.extend([0; 12]);
-        file.extend(square().corners(triangle).as_flattened().iter().flat_map(|&x| (x as f32).to_le_bytes()));
+        file.extend(wall.corners(triangle).as_flattened().iter().flat_map(|&x| (x as f32).to_le_bytes()));
         file.extend([0; 2]);
     }
     file
@@ -34,8 +43,7 @@ pub fn binary_stl() -> Vec<u8> {
 #[test]
 fn every_format_gives_the_same_wall() {
     let untitled = DAT.splitn(3, '\n').last().unwrap();
-    let others = [binary_stl(), text_stl().to_uppercase().into(), untitled.into()];
-    for bytes in resaved(DAT).into_iter().chain(resaved(&text_stl())).chain(others) {
+    for bytes in [DAT.into(), text_stl().into(), binary_stl(), Vec::from(untitled)] {
         assert_eq!(read(Wall::read, bytes), Ok(square()));
     }
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::*;
+use super::*;
 
 #[test]
 fn instances_are_translated_and_then_rotated() {
@@ -76,6 +76,7 @@ fn faults_are_named_with_their_line() {
         ("*End Part", "*Element, type=S3\n8, 1, 2, 17\n*End Part", "element 8 is a shell"),
         ("*End Part", &swelling, "past the limit"),
         ("part=CUBE", "part=Ball", "line 27: there is no part `Ball`"),
+        ("instance=Cube-1", &format!("instance={}", "x".repeat(99)), "xx…`"),
         ("5.,          90.", "0., 90.", "line 29: the axis"),
         ("1, 14", "1, 14, 0", "line 36: GENERATE"),
         ("cube-1.LID", "Roof", "line 40: no set of nodes named `Roof`"),
@@ -91,4 +92,10 @@ fn a_huge_range_takes_only_the_ids_that_exist() {
     let mesh = read(text_of("assembly.inp").replace("1, 14", "2, 18446744073709551615, 2")).unwrap();
     let nodes = mesh.group_nodes(mesh.group("floor").unwrap());
     assert_eq!(nodes.iter().map(|&node| mesh.node_ids[node as usize]).collect::<Vec<_>>(), [2, 4, 16, 18]);
+}
+
+#[test]
+fn a_name_in_an_unknown_encoding_is_refused() {
+    let deck = [text_of("mixed.inp").as_bytes(), b"** \xe9t\xe9\n*NSET, NSET=Fl\xe4che\n"].concat();
+    crate::assert_refused(read(deck), "the name `Fl\u{fffd}che` is not UTF-8");
 }

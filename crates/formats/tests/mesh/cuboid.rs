@@ -1,6 +1,6 @@
 use fieldsmith_formats::mesh::{Mesh, Shape};
 
-use crate::{assert_near, assert_nodes_are_means_of_their_parents, sizes, vector_area};
+use super::{assert_near, assert_nodes_are_means_of_their_parents, sizes, vector_area};
 
 const EXTENT: [[f64; 2]; 3] = [[-1.0, 1.0], [0.0, 3.0], [0.1, 5.1]];
 

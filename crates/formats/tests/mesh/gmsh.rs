@@ -1,6 +1,6 @@
 use fieldsmith_formats::mesh::Shape;
 
-use crate::*;
+use super::*;
 
 const TETRAHEDRON: &str = "$MeshFormat\n2.2 0 8\n$EndMeshFormat
 $Nodes\n5\n10 0 0 0\n20 1.5 0 0\n25 7 7 7\n30 0 1 0\n9000000000 0 0 1\n$EndNodes
@@ -83,4 +83,16 @@ fn a_binary_header_that_promises_too_much_is_named_with_its_byte() {
     let count = bytes.windows(7).position(|word| word == b"$Nodes\n").unwrap() + 7 + 8;
     bytes[count..][..8].copy_from_slice(&(1u64 << 60).to_le_bytes());
     assert!(read(bytes).unwrap_err().contains(&format!("byte {count}: {} nodes are promised", 1u64 << 60)));
+}
+
+#[test]
+fn a_file_that_is_cut_before_the_end_of_its_elements_is_refused() {
+    for name in ["4.1", "2.2", "partitioned", "4.1_binary", "2.2_binary"] {
+        let bytes = std::fs::read(path_of(&format!("mixed_{name}.msh"))).unwrap();
+        let end = bytes.windows(12).position(|word| word == b"$EndElements").unwrap() + 11;
+        for length in (1..=end).rev().step_by(37) {
+            let error = read(&bytes[..length]).map(drop).unwrap_err();
+            assert!(error.contains(": line ") || error.contains(": byte "), "{error}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Cursor};
 use fieldsmith_formats::mesh::{Mesh, Shape, VtuArray, write_vtu};
 use fieldsmith_formats::plot::{Axis, ColourScale, SurfacePlot};
 
-use crate::sample;
+use super::sample;
 
 #[test]
 fn each_array_of_a_vtu_lies_at_its_announced_offset() {

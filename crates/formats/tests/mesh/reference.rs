@@ -1,6 +1,6 @@
 //! The reference meshes, which are kept beside the repository.
 
-use crate::*;
+use super::*;
 
 fn reference_folder() -> Option<PathBuf> {
     fieldsmith_device::testing::shared("reference/solid")

@@ -3,7 +3,7 @@
 use fieldsmith_formats::capture::{ArrayElement, Capture, Coupling, write_mat, write_mfmc};
 use fieldsmith_formats::mat::{self, Value};
 
-use crate::{assert_near, assert_refused, read, read_capture};
+use super::{assert_near, assert_refused, read, read_capture};
 
 /// Half the matrix of three elements on a wedge. `exchange.py` knows its numbers too.
 pub fn small_capture() -> Capture {

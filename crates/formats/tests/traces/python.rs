@@ -9,10 +9,11 @@ use fieldsmith_device::testing::available;
 use fieldsmith_formats::capture::{self, Capture, Selection};
 use fieldsmith_formats::mat::{self, Value};
 use fieldsmith_formats::{NpzWriter, segy};
+use fieldsmith_fuzz::Fuzzer;
 
-use crate::captures::{assert_same, files_of, small_capture};
-use crate::damage::survives_damage;
-use crate::{assert_refused, read_capture};
+use super::captures::{assert_same, files_of, small_capture};
+use super::{assert_refused, read_capture};
+use crate::input::damage::survive;
 
 /// Runs `exchange.py` in a folder, unless Python lacks its packages.
 fn exchange(task: &str, folder: &Path) -> Option<()> {
@@ -31,7 +32,7 @@ fn python_reads_what_is_written() {
     let path = |name| folder.path().join(name);
     let [mfmc, exp_data] = files_of(&small_capture());
     for (name, file) in
-        [("capture.mfmc", mfmc), ("capture.mat", exp_data), ("traces.sgy", crate::segy::written(4))]
+        [("capture.mfmc", mfmc), ("capture.mat", exp_data), ("traces.sgy", super::segy::written(4))]
     {
         fs::write(path(name), file).unwrap();
     }
@@ -81,7 +82,7 @@ fn what_python_writes_is_read() {
         assert_eq!(section.values, (0..24).map(|index| f64::from(1500 + 100 * index)).collect::<Vec<_>>());
     }
     // Unlike those written here, these files have no checksums in their headers.
-    for name in ["scan.mfmc", "compressed.mat", "version_7.3.mat"] {
-        survives_damage(read_capture, &fs::read(path(name)).unwrap());
-    }
+    let samples =
+        ["scan.mfmc", "compressed.mat", "version_7.3.mat"].map(|name| fs::read(path(name)).unwrap());
+    survive(Fuzzer::new("captures of Python", &samples), read_capture, |capture| capture.validate().unwrap());
 }

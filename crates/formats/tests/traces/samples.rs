@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use fieldsmith_formats::segy;
 
-use crate::{assert_near, read_capture};
+use super::{assert_near, read_capture};
 
 fn samples_folder() -> Option<PathBuf> {
     fieldsmith_device::testing::shared("samples/wave")

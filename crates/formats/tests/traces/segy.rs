@@ -2,7 +2,7 @@
 
 use fieldsmith_formats::segy::{self, Layout, TraceHeader, Writer};
 
-use crate::{assert_refused, read};
+use super::{assert_refused, read};
 
 /// Two shots of three traces, whose sample `s` of trace `t` is `10 t + s`.
 pub fn written(samples: usize) -> Vec<u8> {

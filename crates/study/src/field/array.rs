@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use fieldsmith_formats::{Label, Labels, Raster, ReadError};
+use fieldsmith_formats::{Label, Raster, ReadError};
 use fieldsmith_kernel::Axis;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -117,35 +117,22 @@ impl ArrayFile {
         let unreadable = |cause: ReadError| Diagnostic::error(cause.to_string()).at(path, "");
         let mut raster = Raster::open(&file).map_err(unreadable)?;
         let windows = self.windows(raster.shape(), path, lattice)?;
-        let [columns, rows, planes] = windows;
-        let places = (0..planes.count).flat_map(|z| {
-            let starts = (0..rows.count)
-                .map(move |y| (planes.source(z) * rows.stored + rows.source(y)) * columns.stored);
-            starts.flat_map(move |start| (0..columns.count).map(move |x| start + columns.source(x)))
-        });
-        let mut values = Vec::with_capacity(lattice.shape().iter().product());
-        if let Some(meanings) = &self.labels {
-            let meanings = read_meanings(meanings, path)?;
-            let Labels { distinct, indices, .. } = Labels::read(&file).map_err(unreadable)?;
-            let numbers: Vec<_> = distinct.iter().map(|label| meanings.get(label).ok_or(label)).collect();
-            for place in places {
-                values.push(*numbers[usize::from(indices[place])].map_err(|label| {
-                    Diagnostic::error(format!("the image has the label {label}, which stands for no number"))
-                        .at(format!("{path}.labels"), format!("add, say, `\"{label}\" = 1`"))
-                })?);
-            }
-            return Ok(values);
-        }
-        let pixels = raster.shape().iter().product::<usize>() / raster.planes();
-        let (mut start, mut plane) = (0, Vec::new());
-        for place in places {
-            if !(start..start + plane.len()).contains(&place) {
-                (start, plane) =
-                    (place - place % pixels, raster.read_plane(place / pixels).map_err(unreadable)?);
-            }
-            values.push(plane[place - start]);
-        }
-        Ok(values)
+        let Some(meanings) = &self.labels else {
+            return kept(
+                &mut raster,
+                windows,
+                |raster, plane| raster.read_plane(plane).map_err(unreadable),
+                Ok,
+            );
+        };
+        let meanings = read_meanings(meanings, path)?;
+        let number = |label: Label| {
+            meanings.get(&label).copied().ok_or_else(|| {
+                Diagnostic::error(format!("the image has the label {label}, which stands for no number"))
+                    .at(format!("{path}.labels"), format!("add, say, `\"{label}\" = 1`"))
+            })
+        };
+        kept(&mut raster, windows, |raster, plane| raster.read_labels(plane).map_err(unreadable), number)
     }
 
     fn windows(&self, shape: &[usize], path: &str, lattice: &Lattice) -> Result<[Window; 3], Diagnostic> {
@@ -166,6 +153,28 @@ impl ArrayFile {
             .at(path, format!("expected {:?}, one value for each {}", stored(lattice.shape()), lattice.noun))
             .note(format!("this array is stored [{}]", order.join(", "))))
     }
+}
+
+/// The numbers of the pixels within the windows. Only their planes are read, one at a time.
+fn kept<T: Copy>(
+    raster: &mut Raster,
+    [columns, rows, planes]: [Window; 3],
+    read_plane: impl Fn(&mut Raster, usize) -> Result<Vec<T>, Diagnostic>,
+    number: impl Fn(T) -> Result<f64, Diagnostic>,
+) -> Result<Vec<f64>, Diagnostic> {
+    let pixels = raster.shape().iter().product::<usize>() / raster.planes();
+    let mut values = Vec::with_capacity(columns.count * rows.count * planes.count);
+    let (mut first, mut plane) = (0, Vec::new());
+    for (z, y) in (0..planes.count).flat_map(|z| (0..rows.count).map(move |y| (z, y))) {
+        let start = (planes.source(z) * rows.stored + rows.source(y)) * columns.stored;
+        if !(first..first + plane.len()).contains(&start) {
+            (first, plane) = (start - start % pixels, read_plane(raster, start / pixels)?);
+        }
+        for x in 0..columns.count {
+            values.push(number(plane[start - first + columns.source(x)])?);
+        }
+    }
+    Ok(values)
 }
 
 fn read_meanings(given: &BTreeMap<String, f64>, path: &str) -> Result<BTreeMap<Label, f64>, Diagnostic> {

@@ -35,6 +35,9 @@ impl Measured {
         let path = format!("{table}.file");
         let series = read_series(&case.resolve(name))
             .map_err(|cause| Diagnostic::error(cause.to_string()).at(&path, ""))?;
+        if let (None, Some(doubt)) = (&signal.time_unit, series.unit_doubt) {
+            return Err(Diagnostic::error(doubt).at(path, "").help("add, say, `time_unit = \"1 us\"`"));
+        }
         let unit = signal.time_unit.get_or_insert(Time(series.time_unit.unwrap_or(1.0))).0;
         let unit = positive(unit, &format!("{table}.time_unit"))?;
         let times: Vec<f64> =

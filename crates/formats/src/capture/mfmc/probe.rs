@@ -3,7 +3,7 @@
 use super::Placement;
 use crate::capture::{ArrayElement, Coupling, cross, dot, known, minus, unit};
 use crate::hdf5::{Node, Values};
-use crate::raster::Cause;
+use crate::input::Cause;
 
 pub(super) struct Probe {
     pub elements: Vec<ArrayElement>,

@@ -8,7 +8,7 @@ use crate::capture::{
     ArrayElement, Capture, CaptureFile, Coupling, MOST_ELEMENTS, Selection, dot, index_of, known, minus,
 };
 use crate::hdf5::{Attributes, Node, Values};
-use crate::raster::Cause;
+use crate::input::Cause;
 
 /// Links can form loops, so the search for sequences needs an end.
 const MOST_GROUPS: usize = 20_000;
@@ -33,7 +33,7 @@ pub fn read(root: &Node, selection: Selection) -> Result<Option<CaptureFile>, Ca
     if !(1..=MOST_ELEMENTS).contains(&probes.len()) {
         return Err(format!("`PROBE_LIST` has {} probes", probes.len()).into());
     }
-    let probes: Vec<Probe> = probes.iter().map(Probe::read).collect::<Result<_, _>>()?;
+    let probes = read_probes(&probes)?;
     let (stops, stop_of_trace) = read_placements(sequence, [frames, traces], selection.frame, probes.len())?;
     let placed = || stops.iter().flat_map(|stop| probes.iter().zip(stop.iter().copied()));
     let elements: Vec<ArrayElement> =
@@ -104,6 +104,19 @@ fn find_sequences(root: &Node) -> Result<Vec<Node>, Cause> {
         }
     }
     Ok(sequences)
+}
+
+fn read_probes(nodes: &[Node]) -> Result<Vec<Probe>, Cause> {
+    let (mut probes, mut elements) = (Vec::new(), 0);
+    for node in nodes {
+        let probe = Probe::read(node)?;
+        elements += probe.elements.len();
+        if elements > MOST_ELEMENTS {
+            return Err(format!("its probes are past the limit of {MOST_ELEMENTS} elements").into());
+        }
+        probes.push(probe);
+    }
+    Ok(probes)
 }
 
 /// The number of frames, and one of them as `[trace, sample]`.

@@ -13,6 +13,9 @@ use crate::mesh::{MeshError, Shape};
 const HEX27: [u8; 27] =
     [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 26, 24, 23, 25, 21, 22, 20];
 
+/// Those of a part count once for each of its instances.
+const MOST_SETS: usize = 1_000_000;
+
 pub(super) enum Element {
     Cell(DraftCell),
     Face(FaceKey, Box<[u32]>),
@@ -49,6 +52,10 @@ pub(super) fn assemble(deck: &Deck) -> Result<Draft, MeshError> {
         |count: fn(&Part) -> usize| instances.clone().flat_map(|(_, parts)| parts).map(count).sum::<usize>();
     let size = total(|part| part.nodes.len()).max(total(|part| part.elements.len()));
     ensure_within_limit(size).map_err(|cause| MeshError::in_file(&deck.files[0], cause))?;
+    if total(|part| part.sets.len()) > MOST_SETS {
+        let cause = format!("its instances are past the limit of {MOST_SETS} definitions of sets");
+        return Err(MeshError::in_file(&deck.files[0], cause));
+    }
 
     let (mut assembly, mut sets) = (Assembly::default(), Sets::new(size));
     for (instance, parts) in instances {

@@ -2,7 +2,7 @@
 
 use super::deck::{Entry, Instance, Kind, Part, Place};
 use super::keyword::fields;
-use crate::mesh::text::{self, quoted};
+use crate::text::{number, quoted};
 
 /// What the data lines now hold. Entries go to the last set that their part defined.
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl Data {
             _ if line.iter().all(|&byte| byte == b',' || byte.is_ascii_whitespace()) => {}
             Self::LocalSystem => return Err("local coordinates, *SYSTEM, are not supported".into()),
             Self::Nodes { has_set } => {
-                let id = text::whole(fields.next().unwrap_or_default())?;
+                let id = number::whole(fields.next().unwrap_or_default())?;
                 let mut point = [0.0; 3];
                 for (coordinate, field) in point.iter_mut().zip(&mut fields) {
                     *coordinate = real_or_zero(field)?;
@@ -60,7 +60,7 @@ impl Data {
                 part.nodes.push((id, point, place));
             }
             Self::Elements { kind, has_set, record } => {
-                fields.try_for_each(|field| text::whole(field).map(|id| record.push(id)))?;
+                fields.try_for_each(|field| number::whole(field).map(|id| record.push(id)))?;
                 // CalculiX needs no comma where a record is too long for a line's sixteen entries.
                 let may_go_on = line.ends_with(b",") || kind.nodes() >= 16;
                 if record.len() == 1 + kind.nodes() {
@@ -112,11 +112,11 @@ fn wrong_length(kind: Kind, record: &[u64]) -> String {
 }
 
 fn real_or_zero(field: &[u8]) -> Result<f64, String> {
-    if field.is_empty() { Ok(0.0) } else { text::real(field) }
+    if field.is_empty() { Ok(0.0) } else { number::real(field) }
 }
 
 fn range<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Result<[u64; 3], String> {
-    match fields.map(text::whole).collect::<Result<Vec<_>, _>>()?[..] {
+    match fields.map(number::whole).collect::<Result<Vec<_>, _>>()?[..] {
         [first, last] if first <= last => Ok([first, last, 1]),
         [first, last, step] if first <= last && step > 0 => Ok([first, last, step]),
         _ => {

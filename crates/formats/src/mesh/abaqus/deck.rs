@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::mesh::{MeshError, Shape, text};
+use crate::text::{number, quoted};
 
 /// A line in one of the deck's files.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +36,10 @@ impl Deck {
     }
 
     pub(super) fn add_instance(&mut self, own: Part, part: &str) -> Result<(), String> {
-        let part = *self.part_places.get(&part.to_lowercase()).ok_or(format!("there is no part `{part}`"))?;
+        let part = *self
+            .part_places
+            .get(&part.to_lowercase())
+            .ok_or(format!("there is no part {}", quoted(part)))?;
         if !self.instance_names.insert(own.name.to_lowercase()) {
             return Err(format!("the instance `{}` is defined twice", own.name));
         }
@@ -121,7 +125,7 @@ pub(super) enum Entry {
 
 impl Entry {
     pub(super) fn new(field: &[u8]) -> Self {
-        let id = field.first().filter(|first| first.is_ascii_digit()).and_then(|_| text::whole(field).ok());
+        let id = field.first().filter(|first| first.is_ascii_digit()).and_then(|_| number::whole(field).ok());
         id.map_or_else(|| Self::Name(text::name(field)), Self::Id)
     }
 }
@@ -164,7 +168,7 @@ impl Kind {
             _ => {
                 return Err(format!(
                     "element type {} is not supported; use C3D4, C3D10, C3D8, C3D20 or C3D27",
-                    text::quoted(name.as_bytes())
+                    quoted(name)
                 ));
             }
         };

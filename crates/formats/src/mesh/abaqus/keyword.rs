@@ -1,6 +1,10 @@
 //! The two kinds of line in a deck: a keyword with its parameters, and data between commas.
 
 use crate::mesh::text;
+use crate::text::quoted;
+
+/// Abaqus allows 80 characters. Each instance of a part copies the names of its sets.
+const LONGEST_NAME: usize = 256;
 
 /// The trimmed fields of a line, less the empty ones that commas at its end leave. Quotes protect commas.
 pub(super) fn fields(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -60,14 +64,22 @@ impl Keyword {
         value.ok_or_else(|| format!("{} needs {parameter}=", self.title))
     }
 
+    /// The name of a set, a surface, a part or an instance.
+    pub(super) fn require_name(&self, parameter: &str) -> Result<String, String> {
+        match self.require(parameter)? {
+            name if name.chars().count() > LONGEST_NAME => {
+                Err(format!("the name {} is past the limit of {LONGEST_NAME} characters", quoted(name)))
+            }
+            name => Ok(name.to_owned()),
+        }
+    }
+
     /// Any other parameter might change what the data means.
     pub(super) fn allow_only(&self, allowed: &[&str]) -> Result<(), String> {
         match self.parameters.iter().find(|(name, _)| !name.is_empty() && !allowed.contains(&name.as_str())) {
-            Some((name, _)) => Err(format!(
-                "the parameter {} of {} is not supported",
-                text::quoted(name.as_bytes()),
-                self.title
-            )),
+            Some((name, _)) => {
+                Err(format!("the parameter {} of {} is not supported", quoted(name), self.title))
+            }
             None => Ok(()),
         }
     }

@@ -8,6 +8,7 @@ use super::deck::{Deck, Entry, Instance, Kind, Members, Part, Place, Purpose, Se
 use super::keyword::Keyword;
 use crate::mesh::error::listing;
 use crate::mesh::{MeshError, text};
+use crate::text::byte_lines;
 
 const MOST_FILES: usize = 1000;
 const DEEPEST_INCLUDE: usize = 16;
@@ -23,12 +24,13 @@ struct Parser {
     open: Vec<String>,
     data: Data,
     ignored: BTreeSet<String>,
+    bytes_read: u64,
 }
 
 pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Deck, MeshError> {
     let mut parser = Parser::default();
     parser.read_file(path, bytes, 0)?;
-    let Parser { mut deck, place, open, data, ignored } = parser;
+    let Parser { mut deck, place, open, data, ignored, .. } = parser;
     let unclosed = |name| Err(format!("the file ends before *END {name}; it was cut short"));
     data.ensure_complete()
         .and(open.last().map_or(Ok(()), unclosed))
@@ -53,8 +55,17 @@ impl Parser {
     fn read_file(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<(), MeshError> {
         let file = self.deck.files.len() as u32;
         self.deck.files.push(path.to_owned());
-        let mut lines =
-            text::lines(bytes).filter(|(_, line)| !line.is_empty() && !line.starts_with(b"**")).peekable();
+        self.bytes_read += bytes.len() as u64;
+        if self.bytes_read > text::MOST_BYTES {
+            return Err(MeshError::in_file(
+                path,
+                "with it, the files of the deck are past the limit of 8 GiB",
+            ));
+        }
+        let mut lines = byte_lines(bytes)
+            .map(|(number, line)| (number, line.trim_ascii()))
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with(b"**"))
+            .peekable();
         while let Some((number, line)) = lines.next() {
             self.place = Place { file, line: number as u32 };
             let error = |cause| MeshError::at_line(path, number, cause);
@@ -156,8 +167,7 @@ impl Parser {
         parameter: &str,
         purpose: Purpose,
     ) -> Result<&mut SetDefinition, String> {
-        let (name, instance) =
-            (keyword.require(parameter)?.to_owned(), keyword.get("INSTANCE").map(str::to_owned));
+        let (name, instance) = (keyword.require_name(parameter)?, keyword.get("INSTANCE").map(str::to_owned));
         let sets = &mut current_part(&mut self.deck, &self.open).sets;
         sets.push(SetDefinition { name, purpose, instance, entries: Vec::new() });
         Ok(sets.last_mut().expect("it was just added"))
@@ -215,7 +225,7 @@ impl Parser {
         if keyword.name == "ASSEMBLY" {
             return Ok(Data::Ignored);
         }
-        let own = Part { name: keyword.require("NAME")?.to_owned(), ..Part::default() };
+        let own = Part { name: keyword.require_name("NAME")?, ..Part::default() };
         if keyword.name == "PART" {
             return self.deck.add_part(own).map(|()| Data::Ignored);
         }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::assembly::{Assembly, Element};
 use super::deck::{Entry, Members, Place, Purpose, SetDefinition};
 use crate::mesh::draft::DraftGroup;
-use crate::mesh::text::quoted;
 use crate::mesh::topology::ascending;
+use crate::text::quoted;
 
 /// How often, on average, sets may list each node or element. Sets of sets could else fill any memory.
 const MOST_MENTIONS: usize = 200;
@@ -87,9 +87,14 @@ impl Sets {
             let at_place = |cause| (*place, cause);
             let before = members.len();
             self.look_up(assembly, &instance, entry, (source, *purpose), &mut members).map_err(at_place)?;
-            self.mentions_left = self.mentions_left.checked_sub(members.len() - before).ok_or_else(|| {
-                at_place(format!("the sets are past the limit of {MOST_MENTIONS} times the size of the mesh"))
-            })?;
+            let added = &members[before..];
+            let mentions = match purpose {
+                Purpose::NodesOfElements => {
+                    added.iter().map(|&element| assembly.nodes_of(element).len()).sum()
+                }
+                _ => added.len(),
+            };
+            self.spend(mentions.max(1)).map_err(at_place)?;
             if kept.is_none() {
                 let group = &mut self.named[target].group;
                 let mut elements = members.drain(..).map(|element| &assembly.elements[element as usize]);
@@ -105,6 +110,14 @@ impl Sets {
         Ok(())
     }
 
+    fn spend(&mut self, mentions: usize) -> Result<(), String> {
+        let left = self.mentions_left.checked_sub(mentions);
+        self.mentions_left = left.ok_or_else(|| {
+            format!("the sets are past the limit of {MOST_MENTIONS} times the size of the mesh")
+        })?;
+        Ok(())
+    }
+
     fn look_up(
         &mut self,
         assembly: &Assembly,
@@ -116,13 +129,18 @@ impl Sets {
         let noun = if members == Members::Nodes { "node" } else { "element" };
         let ids = |instance: &str| match assembly.numberings.get(instance) {
             Some(numbering) => Ok(numbering.of(members)),
-            None => Err(format!("there is no instance `{instance}`")),
+            None => Err(format!("there is no instance {}", quoted(instance))),
         };
         let find =
             |instance: &str, id| ids(instance)?.get(id).ok_or_else(|| format!("{noun} {id} is not defined"));
         match entry {
             Entry::Id(id) => found.push(find(instance, *id)?),
-            Entry::Range(range) => found.extend(ids(instance)?.in_range(*range)),
+            Entry::Range(range) => {
+                let (ids, before) = (ids(instance)?, found.len());
+                found.extend(ids.in_range(*range));
+                // Ids that do not exist take as long to look for.
+                self.spend(ids.cost_of(*range).saturating_sub(found.len() - before))?;
+            }
             Entry::Name(name) => {
                 let full = qualified(instance, &name.to_lowercase());
                 let named = self.places.get(&full).map(|&place| &mut self.named[place]);
@@ -137,10 +155,7 @@ impl Sets {
                 {
                     found.push(find(instance, id)?);
                 } else {
-                    return Err(format!(
-                        "no set of {noun}s named {} is defined before here",
-                        quoted(name.as_bytes())
-                    ));
+                    return Err(format!("no set of {noun}s named {} is defined before here", quoted(name)));
                 }
             }
         }

@@ -12,9 +12,9 @@ use self::kinds::Kind;
 use self::scanner::{Binary, Scanner};
 use super::draft::{Draft, DraftCell, DraftGroup};
 use super::ids::IdMap;
-use super::text::{self, quoted};
 use super::topology::face_key;
-use super::{Mesh, MeshError, Shape};
+use super::{Mesh, MeshError, Shape, text};
+use crate::text::quoted;
 
 /// A dimension and a tag, which together identify an entity or a physical group.
 type Key = (u64, u64);

@@ -1,6 +1,7 @@
 //! The numbers of a Gmsh file, whether written as text or in binary.
 
-use crate::mesh::text::{self, ends_line, quoted};
+use crate::input;
+use crate::text::{byte_lines, ends_line, number, quoted, split_line};
 
 const CUT_SHORT: &str = "the file ends in the middle of a section; it was cut short";
 
@@ -30,7 +31,7 @@ impl<'a> Scanner<'a> {
         if self.binary.is_some() {
             return format!("byte {}", self.mark);
         }
-        format!("line {}", text::lines(&self.bytes[..self.bytes.len().min(self.mark + 1)]).count())
+        format!("line {}", byte_lines(&self.bytes[..self.bytes.len().min(self.mark + 1)]).count())
     }
 
     fn set_mark(&mut self) {
@@ -45,7 +46,7 @@ impl<'a> Scanner<'a> {
 
     pub(super) fn rest_of_line(&mut self) -> &'a [u8] {
         self.set_mark();
-        let (line, rest) = text::split_line(self.rest);
+        let (line, rest) = split_line(self.rest);
         self.rest = rest;
         line.trim_ascii()
     }
@@ -101,22 +102,21 @@ impl<'a> Scanner<'a> {
         self.set_mark();
         let (bytes, rest) = self.rest.split_at_checked(width).ok_or(CUT_SHORT)?;
         self.rest = rest;
-        let append = |sum: u64, &byte: &u8| sum << 8 | u64::from(byte);
-        Ok(if is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) })
+        Ok(input::bits(bytes, is_big_endian))
     }
 
     /// The size of a signed tag; its sign only tells an orientation.
     pub(super) fn tag(&mut self) -> Result<u64, String> {
         match self.binary {
             Some(binary) => Ok((self.bits(4, binary.is_big_endian)? as i32).unsigned_abs().into()),
-            None => self.word().and_then(|word| text::whole(word.strip_prefix(b"-").unwrap_or(word))),
+            None => self.word().and_then(|word| number::whole(word.strip_prefix(b"-").unwrap_or(word))),
         }
     }
 
     pub(super) fn id(&mut self) -> Result<u64, String> {
         match self.binary {
             Some(binary) => self.bits(binary.width, binary.is_big_endian),
-            None => text::whole(self.word()?),
+            None => number::whole(self.word()?),
         }
     }
 
@@ -134,7 +134,7 @@ impl<'a> Scanner<'a> {
     pub(super) fn real(&mut self) -> Result<f64, String> {
         match self.binary {
             Some(binary) => self.bits(8, binary.is_big_endian).map(f64::from_bits),
-            None => text::real(self.word()?),
+            None => number::real(self.word()?),
         }
     }
 

@@ -4,7 +4,6 @@
 
 mod abaqus;
 mod cuboid;
-mod damage;
 mod gmsh;
 mod output;
 mod reference;
@@ -13,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use fieldsmith_formats::mesh::{Face, Mesh};
 
-fn path_of(name: &str) -> PathBuf {
+pub fn path_of(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/mesh/files").join(name)
 }
 
@@ -21,14 +20,12 @@ fn sample(name: &str) -> Mesh {
     Mesh::read(&path_of(name)).unwrap()
 }
 
-fn text_of(name: &str) -> String {
+pub fn text_of(name: &str) -> String {
     std::fs::read_to_string(path_of(name)).unwrap()
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Mesh, String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    Mesh::read(file.path()).map_err(|error| error.to_string())
+    crate::read(Mesh::read, bytes)
 }
 
 /// Each fault is a text to replace, its replacement, and words of the error.

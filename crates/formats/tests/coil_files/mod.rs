@@ -1,50 +1,17 @@
 //! The files of the field-line solver: coils, mgrid tables, walls and lines.
 
-mod coils;
-mod mgrid;
-mod mutations;
+pub mod coils;
+pub mod mgrid;
 mod pictures;
 mod samples;
-mod simsopt;
-mod wall;
+pub mod simsopt;
+pub mod wall;
 
 use std::f64::consts::TAU;
-use std::fmt::Debug;
-use std::fs;
-use std::path::Path;
 
-use fieldsmith_formats::ReadError;
 use fieldsmith_formats::coils::{CoilSet, Shape};
 
-/// Reads `contents` as a file. Any error must name that file.
-fn read<T>(reader: impl Fn(&Path) -> Result<T, ReadError>, contents: impl AsRef<[u8]>) -> Result<T, String> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("bobine à lire");
-    fs::write(&path, contents).unwrap();
-    let outcome = reader(&path).map_err(|error| error.to_string());
-    assert!(outcome.as_ref().err().is_none_or(|error| error.contains("bobine à lire: ")));
-    outcome
-}
-
-#[track_caller]
-fn assert_refused(outcome: Result<impl Debug, String>, expected: &str) {
-    let error = outcome.expect_err(expected);
-    assert!(error.contains(expected), "`{expected}` is not in: {error}");
-}
-
-/// The same text as other systems and editors save it.
-fn resaved(text: &str) -> [Vec<u8>; 7] {
-    let utf_16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    [
-        text.replace('\n', "\r\n").into(),
-        text.replace('\n', "\r").into(),
-        text.replace('\n', " \t\n\n").into(),
-        text.trim_end().into(),
-        format!("\u{feff}{text}").into(),
-        format!("\n\n{text}").into(),
-        utf_16,
-    ]
-}
+use crate::{assert_refused, read};
 
 fn length(vector: [f64; 3]) -> f64 {
     vector[0].hypot(vector[1]).hypot(vector[2])
