@@ -170,6 +170,33 @@ impl Device {
         unsafe { buffer.memory.read(offset_bytes, data) }
     }
 
+    /// Copies bytes into a buffer. Under CUDA, queued work goes on meanwhile.
+    ///
+    /// # Safety
+    ///
+    /// No queued work may use those bytes.
+    pub(crate) unsafe fn write_aside(&self, buffer: &Buffer, offset_bytes: usize, data: &[u8]) -> Result<()> {
+        self.check_range(buffer, offset_bytes, data.len())?;
+        // SAFETY: the range was just checked, and the caller vouches for the rest.
+        unsafe { buffer.memory.write_aside(offset_bytes, data) }
+    }
+
+    /// Copies bytes out of a buffer. Under CUDA, queued work goes on meanwhile.
+    ///
+    /// # Safety
+    ///
+    /// No queued work may write those bytes.
+    pub(crate) unsafe fn read_aside(
+        &self,
+        buffer: &Buffer,
+        offset_bytes: usize,
+        data: &mut [u8],
+    ) -> Result<()> {
+        self.check_range(buffer, offset_bytes, data.len())?;
+        // SAFETY: the range was just checked, and the caller vouches for the rest.
+        unsafe { buffer.memory.read_aside(offset_bytes, data) }
+    }
+
     /// Queues the filling of a whole buffer with a repeated word.
     pub fn fill(&self, buffer: &Buffer, word: u32) -> Result<()> {
         self.check_owner(buffer.owner, "buffer")?;

@@ -69,6 +69,26 @@ pub trait Memory: Any + Send + Sync {
     /// The range must lie within the allocation.
     unsafe fn read(&self, offset: usize, data: &mut [u8]) -> Result<()>;
 
+    /// Writes without waiting for the queue, if the driver can.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write), and no queued work may use the range.
+    unsafe fn write_aside(&self, offset: usize, data: &[u8]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.write(offset, data) }
+    }
+
+    /// Reads without waiting for the queue, if the driver can.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read), and no queued work may write the range.
+    unsafe fn read_aside(&self, offset: usize, data: &mut [u8]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.read(offset, data) }
+    }
+
     fn fill(&self, word: u32) -> Result<()>;
 
     fn address(&self) -> Option<u64> {
@@ -88,7 +108,7 @@ pub trait Recording: Send + Sync {
     fn replay(&self) -> Result<()>;
 }
 
-/// No lock here guards anything that a panic could leave half changed.
+/// Locks a mutex that guards nothing which a panic could leave half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use fieldsmith_compiler::Dialect;
+use fieldsmith_compiler::{Dialect, Plan};
 use fieldsmith_kernel::{Field, Slab};
 
 use super::executable::Executable;
@@ -34,6 +34,17 @@ struct Border {
 enum Version {
     Current,
     Next,
+}
+
+/// When the copies of a border are made.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    /// At once: a CPU has finished whatever it was given.
+    Host,
+    /// Between the halves. Only the journey from rank to rank overlaps the device's work.
+    Queued,
+    /// While the other half runs, which touches none of their bytes.
+    Aside,
 }
 
 impl Borders {
@@ -74,13 +85,14 @@ impl Borders {
     ) -> Result<()> {
         let (fields, passes) = (executable.plan().swapped.clone(), steps / executable.plan().steps);
         let is_halved = executable.plan().second_part.is_some();
+        let route = self.route(loaded, executable.plan());
         for pass in 0..passes {
             loaded.device.fill(&loaded.memory.counter, *taken as u32)?;
             executable.run_part(loaded, 0)?;
             if is_halved {
-                self.cross(loaded, &fields, 0, (pass > 0).then_some(Version::Current))?;
+                self.cross(loaded, route, &fields, 0, (pass > 0).then_some(Version::Current))?;
                 executable.run_part(loaded, 1)?;
-                self.cross(loaded, &fields, 1, Some(Version::Next))?;
+                self.cross(loaded, route, &fields, 1, Some(Version::Next))?;
             }
             loaded.memory.swap(&fields);
             *taken += executable.plan().steps;
@@ -89,9 +101,22 @@ impl Borders {
             }
         }
         if is_halved && passes > 0 {
-            self.receive(loaded, &fields, 1, Version::Current)?;
+            if route == Route::Aside {
+                self.send(loaded, route, &fields, 1, Version::Current)?;
+            }
+            self.receive(loaded, route, &fields, 1, Version::Current)?;
         }
         Ok(())
+    }
+
+    fn route(&self, loaded: &Loaded, plan: &Plan) -> Route {
+        match loaded.device.info().target.dialect {
+            Dialect::C => Route::Host,
+            // Further phases refill the periodic halos of all planes. A rank that is its own neighbour would wait for
+            // the half that is still running. OpenCL forbids two queues to use one buffer at once.
+            Dialect::Cuda if plan.phases.len() == 2 && self.ranks.count() > 1 => Route::Aside,
+            _ => Route::Queued,
+        }
     }
 
     /// Renews the ghosts of some fields on both sides.
@@ -99,8 +124,8 @@ impl Borders {
         if let Some(traffic) = self.in_place(loaded, fields) {
             return self.ranks.trade(traffic);
         }
-        (0..2).try_for_each(|side| self.send(loaded, fields, side, Version::Current))?;
-        (0..2).try_for_each(|side| self.receive(loaded, fields, side, Version::Current))
+        (0..2).try_for_each(|side| self.send(loaded, Route::Queued, fields, side, Version::Current))?;
+        (0..2).try_for_each(|side| self.receive(loaded, Route::Queued, fields, side, Version::Current))
     }
 
     /// The planes themselves, if they lie in the host's memory.
@@ -124,43 +149,79 @@ impl Borders {
         self.sides.iter().flatten().map(traffic).collect()
     }
 
-    /// Follows the launch of a half: sends its border, and takes in the ghosts that the other half needs next.
-    fn cross(&self, loaded: &Loaded, fields: &[Field], half: usize, awaited: Option<Version>) -> Result<()> {
-        let send = || self.send(loaded, fields, half, Version::Next);
-        let receive = || awaited.map_or(Ok(()), |version| self.receive(loaded, fields, 1 - half, version));
-        // A CPU has finished the half already. A GPU is still at work, and reading from it would wait for that.
-        match loaded.device.info().target.dialect {
-            Dialect::C => send().and_then(|()| receive()),
-            _ => receive().and_then(|()| send()),
+    /// Follows the launch of a half, and takes in the ghosts that the other half needs next.
+    fn cross(
+        &self,
+        loaded: &Loaded,
+        route: Route,
+        fields: &[Field],
+        half: usize,
+        awaited: Option<Version>,
+    ) -> Result<()> {
+        let send = |side, version| self.send(loaded, route, fields, side, version);
+        let receive =
+            || awaited.map_or(Ok(()), |version| self.receive(loaded, route, fields, 1 - half, version));
+        match route {
+            Route::Host => send(half, Version::Next).and_then(|()| receive()),
+            // Reading waits for the half, so it comes last.
+            Route::Queued => receive().and_then(|()| send(half, Version::Next)),
+            Route::Aside => {
+                awaited.map_or(Ok(()), |version| send(1 - half, version))?;
+                receive().and_then(|()| loaded.device.wait())
+            }
         }
     }
 
-    fn send(&self, loaded: &Loaded, fields: &[Field], side: usize, version: Version) -> Result<()> {
+    fn send(
+        &self,
+        loaded: &Loaded,
+        route: Route,
+        fields: &[Field],
+        side: usize,
+        version: Version,
+    ) -> Result<()> {
         let Some(border) = &self.sides[side] else { return Ok(()) };
         for (field, [sent, _]) in border.pieces(fields, 0) {
-            let mut message = self.ranks.buffer(sent.len());
-            loaded.device.read(loaded.memory.version(field, version as usize), sent.start, &mut message)?;
+            let (buffer, mut message) =
+                (loaded.memory.version(field, version as usize), self.ranks.buffer(sent.len()));
+            match route {
+                // SAFETY: this side's half has been waited for, and the other writes only its own planes.
+                Route::Aside => unsafe { loaded.device.read_aside(buffer, sent.start, &mut message) },
+                _ => loaded.device.read(buffer, sent.start, &mut message),
+            }?;
             self.ranks.post_on(border.outward, border.neighbour, message);
         }
         Ok(())
     }
 
-    fn receive(&self, loaded: &Loaded, fields: &[Field], side: usize, version: Version) -> Result<()> {
+    fn receive(
+        &self,
+        loaded: &Loaded,
+        route: Route,
+        fields: &[Field],
+        side: usize,
+        version: Version,
+    ) -> Result<()> {
         let Some(border) = &self.sides[side] else { return Ok(()) };
         let store = |field, ghosts: &Range<usize>, message: Vec<u8>| {
             assert_eq!(message.len(), ghosts.len(), "neighbours lay their planes out alike");
-            let written =
-                loaded.device.write(loaded.memory.version(field, version as usize), ghosts.start, &message);
+            let buffer = loaded.memory.version(field, version as usize);
+            let written = match route {
+                // SAFETY: this side's half has been waited for. It is deeper than the other's reach, and lies between
+                // that one and these ghosts.
+                Route::Aside => unsafe { loaded.device.write_aside(buffer, ghosts.start, &message) },
+                _ => loaded.device.write(buffer, ghosts.start, &message),
+            };
             self.ranks.recycle(message);
             written
         };
         let mut waiting = Vec::new();
         for (field, [_, ghosts]) in border.pieces(fields, 1) {
             let message = self.ranks.receive_on(border.inward, border.neighbour)?;
-            // A CPU stores each while it is in cache. A write to a GPU would wait for its work, and hold up the rest.
-            match loaded.device.info().target.dialect {
-                Dialect::C => store(field, ghosts, message)?,
-                _ => waiting.push((field, ghosts, message)),
+            // A queued write would wait for the device's work, and hold up the other messages.
+            match route {
+                Route::Queued => waiting.push((field, ghosts, message)),
+                _ => store(field, ghosts, message)?,
             }
         }
         // Some networks move a message only while its sender polls, so the neighbour would wait for our next half.

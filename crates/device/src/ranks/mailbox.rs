@@ -10,6 +10,7 @@ use crate::DeviceError;
 pub const LONGEST_PIECE: usize = 1 << 30;
 /// In a tag: more pieces follow.
 const CONTINUES: u8 = 0x80;
+const PLANES: [u8; 2] = [Channel::Downward as u8, Channel::Upward as u8];
 /// More than one exchange of planes needs.
 const MOST_SPARES: usize = 256;
 
@@ -18,6 +19,8 @@ pub(super) struct Mailbox {
     unread: HashMap<(usize, u8), VecDeque<Vec<u8>>>,
     /// From each rank, the pieces so far of a message that continues.
     begun: Vec<Vec<u8>>,
+    /// From each rank, the planes that have begun to arrive.
+    arriving: Vec<usize>,
     farewells: Vec<Option<Vec<u8>>>,
     /// To each rank, the pieces that have not left yet.
     under_way: Vec<usize>,
@@ -32,6 +35,7 @@ impl Mailbox {
             transport,
             unread: HashMap::new(),
             begun: vec![Vec::new(); ranks],
+            arriving: vec![0; ranks],
             farewells: vec![None; ranks],
             under_way: vec![0; ranks],
             spares: VecDeque::new(),
@@ -63,7 +67,7 @@ impl Mailbox {
         for (to, tag, Message(contents)) in self.transport.collect_sent() {
             self.under_way[to] -= 1;
             if let Contents::Owned(buffer) = contents
-                && [Channel::Downward as u8, Channel::Upward as u8].contains(&tag)
+                && PLANES.contains(&tag)
             {
                 self.recycle(buffer);
             }
@@ -73,8 +77,18 @@ impl Mailbox {
 
     /// Takes in one piece from a rank, or from any, and says whether there was one.
     pub fn fetch(&mut self, from: Option<usize>) -> bool {
-        let Some((from, tag, bytes)) = self.transport.probe(from) else { return false };
+        let Some((from, tag, bytes)) = self.transport.probe(from) else { return self.collect_arrivals() };
         let mut message = self.buffer(bytes);
+        // Their sender may have gone on to compute, and waiting for them would hold this rank up for as long.
+        if PLANES.contains(&tag) && self.begun[from].is_empty() {
+            self.arriving[from] += 1;
+            self.transport.start_taking(from, tag, message);
+            return true;
+        }
+        // Nothing may overtake them, least of all a farewell.
+        while self.arriving[from] > 0 {
+            self.collect_arrivals();
+        }
         self.transport.take(from, tag, &mut message);
         if !self.begun[from].is_empty() {
             self.begun[from].extend(message);
@@ -86,6 +100,16 @@ impl Mailbox {
             _ => self.unread.entry((from, tag)).or_default().push_back(message),
         }
         true
+    }
+
+    fn collect_arrivals(&mut self) -> bool {
+        let arrivals = self.transport.collect_taken();
+        let has_any = !arrivals.is_empty();
+        for (from, tag, message) in arrivals {
+            self.arriving[from] -= 1;
+            self.unread.entry((from, tag)).or_default().push_back(message);
+        }
+        has_any
     }
 
     pub fn fetch_all(&mut self) {
@@ -103,6 +127,11 @@ impl Mailbox {
                 place.copy_from_slice(&message);
                 self.recycle(message);
                 return true;
+            } else if self.arriving[from] > 0 {
+                if self.collect_arrivals() {
+                    continue;
+                }
+                return false;
             }
             match self.transport.probe(Some(from)) {
                 Some((_, tag, bytes)) if (tag, bytes) == (channel as u8, place.len()) => {

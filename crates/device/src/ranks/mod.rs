@@ -38,6 +38,12 @@ pub trait Transport: Send {
 
     /// Takes the message that [`probe`](Self::probe) has just described, into as many bytes as it has.
     fn take(&mut self, from: usize, tag: u8, message: &mut [u8]);
+
+    /// The same without waiting. Some networks move a long message only while its sender polls.
+    fn start_taking(&mut self, from: usize, tag: u8, message: Vec<u8>);
+
+    /// Hands over the sender, tag and bytes of those that have since arrived whole, each sender's in order.
+    fn collect_taken(&mut self) -> Vec<(usize, u8, Vec<u8>)>;
 }
 
 /// Messages of different channels do not wait for each other.

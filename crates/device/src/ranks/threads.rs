@@ -23,7 +23,7 @@ impl Queues {
     }
 
     pub fn of(&self, rank: usize) -> impl Transport + use<> {
-        End { queues: self.clone(), rank, sending: Vec::new() }
+        End { queues: self.clone(), rank, sending: Vec::new(), taken: VecDeque::new() }
     }
 }
 
@@ -32,6 +32,7 @@ struct End {
     rank: usize,
     /// With the receiver in place of the sender.
     sending: Vec<Letter>,
+    taken: VecDeque<(usize, u8, Vec<u8>)>,
 }
 
 impl Transport for End {
@@ -60,6 +61,16 @@ impl Transport for End {
         let mut queue = lock(&self.queues.0[self.rank]);
         let place = queue.iter().position(|letter| letter.0 == from);
         message.copy_from_slice(&place.and_then(|place| queue.remove(place)).expect("it was probed").2);
+    }
+
+    fn start_taking(&mut self, from: usize, tag: u8, mut message: Vec<u8>) {
+        self.take(from, tag, &mut message);
+        self.taken.push_back((from, tag, message));
+    }
+
+    /// They come one at a time, as over a slow network.
+    fn collect_taken(&mut self) -> Vec<(usize, u8, Vec<u8>)> {
+        self.taken.pop_front().into_iter().collect()
     }
 }
 

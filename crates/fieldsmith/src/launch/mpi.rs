@@ -35,14 +35,29 @@ pub fn with_ranks(launch: Launch, work: impl FnOnce(&Ranks) -> Result<(), Error>
 
 #[derive(Default)]
 struct World {
-    sending: Vec<Sending>,
+    sending: Vec<Transfer<Message>>,
+    taking: Vec<Transfer<Vec<u8>>>,
 }
 
-struct Sending {
+/// A message under way to or from another rank.
+struct Transfer<Bytes> {
     request: Request<'static, [u8], StaticScope>,
-    to: usize,
+    rank: usize,
     tag: u8,
-    message: Message,
+    message: Bytes,
+}
+
+/// Takes out those that have ended. None overtakes an earlier one of its rank.
+fn collect<Bytes>(transfers: &mut Vec<Transfer<Bytes>>) -> Vec<(usize, u8, Bytes)> {
+    let mut ended = Vec::new();
+    for Transfer { request, rank, tag, message } in std::mem::take(transfers) {
+        let is_first = transfers.iter().all(|earlier| earlier.rank != rank);
+        match if is_first { request.test() } else { Err(request) } {
+            Ok(_) => ended.push((rank, tag, message)),
+            Err(request) => transfers.push(Transfer { request, rank, tag, message }),
+        }
+    }
+    ended
 }
 
 // SAFETY: MPI was started for calls from any thread, one at a time, and every call here has `&mut self`.
@@ -55,18 +70,11 @@ impl Transport for World {
         let world = SimpleCommunicator::world();
         let request =
             world.process_at_rank(to as i32).immediate_send_with_tag(StaticScope, bytes, tag.into());
-        self.sending.push(Sending { request, to, tag, message });
+        self.sending.push(Transfer { request, rank: to, tag, message });
     }
 
     fn collect_sent(&mut self) -> Vec<(usize, u8, Message)> {
-        let mut sent = Vec::new();
-        for Sending { request, to, tag, message } in std::mem::take(&mut self.sending) {
-            match request.test() {
-                Ok(_) => sent.push((to, tag, message)),
-                Err(request) => self.sending.push(Sending { request, to, tag, message }),
-            }
-        }
-        sent
+        collect(&mut self.sending)
     }
 
     fn probe(&mut self, from: Option<usize>) -> Option<(usize, u8, usize)> {
@@ -85,11 +93,27 @@ impl Transport for World {
     fn take(&mut self, from: usize, tag: u8, message: &mut [u8]) {
         SimpleCommunicator::world().process_at_rank(from as i32).receive_into_with_tag(message, tag.into());
     }
+
+    fn start_taking(&mut self, from: usize, tag: u8, mut message: Vec<u8>) {
+        // SAFETY: the bytes stay where they are, unread, beside their request until that has completed.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(message.as_mut_ptr(), message.len()) };
+        let world = SimpleCommunicator::world();
+        let request = world.process_at_rank(from as i32).immediate_receive_into_with_tag(
+            StaticScope,
+            bytes,
+            tag.into(),
+        );
+        self.taking.push(Transfer { request, rank: from, tag, message });
+    }
+
+    fn collect_taken(&mut self) -> Vec<(usize, u8, Vec<u8>)> {
+        collect(&mut self.taking)
+    }
 }
 
 impl Drop for World {
-    /// Messages are left only after a panic, and MPI may still read them.
+    /// Messages are left only after a panic, and MPI may still use them.
     fn drop(&mut self) {
-        std::mem::forget(std::mem::take(&mut self.sending));
+        std::mem::forget((std::mem::take(&mut self.sending), std::mem::take(&mut self.taking)));
     }
 }

@@ -1,4 +1,4 @@
-//! The CUDA back end: cubins from NVRTC, run on one stream of the device's primary context.
+//! The CUDA back end: cubins from NVRTC, run on a stream of the device's primary context.
 
 mod direct;
 mod graph;
@@ -6,6 +6,7 @@ pub mod nvrtc;
 mod search;
 
 use std::ffi::CString;
+use std::ptr;
 use std::sync::Arc;
 
 use cudarc::driver::result::{self as driver, DriverError};
@@ -89,11 +90,13 @@ pub fn open(number: usize, cache: &Cache) -> Result<Opened> {
     Ok(Opened { backend: Box::new(Cuda { nvrtc, launcher: Launcher::new(&queue), queue }), info })
 }
 
-/// The primary context, shared with any other CUDA library in the process, and a stream of our own.
+/// The primary context, shared with any other CUDA library in the process, and streams of our own.
 struct Queue {
     device: sys::CUdevice,
     context: sys::CUcontext,
     stream: sys::CUstream,
+    /// For copies that overlap the work of the other. It is idle between calls.
+    side_stream: sys::CUstream,
 }
 
 // SAFETY: the driver lets any thread use a context and its streams.
@@ -105,8 +108,10 @@ impl Queue {
     fn new(device: sys::CUdevice) -> std::result::Result<Self, DriverError> {
         // SAFETY: the device came from the driver, and `drop` releases the context.
         let context = unsafe { driver::primary_ctx::retain(device) }?;
-        let mut queue = Self { device, context, stream: std::ptr::null_mut() };
-        queue.stream = queue.call(|| driver::stream::create(driver::stream::StreamKind::NonBlocking))?;
+        let mut queue = Self { device, context, stream: ptr::null_mut(), side_stream: ptr::null_mut() };
+        let create = || driver::stream::create(driver::stream::StreamKind::NonBlocking);
+        queue.stream = queue.call(create)?;
+        queue.side_stream = queue.call(create)?;
         Ok(queue)
     }
 
@@ -118,7 +123,7 @@ impl Queue {
         // SAFETY: the context is retained for as long as `self` lives.
         unsafe { sys::cuCtxPushCurrent_v2(self.context) }.result()?;
         let outcome = calls();
-        let mut popped = std::ptr::null_mut();
+        let mut popped = ptr::null_mut();
         // SAFETY: undoes the push above, and writes one handle.
         let _ = unsafe { sys::cuCtxPopCurrent_v2(&mut popped) };
         outcome
@@ -138,9 +143,9 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if !self.stream.is_null() {
+        for stream in [self.side_stream, self.stream].into_iter().filter(|stream| !stream.is_null()) {
             // SAFETY: everything that used the stream held this queue, and so is gone.
-            self.release(|| unsafe { driver::stream::destroy(self.stream) });
+            self.release(|| unsafe { driver::stream::destroy(stream) });
         }
         // SAFETY: balances the retain in `new`.
         let _ = unsafe { driver::primary_ctx::release(self.device) };
@@ -204,23 +209,55 @@ struct Allocation {
     queue: Arc<Queue>,
 }
 
+impl Allocation {
+    /// # Safety
+    ///
+    /// The range must lie within the allocation, and the stream be one of its queue's.
+    unsafe fn write_on(&self, stream: sys::CUstream, offset: usize, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller checked the range, and `data` stays borrowed until the stream is idle.
+        let copy = || unsafe {
+            driver::memcpy_htod_async(self.address + offset as u64, data, stream)?;
+            driver::stream::synchronize(stream)
+        };
+        self.queue.call(copy).during("copying to the CUDA device")
+    }
+
+    /// # Safety
+    ///
+    /// As for `write_on`.
+    unsafe fn read_on(&self, stream: sys::CUstream, offset: usize, data: &mut [u8]) -> Result<()> {
+        // SAFETY: as for `write_on`.
+        let copy = || unsafe {
+            driver::memcpy_dtoh_async(data, self.address + offset as u64, stream)?;
+            driver::stream::synchronize(stream)
+        };
+        self.queue.call(copy).during("copying from the CUDA device")
+    }
+}
+
 impl Memory for Allocation {
     fn address(&self) -> Option<u64> {
         Some(self.address)
     }
 
     unsafe fn write(&self, offset: usize, data: &[u8]) -> Result<()> {
-        let Self { address, queue, .. } = self;
-        // SAFETY: the caller checked the range, and `data` stays borrowed until the stream is idle.
-        let copy = || unsafe { driver::memcpy_htod_async(address + offset as u64, data, queue.stream) };
-        queue.call(copy).and_then(|()| queue.finish()).during("copying to the CUDA device")
+        // SAFETY: passed on from our caller.
+        unsafe { self.write_on(self.queue.stream, offset, data) }
     }
 
     unsafe fn read(&self, offset: usize, data: &mut [u8]) -> Result<()> {
-        let Self { address, queue, .. } = self;
-        // SAFETY: as for `write`.
-        let copy = || unsafe { driver::memcpy_dtoh_async(data, address + offset as u64, queue.stream) };
-        queue.call(copy).and_then(|()| queue.finish()).during("copying from the CUDA device")
+        // SAFETY: passed on from our caller.
+        unsafe { self.read_on(self.queue.stream, offset, data) }
+    }
+
+    unsafe fn write_aside(&self, offset: usize, data: &[u8]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.write_on(self.queue.side_stream, offset, data) }
+    }
+
+    unsafe fn read_aside(&self, offset: usize, data: &mut [u8]) -> Result<()> {
+        // SAFETY: passed on from our caller.
+        unsafe { self.read_on(self.queue.side_stream, offset, data) }
     }
 
     fn fill(&self, word: u32) -> Result<()> {
