@@ -72,9 +72,13 @@ class Kernel:
         self._body, self._precision, self._device = body, precision, device
         self._tables = (tables,) if isinstance(tables, str) else tuple(tables)
         for name in self._tables:
-            if name not in inspect.signature(body).parameters:
+            if name not in self._signature.parameters:
                 raise ValueError(f"`{self.__name__}` has no parameter `{name}` to be a table")
         self._forms: dict[tuple[int, int, tuple[str, ...]], _Form] = {}
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self._body)
 
     def on(self, device: str) -> Self:
         """The same function, run on a device wherever its arrays are."""
@@ -97,7 +101,7 @@ class Kernel:
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Returns NumPy's arrays for NumPy's, and `fs.Array`s for others and in double-double."""
         if keywords:
-            bound = inspect.signature(self._body).bind(*arguments, **keywords)
+            bound = self._signature.bind(*arguments, **keywords)
             arguments, keywords = bound.args, bound.kwargs
         given = (*arguments, *keywords.values())
         if _native.is_tracing() and _is_fused(given):

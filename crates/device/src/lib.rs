@@ -21,6 +21,7 @@ pub mod testing;
 mod trials;
 
 pub use backend::cuda::look_for_nvrtc_in;
+pub use backend::lock;
 pub use cache::Cache;
 pub use choice::DeviceChoice;
 pub use device::{Device, DeviceInfo, DeviceOptions, Survey};

@@ -8,12 +8,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fieldsmith_compiler::{Rearrangement, Word};
-use fieldsmith_device::{Buffer, DeviceChoice, DeviceOptions, Kernel};
+use fieldsmith_device::{Buffer, DeviceChoice, DeviceOptions, Kernel, lock};
 
 use crate::array::Arrangement;
 use crate::call::Joiners;
 use crate::error::{ErrorKind, Result};
-use crate::lock;
 
 /// Buffers that wait to be used again are at most so many, and take at most this share of a device's memory.
 const MOST_IDLE: usize = 64;

@@ -22,8 +22,3 @@ pub use fieldsmith_compiler::Word;
 pub use fieldsmith_kernel::{DoubleDouble, Precision, Reduction};
 pub use number::{Format, Kind, Number};
 pub use trace::{Boundary, Operand, Value};
-
-/// What a lock guards here stays sound if a user's closure panics.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

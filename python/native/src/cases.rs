@@ -3,20 +3,16 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use fieldsmith::SOLVERS;
-use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions, lock};
 use fieldsmith_functions::{Precision, on_fresh_threads};
 use fieldsmith_study::{self as study, CaseFile, Context, Destination, Diagnostic, Error, Observer, Solver};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::errors::{RunError, raised, raised_by_case};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// What a run says, and whether it is to stop.
 #[pyclass(frozen)]
@@ -67,7 +63,7 @@ impl Observer for Watched<'_> {
 #[pyclass(frozen)]
 pub struct Case {
     file: CaseFile,
-    solver: &'static str,
+    solver: &'static dyn Solver,
     precision: Precision,
     device: Device,
     threads: Option<usize>,
@@ -94,14 +90,14 @@ impl Case {
                 study::choose(&file, SOLVERS, precision.map(study::parse_precision).transpose()?)?;
             let choice = device.parse::<DeviceChoice>()?;
             let device = study::open_device(choice, &DeviceOptions { threads }, solver, &file, precision)?;
-            Ok(Self { file, solver: solver.name(), precision, device, threads, process: std::process::id() })
+            Ok(Self { file, solver, precision, device, threads, process: std::process::id() })
         };
         py.detach(open).map_err(raised_by_case)
     }
 
     #[getter]
     fn solver(&self) -> &str {
-        self.solver
+        self.solver.name()
     }
 }
 
@@ -123,10 +119,6 @@ impl Case {
                 .map_err(|error| error.in_case(&self.file))
         };
         py.detach(|| on_fresh_threads(self.threads, work)).map_err(raised)?.map_err(raised_by_case)
-    }
-
-    fn own_solver(&self) -> Result<&'static dyn Solver, Error> {
-        study::choose(&self.file, SOLVERS, Some(self.precision)).map(|(solver, _)| solver)
     }
 }
 
@@ -152,7 +144,7 @@ pub fn run(
     };
     let destination = if resume { destination.resuming() } else { destination };
     let outcome =
-        case.work(py, watch, |context| study::run(case.own_solver()?, &case.file, context, &destination))?;
+        case.work(py, watch, |context| study::run(case.solver, &case.file, context, &destination))?;
     Ok((outcome.folder, outcome.rows.into_iter().map(|row| (row.label, row.value)).collect()))
 }
 

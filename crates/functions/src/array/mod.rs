@@ -8,7 +8,7 @@ mod storage;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use fieldsmith_device::{Argument, Buffer};
+use fieldsmith_device::{Argument, Buffer, lock};
 use fieldsmith_kernel::Precision;
 
 pub(crate) use self::arrangement::Arrangement;
@@ -16,7 +16,6 @@ pub use self::foreign::Foreign;
 pub(crate) use self::storage::Storage;
 use crate::device::Device;
 use crate::error::{ErrorKind, Result, shown};
-use crate::lock;
 use crate::number::{Format, Kind};
 
 /// No device holds more, and sizes in bytes cannot overflow below it.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use fieldsmith_device::{Buffer, Passes};
+use fieldsmith_device::{Buffer, Passes, lock};
 use fieldsmith_kernel::Reduction;
 
 use super::Argument;
@@ -12,7 +12,6 @@ use super::totals::joined;
 use crate::array::{Arrangement, Array, Storage};
 use crate::device::PAUSE_BETWEEN_ASKING;
 use crate::error::{ErrorKind, Result};
-use crate::lock;
 use crate::number::Format;
 
 /// A GPU is never more than so many updates or passes ahead, so that a long call can be stopped.

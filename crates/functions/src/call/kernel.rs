@@ -25,16 +25,8 @@ pub(super) fn compile(
     let (entries, has_totals) =
         (signature.entries(), lessons.results.iter().any(|(_, total)| total.is_some()));
     let items = if has_totals { entries.div_ceil(FAN) } else { entries };
-    let mut tracer = Tracer {
-        function,
-        signature,
-        arguments,
-        lessons,
-        items,
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-        slots: 0,
-    };
+    let mut tracer =
+        Tracer { function, signature, arguments, lessons, items, inputs: Vec::new(), outputs: Vec::new() };
     let mut outcome = None;
     let map = Map::trace(&function.name, signature.precision, || {
         outcome = Some(if has_totals { tracer.with_totals(body) } else { tracer.entry(item(), &[], body) });
@@ -66,7 +58,6 @@ struct Tracer<'a> {
     items: usize,
     inputs: Vec<Need>,
     outputs: Vec<Output>,
-    slots: usize,
 }
 
 impl Tracer<'_> {
@@ -152,9 +143,10 @@ impl Tracer<'_> {
         Ok(trace)
     }
 
-    fn next_arrays(&mut self, name: &str, need: &Need) -> Vec<map::Array> {
-        self.slots += need.format.planes();
-        arrays(name, need, self.slots - need.format.planes())
+    /// Those of the next input or output.
+    fn next_arrays(&self, name: &str, need: &Need) -> Vec<map::Array> {
+        let earlier = self.inputs.iter().chain(self.outputs.iter().map(|output| &output.need));
+        arrays(name, need, earlier.map(|need| need.format.planes()).sum())
     }
 }
 

@@ -9,6 +9,7 @@ mod totals;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use fieldsmith_device::lock;
 use fieldsmith_kernel::Precision;
 
 use self::compiled::Compiled;
@@ -17,7 +18,6 @@ pub(crate) use self::totals::Joiners;
 use crate::array::{Array, Foreign};
 use crate::device::Device;
 use crate::error::{ErrorKind, Result};
-use crate::lock;
 use crate::number::Number;
 use crate::trace::{Boundary, Lessons, Operand, Value};
 
