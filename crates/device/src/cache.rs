@@ -10,10 +10,13 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::error::{During, Result};
+use crate::error::{DeviceError, During, Result};
 
 /// Changes with the layout of an entry.
 const FORMAT: &str = "v1";
+
+pub(crate) const ADVICE: &str =
+    "Set FIELDSMITH_CACHE to a folder of your own, in which programs may be written and run";
 
 /// A private store of byte strings. Where there is nowhere to write, it stays empty.
 #[derive(Clone, Debug)]
@@ -23,7 +26,7 @@ pub struct Cache {
 
 impl Cache {
     /// The cache in `FIELDSMITH_CACHE`, or else in the user's cache folder.
-    pub(crate) fn from_environment() -> Self {
+    pub fn from_environment() -> Self {
         crate::backend::variable("FIELDSMITH_CACHE")
             .map(PathBuf::from)
             .or_else(|| Some(dirs::cache_dir()?.join("fieldsmith")))
@@ -38,6 +41,18 @@ impl Cache {
     /// Where entries are kept, if anywhere.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
+    }
+
+    /// Why it keeps nothing new, if so, and what to do about that.
+    pub fn complaint(&self) -> Option<String> {
+        let cause = match self.folder() {
+            Some(folder) => format!(
+                "{} cannot be written to",
+                NamedTempFile::new_in(folder).err().map(|_| folder)?.display()
+            ),
+            None => "there is no private folder for them".to_owned(),
+        };
+        Some(format!("Compiled kernels are not kept, because {cause}. {ADVICE}"))
     }
 
     /// The value last put under this kind and key, if it is intact.
@@ -89,7 +104,9 @@ impl Cache {
     /// It lies in the cache if possible, because many systems forbid running code from `/tmp`.
     pub(crate) fn workspace(&self) -> Result<TempDir> {
         let inside = self.folder().and_then(|folder| TempDir::new_in(folder).ok());
-        let workspace = inside.map_or_else(TempDir::new, Ok).during("creating a temporary folder")?;
+        let workspace = inside.map_or_else(TempDir::new, Ok).map_err(|cause| {
+            DeviceError::Driver(format!("there is nowhere to compile kernels: {cause}. {ADVICE}"))
+        })?;
         privacy::claim_folder(workspace.path()).during("making a temporary folder private")?;
         Ok(workspace)
     }
@@ -159,7 +176,6 @@ mod privacy {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::DeviceError;
 
     fn fresh() -> (TempDir, Cache) {
         let root = TempDir::new().unwrap();

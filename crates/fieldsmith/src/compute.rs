@@ -48,6 +48,9 @@ impl Compute {
         if self.device == DeviceChoice::Auto {
             terminal.note(&format!("Chose device {}: {}", device.info().backend, device.info().name));
         }
+        if let Some(complaint) = device.cache().complaint() {
+            terminal.note(&complaint);
+        }
         Ok(device)
     }
 }

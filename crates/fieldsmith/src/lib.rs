@@ -11,6 +11,7 @@ mod commands;
 mod compute;
 pub mod kernel;
 mod launch;
+mod signals;
 mod solvers;
 mod terminal;
 
@@ -34,12 +35,14 @@ pub struct Run {
     assignments: Vec<String>,
     device: String,
     out: Option<PathBuf>,
+    resumes: bool,
 }
 
 impl Run {
     /// A run of the case file at `path`.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { case: path.into(), assignments: Vec::new(), device: DeviceChoice::Auto.to_string(), out: None }
+        let device = DeviceChoice::Auto.to_string();
+        Self { case: path.into(), assignments: Vec::new(), device, out: None, resumes: false }
     }
 
     /// Overrides a key of the case, as `--set KEY=VALUE` does.
@@ -58,6 +61,11 @@ impl Run {
         Self { out: Some(folder.into()), ..self }
     }
 
+    /// Goes on from the checkpoint of an earlier run, if there is one, as `--resume` does.
+    pub fn resume(self) -> Self {
+        Self { resumes: true, ..self }
+    }
+
     /// Runs the case to its end. Warnings are in the summary.
     pub fn execute(&self) -> Result<Summary, Error> {
         self.outcome().map(Summary).map_err(Error)
@@ -71,6 +79,7 @@ impl Run {
         let device = study::open_device(choice, &DeviceOptions::default(), solver, &case, precision)?;
         let destination =
             self.out.clone().map_or_else(|| Destination::for_name(case.name()), Destination::Fresh);
+        let destination = if self.resumes { destination.resuming() } else { destination };
         study::run(solver, &case, &Context::new(&device, precision, &Silent), &destination)
     }
 }

@@ -1,4 +1,4 @@
-//! Progress and warnings on standard error, results on standard output, and Ctrl-C.
+//! Progress and warnings on standard error, and results on standard output.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use fieldsmith_study::{CaseFile, Diagnostic, Error, ErrorKind, Observer};
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+
+use crate::signals;
 
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -26,21 +27,10 @@ pub struct Terminal<'a> {
 }
 
 impl<'a> Terminal<'a> {
-    /// From here on, one Ctrl-C asks the run of a case to stop, and a second ends the process at once. Work
-    /// without a case has nothing to save, and ends at the first.
+    /// From here on, signals ask the run of a case to stop. Work without a case has nothing to save, and ends at once.
     pub fn new(case: Option<&'a CaseFile>, is_quiet: bool) -> Result<Self, Error> {
-        let is_cancelled = Arc::new(AtomicBool::new(false));
-        let status = Error::interrupted().exit_code().into();
-        let always = |answer| Arc::new(AtomicBool::new(answer));
-        // Job schedulers often send SIGTERM twice, so a second one must not end a run.
-        for (signal, is_repeated) in [(SIGINT, Arc::clone(&is_cancelled)), (SIGTERM, always(false))] {
-            let ends_now = if case.is_some() { is_repeated } else { always(true) };
-            signal_hook::flag::register_conditional_shutdown(signal, status, ends_now)
-                .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&is_cancelled)))
-                .map_err(|cause| Error::failed(format!("cannot listen for Ctrl-C: {cause}")))?;
-        }
-        // A write past `ulimit -f` then fails as on a full disk, and does not end the process.
-        signal_hook::flag::register(SIGXFSZ, always(false)).map_err(Error::failed)?;
+        let is_cancelled = signals::listen(case.is_some())
+            .map_err(|cause| Error::failed(format!("cannot listen for Ctrl-C: {cause}")))?;
         let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         Ok(Self {
             case,

@@ -51,7 +51,8 @@ pub fn choose<'a>(
     chosen.map_err(|refusal| Error::from(refusal).in_case(case))
 }
 
-/// Opens the device for a case. `auto` takes the CPU where the solver knows it to be faster than a GPU.
+/// Opens the device for a case. `auto` takes the CPU where the solver knows it to be faster than a GPU, or the GPU
+/// lacks the precision.
 pub fn open_device(
     asked: DeviceChoice,
     options: &DeviceOptions,
@@ -66,7 +67,11 @@ pub fn open_device(
     {
         return Ok(cpu);
     }
-    Device::open(asked, options)
+    let device = Device::open(asked, options)?;
+    if asked == DeviceChoice::Auto && precision != Precision::F32 && !device.info().has_f64 {
+        return Device::open(DeviceChoice::Cpu, options);
+    }
+    Ok(device)
 }
 
 fn solver_for<'a>(case: &CaseFile, solvers: &[&'a dyn Solver]) -> Result<&'a dyn Solver, Diagnostic> {
@@ -276,7 +281,7 @@ impl Study<'_> {
             }
             return Err(error.with_folder(folder.path()));
         }
-        folder.drop_checkpoint()?;
+        folder.seal()?;
         let rows = [setup.rows, findings.rows, speed.rows].concat();
         Ok(Outcome { folder: folder.path().to_owned(), summary, rows })
     }

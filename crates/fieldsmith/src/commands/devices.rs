@@ -1,6 +1,6 @@
 //! `fieldsmith devices`.
 
-use fieldsmith_device::{Device, DeviceInfo, offline};
+use fieldsmith_device::{Cache, Device, DeviceInfo, offline};
 use fieldsmith_study::{Error, units};
 
 use crate::terminal::{print, table};
@@ -19,6 +19,9 @@ pub fn devices() -> Result<(), Error> {
             print(format!("\nNot available through {}: {problem}", survey.backend))?;
         }
     }
+    let cache = Cache::from_environment();
+    let place = cache.folder().map(|folder| format!("Compiled kernels are kept in {}", folder.display()));
+    print(format!("\n{}", cache.complaint().or(place).unwrap_or_default()))?;
     // A cluster's login node has no GPU, but is where its users install.
     let lacks_cuda = surveys.iter().any(|survey| survey.backend == "cuda" && survey.devices.is_empty());
     match lacks_cuda.then(offline::nvrtc_version).flatten() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use fieldsmith_device::{DeviceChoice, EngineOptions, Ranks, Schedule, Tuning};
-use fieldsmith_study::{self as study, CaseFile, Context, Destination, Error, Outcome, Solver};
+use fieldsmith_study::{self as study, CaseFile, Context, Destination, Diagnostic, Error, Outcome, Solver};
 
 use crate::compute::Compute;
 use crate::solvers::SOLVERS;
@@ -15,7 +15,7 @@ use crate::terminal::{self, Terminal};
 pub struct CaseArguments {
     /// The case file; `fieldsmith new` writes examples
     case: PathBuf,
-    /// The folder to write to, which must be new or empty [default: a new one under results/]
+    /// The folder to write to: new or empty, unless --force or --resume is given [default: a new one under results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Replace the files that an earlier run wrote to --out
@@ -100,6 +100,13 @@ impl CaseArguments {
         ranks: &Ranks,
         configure: impl FnOnce(&mut Context),
     ) -> Result<(), Error> {
+        let stored = self.case.join("case.toml");
+        if stored.is_file() {
+            let (folder, stored) = (self.case.display(), stored.display());
+            return Err(Diagnostic::error(format!("{folder} is a folder, not a case file"))
+                .help(format!("to go on with its run: fieldsmith run '{stored}' --out '{folder}' --resume"))
+                .into());
+        }
         let case = CaseFile::load_with(&self.case, &self.set)?;
         let (solver, precision) = study::choose(&case, SOLVERS, self.compute.precision)?;
         let destination = match self.out {

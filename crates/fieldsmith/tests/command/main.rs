@@ -6,11 +6,13 @@ mod compile;
 mod folders;
 mod introductions;
 mod kills;
+mod odd_machines;
 mod resuming;
 mod runs;
 mod schema;
 mod shared_cases;
 mod sharing;
+mod stored;
 mod waves;
 
 use std::fs;
@@ -67,6 +69,14 @@ impl Workspace {
     /// Runs `case.toml` on the CPU.
     fn run(&self, flags: &[&str]) -> Finished {
         self.fieldsmith(&[&["run", "case.toml", "--device", "cpu"], flags].concat())
+    }
+
+    /// Runs the command from a line of shell, in which it is `"$@"`.
+    fn in_shell(&self, line: &str, command: &Command) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line, "sh"]).arg(command.get_program()).args(command.get_args());
+        shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(&self.0);
+        shell
     }
 
     /// The speed cases take gigabytes, and a small machine rightly refuses them.

@@ -1,7 +1,6 @@
 //! `--resume`, and the checkpoints that it goes on from, whatever the solver.
 
 use std::fs;
-use std::process::Command;
 
 use fieldsmith_device::testing;
 use serde_json::Value;
@@ -152,15 +151,38 @@ fn a_full_disk_is_a_failure_that_keeps_the_last_checkpoint() {
     let before = fs::read(&path).unwrap();
 
     // The limit, in blocks of 512 bytes, is above the size of the set-up's files and below that of a checkpoint.
-    let (command, mut limited) = (trial.command("out"), Command::new("sh"));
-    let script = format!("ulimit -f {}; exec \"$0\" \"$@\"", before.len() / 512 - 1);
-    limited.args(["-c", &script]).arg(command.get_program()).args(command.get_args());
-    limited.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let run = Finished::from(limited.current_dir(trial.workspace.path(".")).output().unwrap());
+    let line = format!("ulimit -f {}; exec \"$@\"", before.len() / 512 - 1);
+    let run = Finished::from(trial.workspace.in_shell(&line, &trial.command("out")).output().unwrap());
     run.exits(1, &["cannot write", CHECKPOINT]);
     assert!(fs::read(&path).unwrap() == before);
     trial.resume("out").succeeds();
     trial.assert_matches("out");
+}
+
+#[test]
+fn a_closed_terminal_or_a_schedulers_notice_saves_a_checkpoint_unless_it_is_ignored() {
+    let trial = Trial::new(convection());
+    for signal in ["HUP", "USR1", "USR2", "XCPU"] {
+        trial.signal(trial.command(signal), signal, signal).exits(130, &["--resume"]);
+    }
+    let as_under_nohup = trial.workspace.in_shell("trap '' HUP; exec \"$@\"", &trial.command("out"));
+    trial.signal(as_under_nohup, "out", "HUP").succeeds();
+    trial.assert_matches("out");
+}
+
+#[test]
+fn a_complete_run_is_never_undone_for_having_lost_files() {
+    let workspace = Workspace::new();
+    let resume = || workspace.run(&["--out", "out", "--resume"]);
+    resume().succeeds();
+    workspace.fieldsmith(&["run", "out"]).exits(2, &["is a folder", "--out 'out' --resume"]);
+    fs::remove_file(workspace.path("out/report.html")).unwrap();
+    resume().exits(0, &["files are gone: report.html"]);
+    fs::remove_file(workspace.path("out/summary.json")).unwrap();
+    let before = contents(&workspace.path("out"));
+    resume().exits(2, &["complete run", "summary.json", "--force"]);
+    assert!(contents(&workspace.path("out")) == before);
+    workspace.run(&["--out", "out", "--force"]).succeeds();
 }
 
 #[test]
@@ -195,6 +217,11 @@ fn a_solver_without_checkpoints_starts_again_and_the_users_files_are_spared() {
     trial.resume("out").succeeds();
     // As if it had been killed while it wrote the summary.
     fs::rename(workspace.path("out/summary.json"), workspace.path("out/.fieldsmith-partial")).unwrap();
+    fs::write(
+        workspace.path("out/.fieldsmith"),
+        workspace.text("out/.fieldsmith").replace(".complete\n", ""),
+    )
+    .unwrap();
     fs::write(workspace.path("out/solution.npy"), "stale").unwrap();
     fs::write(workspace.path("out/notes.txt"), "mine").unwrap();
     trial.resume("out").exits(0, &["starts again"]);

@@ -102,7 +102,10 @@ fn the_library_runs_a_case_and_tells_bad_input_from_failure() {
     assert!(refusal.is_bad_input() && refusal.to_string().contains("this is a length"));
     assert!(!run.clone().device("cuda:99").execute().unwrap_err().is_bad_input());
 
-    let summary = run.set("precision", "f64").execute().unwrap();
+    let run = run.set("precision", "f64");
+    let summary = run.execute().unwrap();
+    assert!(run.execute().unwrap_err().is_bad_input());
+    assert_eq!(run.resume().execute().unwrap().json(), summary.json());
     assert_eq!((summary.folder(), summary.json()), (&*workspace.path("out"), &workspace.summary("out")));
     assert_eq!(summary.json()["precision"], "f64");
 }

@@ -32,6 +32,8 @@ use crate::{Context, Destination, Diagnostic, Error, Outcome, Results, Row};
 const MAGIC: &[u8; 12] = b"fieldsmith\0\n";
 const FORMAT: u32 = 1;
 
+const START_AGAIN: &str = "to run it again, pass --force in place of --resume";
+
 /// What follows the sections. The names of its fields, and of theirs, are part of the format.
 #[derive(Serialize, Deserialize)]
 struct Index {
@@ -82,9 +84,17 @@ impl Start {
         }
         let was_begun = folder.dedicate(&identity)?;
         if let Some(summary) = complete_summary(&folder) {
-            folder.drop_checkpoint()?;
+            folder.seal()?;
+            if let Some(gone) = first_and_others(&folder.missing_files()) {
+                let warning = Diagnostic::warning(format!("some of the run's files are gone: {gone}"));
+                context.warn(warning.help(START_AGAIN));
+            }
             let rows = vec![Row { label: "Status".to_owned(), value: "complete already".to_owned() }];
             return Ok(Self::Complete(Outcome { folder: path, summary, rows }));
+        } else if folder.is_sealed() {
+            let message =
+                format!("{} holds a complete run, whose {SUMMARY} is gone or damaged", path.display());
+            return Err(Diagnostic::error(message).help(START_AGAIN).into());
         }
 
         let lost = folder.roll_back(pending.as_ref().map_or(&[], |checkpoint| &checkpoint.index.files))?;
@@ -99,9 +109,8 @@ impl Start {
         } else if was_begun {
             context.note(&format!("{} has no checkpoint, so the run starts again", path.display()));
         }
-        if let Some(first) = lost.first() {
-            let others = if lost.len() > 1 { format!(" and {} more", lost.len() - 1) } else { String::new() };
-            let message = format!("files from before the checkpoint are gone: {first}{others}");
+        if let Some(gone) = first_and_others(&lost) {
+            let message = format!("files from before the checkpoint are gone: {gone}");
             context.warn(Diagnostic::warning(message).note("the run goes on without them"));
         }
         let mut results = Results::new(Some(folder));
@@ -115,6 +124,11 @@ impl Start {
         };
         Ok(Self::Open(Box::new(results)))
     }
+}
+
+fn first_and_others(names: &[String]) -> Option<String> {
+    let (first, others) = names.split_first()?;
+    Some(if others.is_empty() { first.clone() } else { format!("{first} and {} more", others.len()) })
 }
 
 fn complete_summary(folder: &Folder) -> Option<Value> {

@@ -16,6 +16,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use self::team::{Entry, Plan, Task, Team};
 use self::toolchain::Toolchain;
 use super::{ALIGNMENT, Backend, Memory, Module, Opened, Recording, argument_slots, host, lock};
+use crate::cache::ADVICE;
 use crate::error::{DeviceError, During, Result};
 use crate::{Cache, DeviceInfo, Launch};
 
@@ -169,8 +170,9 @@ impl SharedObject {
         let path = workspace.path().join(libloading::library_filename(&source.name));
         std::fs::write(&path, image).during("writing a compiled kernel")?;
         // SAFETY: the library is a generated kernel, which runs nothing when loaded or unloaded.
-        let library =
-            unsafe { Library::new(&path) }.map_err(super::explain).during("loading a compiled kernel")?;
+        let library = unsafe { Library::new(&path) }
+            .map_err(|cause| format!("{}. {ADVICE}", super::explain(cause)))
+            .during("loading a compiled kernel")?;
         // SAFETY: `KernelSource` fixes the signature, and the pointer is kept beside its library.
         let entry = *unsafe { library.get::<Entry>(source.name.as_str()) }
             .map_err(|error| DeviceError::compile(&source.name, super::explain(error)))?;

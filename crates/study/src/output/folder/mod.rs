@@ -320,7 +320,7 @@ fn stays_inside(name: &str) -> bool {
 fn not_empty(path: &Path) -> Error {
     Diagnostic::error(format!("{} is not empty", path.display()))
         .help("name a new folder with --out, or pass --force to replace the files that an earlier run wrote")
-        .help("to go on with a run that stopped, pass --resume")
+        .help("`fieldsmith run --resume` goes on with a run that stopped")
         .into()
 }
 

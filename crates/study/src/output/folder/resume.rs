@@ -15,6 +15,9 @@ use crate::{Context, Diagnostic, Error};
 /// Starts the manifest's first line, which says whose results the folder holds.
 const CASE_MARK: &str = ".case ";
 
+/// The manifest's last line once the run is complete. Its files are then never rolled back, whatever befalls the summary.
+const SEAL: &str = ".complete\n";
+
 /// An amendment may change so many bytes at the start of a file, and otherwise only adds to its end.
 const HEAD_BYTES: u64 = 4096;
 
@@ -103,13 +106,28 @@ impl Folder {
     }
 
     /// For a complete run, whose results must reach the disk before the checkpoint leaves it.
-    pub(crate) fn drop_checkpoint(&mut self) -> Result<(), Error> {
+    pub(crate) fn seal(&mut self) -> Result<(), Error> {
         if self.has_checkpoint() {
             self.sync_files()?;
         }
         [PARTIAL, CHECKPOINT].into_iter().try_for_each(|name| {
             remove_if_present(&self.path.join(name)).map_err(|cause| self.cannot_write(name, cause))
-        })
+        })?;
+        let listing = self.listing().map_err(|cause| self.cannot_write(MANIFEST, cause))?;
+        if !self.is_sealed() {
+            // The results are whole even if the disk has no room for this.
+            let _ = self.cut_manifest(listing.len()).and_then(|()| self.manifest.write_all(SEAL.as_bytes()));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_sealed(&mut self) -> bool {
+        self.listing().is_ok_and(|listing| listing.lines().last() == Some(SEAL.trim_end()))
+    }
+
+    /// The files of the run that have been taken away.
+    pub(crate) fn missing_files(&self) -> Vec<String> {
+        self.files.iter().filter(|name| !self.path.join(name).is_file()).cloned().collect()
     }
 
     fn sync_files(&mut self) -> Result<(), Error> {
