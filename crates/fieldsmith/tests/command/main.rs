@@ -6,6 +6,7 @@ mod compile;
 mod folders;
 mod introductions;
 mod kills;
+mod manual;
 mod odd_machines;
 mod resuming;
 mod runs;

@@ -11,8 +11,8 @@ pub fn json_schema(solvers: &[&dyn Solver]) -> Value {
     let names: Vec<_> = solvers.iter().map(|solver| solver.name()).collect();
     let common = json!({
         "solver": { "description": "Which physics to solve.", "enum": names },
-        "title": { "description": "The heading of the report.", "type": "string" },
-        "precision": { "description": "By default, the solver's own.", "enum": ["f32", "f64", "dd"] },
+        "title": { "description": "The heading of the report. By default, the name of the case file.", "type": "string" },
+        "precision": { "description": "The precision in which to compute.", "enum": ["f32", "f64", "dd"] },
     });
     let branch = |solver: &&dyn Solver| {
         let mut schema = solver.schema(&mut generator).to_value();
@@ -21,6 +21,8 @@ pub fn json_schema(solvers: &[&dyn Solver]) -> Value {
         }
         schema["properties"]["precision"]["enum"] =
             solver.precisions().iter().map(ToString::to_string).collect();
+        schema["properties"]["precision"]["default"] = solver.default_precision().to_string().into();
+        schema["properties"]["solver"]["enum"] = json!([solver.name()]);
         json!({ "if": { "properties": { "solver": { "const": solver.name() } } }, "then": schema })
     };
     let branches: Vec<Value> = solvers.iter().map(branch).collect();

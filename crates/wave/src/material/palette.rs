@@ -23,7 +23,7 @@ pub const WALL: Label = 1;
 const MOST: usize = 60_000;
 
 /// Name, density in kg/m³, and P and S speeds in m/s, at room temperature.
-/// docs/wave-specimens.md gives the sources.
+/// docs/wave.md gives the sources.
 const LIBRARY: [(&str, f64, f64, f64); 14] = [
     ("acrylic", 1180.0, 2730.0, 1430.0),
     ("air", 1.2, 343.0, 0.0),

@@ -4,7 +4,6 @@ mod bad_input;
 mod domains;
 mod exports;
 mod long;
-mod manual;
 mod spellings;
 mod tables;
 
