@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::element::{Element, misuse, write_values};
-use crate::vtk::attribute;
+use crate::element::misuse;
+use crate::vtk::{VtuArray, write_whole};
 
 /// A quantity with a value, or several components side by side, at each point or on each line.
 #[derive(Clone, Copy, Debug)]
@@ -18,66 +18,39 @@ pub struct LineArray<'a> {
 
 /// Writes each line as one cell, with data at its points and on whole lines. Every number must be finite.
 pub fn write_polylines(
-    mut out: impl Write,
+    out: impl Write,
     lines: &[impl AsRef<[[f64; 3]]>],
     at_points: &[LineArray<'_>],
     on_lines: &[LineArray<'_>],
 ) -> io::Result<()> {
-    let lines: Vec<&[f64]> = lines.iter().map(|line| line.as_ref().as_flattened()).collect();
-    let (count, points) = (lines.len(), lines.iter().map(|line| line.len() / 3).sum());
-    let data = [("PointData", at_points, points), ("CellData", on_lines, count)];
-    let fits =
-        |array: &LineArray<'_>, count| array.components > 0 && array.values.len() == array.components * count;
-    if !data.iter().all(|&(_, arrays, count)| arrays.iter().all(|array| fits(array, count))) {
-        return Err(misuse("an array does not have a value for each point or each line"));
+    let (mut points, mut ends) = (Vec::<[f64; 3]>::new(), Vec::new());
+    for line in lines {
+        points.extend(line.as_ref());
+        ends.push(points.len() as u64);
     }
-    let arrays = || at_points.iter().chain(on_lines).map(|array| array.values);
-    if !arrays().chain(lines.iter().copied()).flatten().all(|value| value.is_finite()) {
+    let data = at_points.iter().chain(on_lines).flat_map(|array| array.values);
+    if !data.chain(points.as_flattened()).all(|value| value.is_finite()) {
         return Err(misuse("a line has a number that is not finite"));
     }
-
-    writeln!(out, r#"<?xml version="1.0"?>"#)?;
-    writeln!(
-        out,
-        r#"<VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#
-    )?;
-    writeln!(out, "<PolyData>\n<Piece NumberOfPoints=\"{points}\" NumberOfLines=\"{count}\">")?;
-    let mut offset = 0;
-    let mut announce = |name: &str, element: &str, components: usize, count: usize| {
-        let (name, start) = (attribute(name), offset);
-        offset += 8 * (1 + components * count);
-        format!(
-            "<DataArray Name=\"{name}\" type=\"{element}\" NumberOfComponents=\"{components}\" \
-             format=\"appended\" offset=\"{start}\"/>\n"
-        )
-    };
-    for (tag, arrays, count) in data {
-        let arrays: String =
-            arrays.iter().map(|array| announce(array.name, f64::VTK, array.components, count)).collect();
-        writeln!(out, "<{tag}>\n{arrays}</{tag}>")?;
-    }
-    writeln!(out, "<Points>\n{}</Points>", announce("position", f64::VTK, 3, points))?;
-    let cells = announce("connectivity", "Int64", 1, points) + &announce("offsets", "Int64", 1, count);
-    write!(out, "<Lines>\n{cells}</Lines>\n</Piece>\n</PolyData>\n<AppendedData encoding=\"raw\">\n_")?;
-
-    for values in arrays() {
-        write_block(&mut out, &[values])?;
-    }
-    write_block(&mut out, &lines)?;
-    write_block(&mut out, &[&Vec::from_iter(0..points as u64)])?;
-    let ends = lines.iter().scan(0, |end, line| {
-        *end += line.len() as u64 / 3;
-        Some(*end)
-    });
-    write_block(&mut out, &[&Vec::from_iter(ends)])?;
-    writeln!(out, "\n</AppendedData>\n</VTKFile>")?;
-    out.flush()
+    let (at_points, on_lines) = (fitting(at_points, points.len())?, fitting(on_lines, lines.len())?);
+    let connectivity = Vec::from_iter(0..points.len() as u64);
+    let topology = [VtuArray::new("connectivity", 1, &connectivity), VtuArray::new("offsets", 1, &ends)];
+    let sections = [
+        ("PointData", &at_points[..]),
+        ("CellData", &on_lines),
+        ("Points", &[VtuArray::new("position", 3, points.as_flattened())]),
+        ("Lines", &topology.map(VtuArray::signed)),
+    ];
+    let sizes = format!(r#"NumberOfPoints="{}" NumberOfLines="{}""#, points.len(), lines.len());
+    write_whole(out, "PolyData", &sizes, &sections)
 }
 
-fn write_block<T: Element>(out: &mut impl Write, pieces: &[&[T]]) -> io::Result<()> {
-    let bytes: usize = pieces.iter().map(|piece| size_of_val(*piece)).sum();
-    out.write_all(&(bytes as u64).to_le_bytes())?;
-    pieces.iter().try_for_each(|piece| write_values(out, piece))
+fn fitting<'a>(arrays: &[LineArray<'a>], count: usize) -> io::Result<Vec<VtuArray<'a>>> {
+    let checked = |&LineArray { name, components, values }: &LineArray<'a>| {
+        let array = Some(VtuArray::new(name, components, values)).filter(|array| array.fits(count));
+        array.ok_or_else(|| misuse("an array does not have a value for each point or each line"))
+    };
+    arrays.iter().map(checked).collect()
 }
 
 #[cfg(test)]

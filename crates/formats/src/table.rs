@@ -20,10 +20,16 @@ pub fn write_csv<T: Debug>(out: impl Write, columns: &[(&str, &[T])]) -> io::Res
     writer.flush()
 }
 
-/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. In many countries it also
+/// starts a cell at each semicolon. The header stays on one line.
 fn as_text(name: &str) -> String {
-    let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("{guard}{name}")
+    let guarded = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        let guard =
+            if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" };
+        format!("{guard}{cell}")
+    };
+    name.replace(char::is_control, " ").split(';').map(guarded).collect::<Vec<_>>().join(";")
 }
 
 #[cfg(test)]
@@ -36,5 +42,6 @@ mod tests {
         write_csv(&mut out, &[("time", &[0.1 + 0.2]), ("=1+1", &[-1.5e-300]), ("a, \"b\"", &[2.0])]).unwrap();
         let expected = "time,'=1+1,\"a, \"\"b\"\"\"\n0.30000000000000004,-1.5e-300,2.0\n";
         assert_eq!(String::from_utf8(out).unwrap(), expected);
+        assert_eq!(["\t@a", "a\r\n-b", "a; =b;c"].map(as_text), ["' @a", "a  -b", "a;' =b;c"]);
     }
 }

@@ -1,4 +1,4 @@
-//! Writes VTK's XML image files (`.vti`) and ParaView's time series of them (`.pvd`).
+//! Writes VTK's XML: image files (`.vti`), ParaView's time series (`.pvd`), and what meshes and lines share with them.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -62,27 +62,16 @@ impl<W: Write> VtiWriter<W> {
         let [x, y, z] = in_three_dimensions(grid.origin, 0.0)?;
         let [dx, dy, dz] = in_three_dimensions(grid.spacing, grid.spacing.first().copied().unwrap_or(1.0))?;
         let extent = format!("0 {nx} 0 {ny} 0 {nz}");
-        writeln!(out, r#"<?xml version="1.0"?>"#)?;
-        writeln!(
-            out,
-            r#"<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#
+        let place =
+            format!(r#" WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}""#);
+        let mut header = Header::new(&mut out, "ImageData", &place, &format!(r#"Extent="{extent}""#))?;
+        let bytes = |array: &VtiArray<'_>| count * array.components * array.element_bytes;
+        header.section(
+            tag,
+            arrays.iter().map(|array| (array.name, array.element, array.components, bytes(array))),
         )?;
-        writeln!(
-            out,
-            r#"<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}">"#
-        )?;
-        writeln!(out, "<Piece Extent=\"{extent}\">\n<{tag}>")?;
-        let mut pending = VecDeque::new();
-        let mut offset = 0;
-        for &VtiArray { name, components, element, element_bytes } in arrays {
-            let name = attribute(name);
-            write!(out, r#"<DataArray Name="{name}" type="{element}" NumberOfComponents="{components}" "#)?;
-            writeln!(out, r#"format="appended" offset="{offset}"/>"#)?;
-            let bytes = count * components * element_bytes;
-            pending.push_back((element, bytes));
-            offset += size_of::<u64>() + bytes;
-        }
-        write!(out, "</{tag}>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_")?;
+        header.finish()?;
+        let pending = arrays.iter().map(|array| (array.element, bytes(array))).collect();
         Ok(Self { out, pending, written: 0 })
     }
 
@@ -108,12 +97,11 @@ impl<W: Write> VtiWriter<W> {
     }
 
     /// Ends the file, once every array is complete.
-    pub fn finish(mut self) -> io::Result<()> {
+    pub fn finish(self) -> io::Result<()> {
         if !self.pending.is_empty() {
             return Err(misuse("fewer values than the VTI header announced"));
         }
-        writeln!(self.out, "\n</AppendedData>\n</VTKFile>")?;
-        self.out.flush()
+        close(self.out)
     }
 }
 
@@ -134,11 +122,112 @@ fn in_three_dimensions<T: Copy>(entries: &[T], missing_y: T) -> io::Result<[T; 3
     }
 }
 
+/// The XML of a file of one piece, whose arrays follow it as raw bytes, each after its length.
+struct Header<W> {
+    out: W,
+    kind: &'static str,
+    offset: usize,
+}
+
+impl<W: Write> Header<W> {
+    /// `of_whole` and `of_piece` are attributes.
+    fn new(mut out: W, kind: &'static str, of_whole: &str, of_piece: &str) -> io::Result<Self> {
+        writeln!(out, r#"<?xml version="1.0"?>"#)?;
+        writeln!(
+            out,
+            r#"<VTKFile type="{kind}" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#
+        )?;
+        writeln!(out, "<{kind}{of_whole}>\n<Piece {of_piece}>")?;
+        Ok(Self { out, kind, offset: 0 })
+    }
+
+    /// Announces arrays by name, element, components and bytes. The first vector at the points is the one by which
+    /// ParaView warps.
+    fn section<'a>(
+        &mut self,
+        tag: &str,
+        arrays: impl Iterator<Item = (&'a str, &'a str, usize, usize)> + Clone,
+    ) -> io::Result<()> {
+        let out = &mut self.out;
+        match arrays.clone().find(|&(_, _, components, _)| tag == "PointData" && components == 3) {
+            Some((vector, ..)) => writeln!(out, r#"<{tag} Vectors="{}">"#, attribute(vector))?,
+            None => writeln!(out, "<{tag}>")?,
+        }
+        for (name, element, components, bytes) in arrays {
+            write!(out, r#"<DataArray Name="{}" type="{element}" "#, attribute(name))?;
+            // meshio reads a stated single component as a column, not as a list.
+            if components != 1 {
+                write!(out, r#"NumberOfComponents="{components}" "#)?;
+            }
+            writeln!(out, r#"format="appended" offset="{}"/>"#, self.offset)?;
+            self.offset += size_of::<u64>() + bytes;
+        }
+        writeln!(out, "</{tag}>")
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        write!(self.out, "</Piece>\n</{}>\n<AppendedData encoding=\"raw\">\n_", self.kind)
+    }
+}
+
+fn close(mut out: impl Write) -> io::Result<()> {
+    writeln!(out, "\n</AppendedData>\n</VTKFile>")?;
+    out.flush()
+}
+
+/// A quantity with a value, or several components side by side, at each point or in each cell.
+#[derive(Clone, Copy, Debug)]
+pub struct VtuArray<'a> {
+    name: &'a str,
+    components: usize,
+    element: &'static str,
+    values: usize,
+    bytes: &'a [u8],
+}
+
+impl<'a> VtuArray<'a> {
+    /// ParaView takes 3 components for a vector, and 6 for a symmetric tensor: xx, yy, zz, xy, yz, xz.
+    pub fn new<T: Element>(name: &'a str, components: usize, values: &'a [T]) -> Self {
+        Self { name, components, element: T::VTK, values: values.len(), bytes: bytemuck::cast_slice(values) }
+    }
+
+    /// The same bytes as the signed integers in which VTK wants its indices.
+    pub(crate) fn signed(self) -> Self {
+        Self { element: self.element.trim_start_matches('U'), ..self }
+    }
+
+    pub(crate) fn fits(&self, count: usize) -> bool {
+        self.components > 0 && self.values == count * self.components
+    }
+}
+
+/// Writes a file whose arrays are all in memory, in sections such as `PointData`. `of_piece` are attributes.
+pub(crate) fn write_whole(
+    mut out: impl Write,
+    kind: &'static str,
+    of_piece: &str,
+    sections: &[(&str, &[VtuArray<'_>])],
+) -> io::Result<()> {
+    let mut header = Header::new(&mut out, kind, "", of_piece)?;
+    for (tag, arrays) in sections {
+        header.section(
+            tag,
+            arrays.iter().map(|array| (array.name, array.element, array.components, array.bytes.len())),
+        )?;
+    }
+    header.finish()?;
+    for array in sections.iter().flat_map(|(_, arrays)| *arrays) {
+        out.write_all(&(array.bytes.len() as u64).to_le_bytes())?;
+        out.write_all(array.bytes)?;
+    }
+    close(out)
+}
+
 /// Text that is safe between the quotes of an XML attribute.
-pub(crate) fn attribute(text: &str) -> String {
+fn attribute(text: &str) -> String {
     let escape = |c: char| match c {
         '&' | '<' | '>' | '"' => format!("&#{};", u32::from(c)),
-        _ if c.is_control() => " ".to_owned(),
+        _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => " ".to_owned(),
         _ => c.to_string(),
     };
     text.chars().map(escape).collect()
