@@ -16,7 +16,7 @@ pub fn draw(
     results: &mut Results,
 ) -> Result<(), Error> {
     let residual = Axis::plain("Relative residual", "").logarithmic();
-    let mut plot = LinePlot::new("Convergence", Axis::plain("Iteration", ""), residual);
+    let mut plot = LinePlot::new("Convergence", Axis::whole("Iteration"), residual);
     for (name, history) in histories {
         plot = plot.line(name, &iterations(history), history);
     }

@@ -124,7 +124,7 @@ fn iota(problem: &Problem, findings: &Findings, results: &mut Results) -> Result
 fn connection([forward, backward]: &[Vec<Ending>; 2], results: &mut Results) -> Result<(), Error> {
     let mut plot = LinePlot::new(
         "Connection length",
-        Axis::plain("Line", ""),
+        Axis::whole("Line"),
         Axis::plain("Length both ways", "m").logarithmic(),
     );
     for (line, (forward, backward)) in

@@ -6,6 +6,7 @@ pub struct Axis {
     name: String,
     unit: String,
     takes_prefix: bool,
+    is_whole: bool,
     pub(super) is_logarithmic: bool,
     range: Option<[f64; 2]>,
     /// The power of ten in the title, where it does not follow the range.
@@ -24,10 +25,16 @@ impl Axis {
             name: name.to_owned(),
             unit: unit.to_owned(),
             takes_prefix: false,
+            is_whole: false,
             is_logarithmic: false,
             range: None,
             decade: None,
         }
+    }
+
+    /// An axis that counts, such as iterations or lines. Its ticks are whole numbers.
+    pub fn whole(name: &str) -> Self {
+        Self { is_whole: true, ..Self::plain(name, "") }
     }
 
     /// Gives each decade the same length. For line plots only.
@@ -90,7 +97,7 @@ impl Axis {
         let ticks = if self.is_logarithmic {
             logarithmic_ticks(range, wanted)
         } else {
-            linear_ticks(range, wanted, decade)
+            linear_ticks(range, if self.is_whole { wanted.min(range[1] - range[0]) } else { wanted }, decade)
         };
         Ruler { axis: self.clone(), range, ends, ticks, title: self.title(decade) }
     }
@@ -208,6 +215,13 @@ mod tests {
         assert_eq!(lay_out(Axis::si("x", "m"), [-1e-3, 1e-3]), "x (mm): −1.0 −0.5 0 0.5 1.0");
         assert_eq!(lay_out(Axis::si("v", "m/s"), [0.0, 4e-20]), "v (10⁻²¹ m/s): 0 10 20 30 40");
         assert_eq!(lay_out(Axis::plain("Level", "dB"), [-40.0, 0.0]), "Level (dB): −40 −30 −20 −10 0");
+    }
+
+    #[test]
+    fn an_axis_that_counts_has_whole_ticks() {
+        for (values, ticks) in [([2.0, 4.0], "2 3 4"), ([2.0, 2.0], "2"), ([0.0, 40.0], "0 10 20 30 40")] {
+            assert_eq!(lay_out(Axis::whole("l"), values), format!("l: {ticks}"));
+        }
     }
 
     #[test]

@@ -113,7 +113,7 @@ impl Painter<'_> {
             let shares =
                 degrees.clone().map(|l| findings.energy_where(|multipole| multipole.l == l) / flux.energy);
             let up = Axis::plain("Share of the flux", "").logarithmic();
-            let plot = LinePlot::new(&self.title("Energy flux"), Axis::plain("l", ""), up);
+            let plot = LinePlot::new(&self.title("Energy flux"), Axis::whole("l"), up);
             let plot = degrees
                 .zip(shares)
                 .filter(|&(_, share)| share > 0.0)

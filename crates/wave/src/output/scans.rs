@@ -43,7 +43,7 @@ impl Sweep {
                     (Axis::plain("Turn", "°"), 0.0, angle.to_degrees())
                 }
                 (None, Some((first, second))) => (Axis::plain("Steering angle", "°"), first, second - first),
-                (None, None) => (Axis::plain("Element that sends", ""), 1.0, 1.0),
+                (None, None) => (Axis::whole("Element that sends"), 1.0, 1.0),
             };
         Self { axis, first, stride, shots }
     }

@@ -51,7 +51,8 @@ impl DepthBuffer {
             (low + 0.499) as usize..((high + 0.501) as usize).min(self.size[i])
         });
         for row in rows {
-            for column in columns.clone() {
+            let [left, right] = crossing(corners, row as f64 + 0.5);
+            for column in columns.start.max(left as usize)..columns.end.min((right + 1.0) as usize) {
                 let (x, y) = (column as f64 + 0.5, row as f64 + 0.5);
                 let weights = [(b, c), (c, a), (a, b)].map(|(p, q)| twice_area(p, q, x, y) / whole);
                 let blend = |i: usize| dot(weights, [a[i], b[i], c[i]]) as f32;
@@ -71,4 +72,15 @@ impl DepthBuffer {
             around(x, self.size[0]).all(|column| f64::from(samples[column].nearness) > nearness + 0.5)
         })
     }
+}
+
+/// Where a triangle lies at some height, or a little more. A sliver that slopes covers little of its bounding box.
+fn crossing([a, b, c]: [[f64; 4]; 3], y: f64) -> [f64; 2] {
+    let reaches =
+        |(p, q): &([f64; 4], [f64; 4])| (p[1].min(q[1]) - 0.01..=p[1].max(q[1]) + 0.01).contains(&y);
+    // A level edge gives NaN or one of its ends, and the other edges give both.
+    let place =
+        |(p, q): ([f64; 4], [f64; 4])| p[0] + ((y - p[1]) / (q[1] - p[1])).clamp(0.0, 1.0) * (q[0] - p[0]);
+    let places = [(a, b), (b, c), (c, a)].into_iter().filter(reaches).map(place);
+    places.fold([f64::INFINITY, 0.0], |[left, right], x| [left.min(x), right.max(x)])
 }
