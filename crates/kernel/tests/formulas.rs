@@ -43,6 +43,7 @@ fn operators_bind_as_in_mathematics() {
         ("x < 0 ? 1 : y < 0 ? 2 : 3", 2.0),
         ("3 * (x != y) + (x == y)", 3.0),
         ("2 × x − π", 2.0 * x - PI),
+        ("2⋅x\u{a0}– 1 ÷ 4", 2.0 * x - 0.25),
     ]);
 }
 
@@ -104,6 +105,7 @@ fn errors_point_at_their_cause() {
         ("diff(x, x, «1e9»)", "order"),
         ("diff(x, x, 2, «2»)", "a variable"),
         ("«1e999»", "too large"),
+        ("x * «1d-999»", "too small"),
         ("x ? 1 «,» 2", "expected `:`"),
         ("«»", "empty"),
     ] {

@@ -91,11 +91,13 @@ where
         return Err(error.help("declare one, as in `input real x`").into());
     }
     let (lines, given) =
-        read_table::<T>(table, &inputs).map_err(|cause| Diagnostic::error(cause.to_string()))?;
+        read_table::<Entry<T>>(table, &inputs).map_err(|cause| Diagnostic::error(cause.to_string()))?;
+    let given: Vec<T> = given.into_iter().map(|entry| entry.0).collect();
     if let Some(place) = first_not_finite(&given) {
         let (line, name) = (lines[place / inputs.len()], &inputs[place % inputs.len()]);
+        let fault = if as_f64(given[place]).is_nan() { "small" } else { "large" };
         let message =
-            format!("{}: line {line}: `{name}` is too large for {}", table.display(), sheet.precision);
+            format!("{}: line {line}: `{name}` is too {fault} for {}", table.display(), sheet.precision);
         return Err(Diagnostic::error(message).into());
     }
     if lines.len() * outputs.len() > MOST_RESULTS {
@@ -130,6 +132,26 @@ where
     print(String::from_utf8_lossy(&text).trim_end())
 }
 
+/// A number of a table. One below the normal range, which would be lost or flushed to zero, becomes NaN.
+struct Entry<T>(T);
+
+impl<T: Number + FromStr> FromStr for Entry<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        let number: T = text.parse()?;
+        let least =
+            if size_of::<T>() == size_of::<f32>() { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+        let is_zero =
+            || !text.trim_start_matches(['+', '-', '0', '.']).starts_with(|c: char| c.is_ascii_digit());
+        if as_f64(number).abs() < least && !is_zero() { "nan".parse().map(Self) } else { Ok(Self(number)) }
+    }
+}
+
+fn as_f64<T: Number>(number: T) -> f64 {
+    f64::from_scalar(number.to_scalar())
+}
+
 fn first_not_finite<T: Number>(numbers: &[T]) -> Option<usize> {
-    numbers.iter().position(|number| !f64::from_scalar(number.to_scalar()).is_finite())
+    numbers.iter().position(|&number| !as_f64(number).is_finite())
 }

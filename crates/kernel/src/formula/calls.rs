@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use super::HIGHEST_ORDER;
 use super::builtins::{self, Builtin};
 use super::error::{FormulaError, quoted};
-use super::parser::{Parsed, Parser};
+use super::parser::{DECIMAL_POINT, Parsed, Parser};
 use super::sheet;
 use super::tokens::{Kind, Token};
 use crate::derivative::{derivative, derivative_with};
@@ -28,12 +28,15 @@ impl Parser<'_> {
             "diff" | "Diff" | "Derivative" => self.derivative(&span)?,
             "Piecewise" => self.pieces()?,
             _ if is_function(name) || self.scope.names.contains_key(name) => {
-                let mut arguments = vec![self.expression()?];
-                while self.take(",").is_some() {
+                let (mut arguments, mut hint) = (vec![self.expression()?], None);
+                while self.ahead(0) == Kind::Symbol(",") {
+                    hint = hint.or(self.is_at_decimal_comma().then_some(DECIMAL_POINT));
+                    self.advance();
                     arguments.push(self.expression()?);
                 }
                 self.close(opening)?;
-                return self.apply(name, &span, arguments);
+                let value = self.apply(name, &span, arguments);
+                return value.map_err(|error| FormulaError { help: error.help.or(hint), ..error });
             }
             _ if name.starts_with("log[") => self.logarithm(name, &span)?,
             _ => {

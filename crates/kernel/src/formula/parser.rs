@@ -7,7 +7,7 @@ use super::builtins;
 use super::error::{FormulaError, quoted};
 use super::scope::Scope;
 use super::sheet;
-use super::tokens::{Kind, Token, tokenise};
+use super::tokens::{Kind, Token, is_like_decimal_comma, tokenise};
 use super::{DEEPEST_NESTING, MOST_OPERATIONS};
 use crate::algebra::Algebra;
 use crate::arithmetic::{BinaryOp, UnaryOp};
@@ -17,6 +17,8 @@ use crate::types::Type;
 
 /// A real or a truth value.
 pub(super) type Parsed = Result<NodeId, FormulaError>;
+
+pub(super) const DECIMAL_POINT: &str = "write decimals with a point, as in `1.5`";
 
 /// How tightly operators bind, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -120,6 +122,11 @@ impl<'a> Parser<'a> {
         self.expect(if &self.text[opening] == "[" { "]" } else { ")" }).map(drop)
     }
 
+    /// Whether the next token is a comma that may be meant as that of `1,5`.
+    pub fn is_at_decimal_comma(&self) -> bool {
+        is_like_decimal_comma(self.text, self.peek().span.start)
+    }
+
     pub fn unexpected(&self, expected: &str) -> FormulaError {
         let Token { kind, span } = self.peek();
         let found = if kind == Kind::End {
@@ -128,6 +135,9 @@ impl<'a> Parser<'a> {
             quoted(&self.text[span.clone()])
         };
         let error = FormulaError::new(format!("expected {expected}, but found {found}"), span);
+        if self.is_at_decimal_comma() {
+            return error.help(DECIMAL_POINT);
+        }
         let previous = self.next.checked_sub(1).map(|previous| self.tokens[previous].kind);
         match (previous, kind) {
             (
@@ -234,7 +244,7 @@ impl<'a> Parser<'a> {
         }
         self.advance();
         match kind {
-            Kind::Number(number) if self.is_sheet() => self.exact_number(number, span),
+            Kind::Number(number) if self.is_sheet() => Ok(self.exact_number(number, span)),
             Kind::Number(number) => Ok(self.algebra().number(number)),
             Kind::Name(name) => match self.take("(") {
                 Some(opening) => self.call(name, span, opening),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::LONGEST_FORMULA;
 use super::error::{FormulaError, quoted};
+use super::sheet::MOST_TOKENS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind<'a> {
@@ -20,7 +21,7 @@ pub(super) struct Token<'a> {
 }
 
 /// Other spellings of symbols: Python's, C's, Maple's and a typesetter's.
-const SYNONYMS: [(&str, &str); 14] = [
+const SYNONYMS: [(&str, &str); 18] = [
     ("**", "^"),
     ("&&", "&"),
     ("||", "|"),
@@ -28,8 +29,12 @@ const SYNONYMS: [(&str, &str); 14] = [
     ("==", "="),
     ("~", "!"),
     ("−", "-"),
+    ("–", "-"),
     ("×", "*"),
     ("·", "*"),
+    ("⋅", "*"),
+    ("∗", "*"),
+    ("÷", "/"),
     ("≤", "<="),
     ("≥", ">="),
     ("≠", "!="),
@@ -85,8 +90,11 @@ fn tokenise_with(text: &str, name_length: fn(&str) -> usize) -> Result<Vec<Token
         }
         let start = text.len() - rest.len();
         let (kind, length) = if let Some((number, length)) = number(rest) {
-            if !number.is_finite() {
-                let message = format!("{} is too large a number", quoted(&rest[..length]));
+            let is_lost =
+                number == 0.0 && rest[..length].trim_start_matches(['0', '.']).starts_with(is_digit);
+            if is_lost || !number.is_finite() {
+                let size = if is_lost { "small" } else { "large" };
+                let message = format!("{} is too {size} a number", quoted(&rest[..length]));
                 return Err(FormulaError::new(message, start..start + length));
             }
             (Kind::Number(number), length)
@@ -105,6 +113,10 @@ fn tokenise_with(text: &str, name_length: fn(&str) -> usize) -> Result<Vec<Token
             };
             (Kind::Symbol(symbol), spelling.len())
         };
+        if tokens.len() == MOST_TOKENS {
+            let message = format!("the limit on numbers, names and signs is {MOST_TOKENS}");
+            return Err(FormulaError::new(message, start..start + length));
+        }
         tokens.push(Token { kind, span: start..start + length });
         rest = rest[length..].trim_start();
     }
@@ -116,6 +128,16 @@ fn tokenise_with(text: &str, name_length: fn(&str) -> usize) -> Result<Vec<Token
 }
 
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+fn is_digit(character: char) -> bool {
+    character.is_ascii_digit()
+}
+
+/// Whether a comma with a digit on either side stands at a place.
+pub(super) fn is_like_decimal_comma(text: &str, at: usize) -> bool {
+    text[..at].ends_with(is_digit)
+        && text[at..].strip_prefix(',').is_some_and(|rest| rest.starts_with(is_digit))
+}
 
 /// Whether a formula could refer to something by this text.
 pub(super) fn is_name(text: &str) -> bool {

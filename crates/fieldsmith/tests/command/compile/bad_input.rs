@@ -26,6 +26,12 @@ fn a_mistake_in_a_formula_is_shown_at_its_line_and_column() {
         ("x + mass\nf = 2*x", "4:1", "assigned again"),
         ("g=1,5*x", "4:4", "decimals with a point"),
         ("output real g\n1,5*x", "5:2", "decimals with a point"),
+        ("f = sin(1,5*x)", "4:5", "decimals with a point"),
+        ("f = (1,5*x)", "4:7", "decimals with a point"),
+        ("Matrix(2, 2, [x])", "4:7", "should have 4 entries, but has 1"),
+        ("Vector(2, [x])", "4:7", "should have 2 entries, but has 1"),
+        ("Matrix(2, [[x]])", "4:12", "row should have 2 entries"),
+        ("output real g, h\nMatrix([[x, x], [x]])", "5:17", "row should have 2 entries, but has 1"),
         ("x = 1", "4:1", "is an input"),
         ("x\nmass", "5:1", "no output is left"),
         ("input real x", "4:12", "already in use"),
@@ -104,6 +110,8 @@ fn a_mistake_in_a_table_is_named_with_its_line() {
         ("x,mass,z.re,z.im,x\n1,2,3,4,5", "`x` names two columns"),
         ("x,mass,z.re,z.im\n1,2,3,4\n1,2,3", "line 3: expected 4 fields"),
         ("x,mass,z.re,z.im\n1,nan,3,4", "line 2, field 2"),
+        ("x,mass,z.re,z.im\n0e9,-0.0,1e-40,4", "line 2: `z.re` is too small for f32"),
+        ("x,mass,z.re,z.im\n1,1e-400,3,4", "line 2: `mass` is too small for f32"),
         ("x,mass,z.re,z.im\n1,1e39,3,4", "line 2: `mass` is too large for f32"),
     ] {
         Workspace::with_formulas(&format!("{DECLARATIONS}f = x"), table)

@@ -36,7 +36,8 @@ fn each_printer_s_text_reads_alike() {
 
 #[test]
 fn files_read_alike_however_they_were_saved() {
-    let text = format!("# Été\n{DECLARATIONS}f = (x + z)^2 + I/2\ng = 12\\\n50*(x + z)\n");
+    let declarations = DECLARATIONS.replace("input real", "Input REAL");
+    let text = format!("# Été\n{declarations}f = (x + z)^2 + I/2\ng = 12\\\n50*(x + z)\n");
     let utf_16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin_1 = text.chars().map(|letter| letter as u8).collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();

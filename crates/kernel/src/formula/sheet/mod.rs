@@ -1,7 +1,7 @@
 //! Sheets: files of formulas as Maple and SymPy print them, with declared real or complex inputs and outputs.
 //!
 //! 1. `text`: comments go, and lines that a backslash broke are joined.
-//! 2. `statements`, `words`: the parser of single formulas builds one graph for the file. A complex operation is one
+//! 2. `statements`, `lists`, `words`: the parser of single formulas builds one graph for the file. A complex operation is one
 //!    node, which `ledger` tells from a real one, and constants are folded in double-double.
 //! 3. `finish`: the graph is rounded to the precision, and roots that may leave the real line become complex.
 //! 4. `lower`: `complex` turns each kind of complex operation into a function of reals, to be printed.
@@ -19,6 +19,7 @@ mod complex;
 mod counts;
 mod finish;
 mod ledger;
+mod lists;
 mod lower;
 mod statements;
 mod text;
@@ -41,6 +42,8 @@ use text::CleanText;
 
 /// The most bytes in a sheet.
 pub const LONGEST_SHEET: usize = 16 << 20;
+/// The most numbers, names and signs, each of which takes 40 bytes while the sheet is read.
+pub const MOST_TOKENS: usize = 8_000_000;
 /// How deep brackets, signs and operators may nest. A degree of a Horner form takes three levels.
 pub const DEEPEST_NESTING: usize = 30_000;
 /// The most distinct numbers and operations, counting those that simplify away.

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::lists::{Lists, Shape};
 use super::{Domain, MOST_PORTS, Port};
 use crate::formula::error::{FormulaError, quoted};
 use crate::formula::parser::Parser;
@@ -35,8 +36,7 @@ struct Progress<'a> {
     nameless: HashMap<&'a str, Range<usize>>,
     /// A comma just read, after which a formula without a name is more likely the rest of a decimal number.
     doubtful_comma: Option<Range<usize>>,
-    /// The brackets of the lists that are open.
-    lists: Vec<Range<usize>>,
+    lists: Lists,
 }
 
 /// The left side of an assignment.
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         while self.ahead(0) != Kind::End {
             self.statement(&mut progress)?;
         }
-        if let Some(opening) = progress.lists.pop() {
+        if let Some(opening) = progress.lists.innermost() {
             self.close(opening)?;
         }
         if progress.outputs.is_empty() {
@@ -96,26 +96,39 @@ impl<'a> Parser<'a> {
         match [0, 1, 2].map(|distance| self.ahead(distance)) {
             // `>` is Maple's prompt.
             [Symbol(";" | ":" | "," | ">"), ..] => drop(self.advance()),
-            [Symbol("["), ..] | [Symbol("("), Symbol("["), _] => progress.lists.push(self.advance().span),
+            [Symbol("["), ..] | [Symbol("("), Symbol("["), _] => {
+                progress.lists.open(self.advance().span, progress.assignments.len(), None)?;
+            }
             [
-                Name("Matrix" | "Vector" | "Vector[row]" | "Vector[column]"),
+                Name(kind @ ("Matrix" | "Vector" | "Vector[row]" | "Vector[column]")),
                 Symbol("("),
                 Symbol("[") | Number(_),
             ] => {
                 self.advance();
-                progress.lists.push(self.advance().span);
+                let (opening, mut sizes) = (self.advance().span, Vec::new());
                 // Maple gives the sizes first.
-                while matches!(self.ahead(0), Number(_)) {
+                while let Number(size) = self.ahead(0)
+                    && sizes.len() < if kind == "Matrix" { 2 } else { 1 }
+                {
+                    sizes.push(size);
                     self.advance();
                     self.expect(",")?;
                 }
-                progress.lists.push(self.expect("[")?);
+                let (filled, shape) = (progress.assignments.len(), Shape::new(kind == "Matrix", &sizes));
+                progress.lists.open(opening, filled, Some(shape))?;
+                progress.lists.open(self.expect("[")?, filled, None)?;
             }
             [Symbol(")" | "]"), ..] => {
                 let closes_nothing = FormulaError::new("this bracket closes nothing", self.peek().span);
-                self.close(progress.lists.pop().ok_or(closes_nothing)?)?;
+                self.close(progress.lists.innermost().ok_or(closes_nothing)?)?;
+                progress.lists.close(progress.assignments.len())?;
             }
-            [Name(word @ ("input" | "output")), Name(_), _] => self.declaration(word, progress)?,
+            [Name(word), Name(_), _] if word.eq_ignore_ascii_case("input") => {
+                self.declaration(true, progress)?
+            }
+            [Name(word), Name(_), _] if word.eq_ignore_ascii_case("output") => {
+                self.declaration(false, progress)?
+            }
             [Name("Eq"), Symbol("("), _] if self.is_target(2, &[","]) => {
                 self.advance();
                 self.pair(progress)?;
@@ -140,19 +153,20 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn declaration(&mut self, word: &str, progress: &mut Progress<'a>) -> Outcome {
+    fn declaration(&mut self, is_input: bool, progress: &mut Progress<'a>) -> Outcome {
         self.advance();
         let domain = match self.ahead(0) {
-            Kind::Name("real") => Domain::Real,
-            Kind::Name("complex") => Domain::Complex,
+            Kind::Name(word) if word.eq_ignore_ascii_case("real") => Domain::Real,
+            Kind::Name(word) if word.eq_ignore_ascii_case("complex") => Domain::Complex,
             _ => return Err(self.unexpected("`real` or `complex`").help("write `input real x, y`, say")),
         };
         self.advance();
         loop {
             let (name, span) = self.name()?;
-            let is_taken = match word {
-                "input" => self.scope.names.contains_key(name),
-                _ => progress.input_names.contains(name),
+            let is_taken = if is_input {
+                self.scope.names.contains_key(name)
+            } else {
+                progress.input_names.contains(name)
             };
             if is_taken || progress.output_names.contains(name) {
                 return Err(FormulaError::new(format!("{} is already in use", quoted(name)), span));
@@ -163,7 +177,7 @@ impl<'a> Parser<'a> {
                     span,
                 ));
             }
-            if word == "input" {
+            if is_input {
                 let node = self.scope.graph.add(Op::Variable(progress.inputs.len() as u32), Type::Dd);
                 self.ledger().inputs.push(domain);
                 self.checked(node, span)?;
@@ -256,12 +270,7 @@ impl<'a> Parser<'a> {
         };
         self.assign(Target { name, span: span.clone(), arguments: None }, progress)?;
         progress.nameless.insert(name, span);
-        let (next, is_digit) = (self.peek().span, |c: char| c.is_ascii_digit());
-        if progress.lists.is_empty()
-            && self.ahead(0) == Kind::Symbol(",")
-            && self.text[..next.start].ends_with(is_digit)
-            && self.text[next.end..].starts_with(is_digit)
-        {
+        if progress.lists.innermost().is_none() && self.is_at_decimal_comma() {
             progress.doubtful_comma = self.take(",");
             return Ok(());
         }

@@ -43,19 +43,16 @@ impl Parser<'_> {
     }
 
     /// All the digits of the number just read, which Python's `j` makes imaginary.
-    pub(in crate::formula) fn exact_number(&mut self, rounded: f64, span: Range<usize>) -> Parsed {
+    pub(in crate::formula) fn exact_number(&mut self, rounded: f64, span: Range<usize>) -> NodeId {
         let text = self.text[span.clone()].trim_end_matches(['f', 'F', 'l', 'L']);
-        if rounded == 0.0 && text.trim_start_matches(['0', '.']).starts_with(|c: char| c.is_ascii_digit()) {
-            return Err(FormulaError::new(format!("{} is too small a number", quoted(text)), span));
-        }
         let is_exact = text.len() <= 15 && text.bytes().all(|byte| byte.is_ascii_digit());
         let digits = (!is_exact).then(|| text.replace(['d', 'D'], "e").parse().ok()).flatten();
         let value: DoubleDouble = digits.unwrap_or(rounded.into());
         if self.ahead(0) == Kind::Name("j") && self.gap().is_empty() {
             self.advance();
-            return Ok(self.number(Complex::imaginary(value)));
+            return self.number(Complex::imaginary(value));
         }
-        Ok(self.number(value.into()))
+        self.number(value.into())
     }
 
     pub(in crate::formula) fn sheet_constant(&mut self, name: &str, span: &Range<usize>) -> Option<NodeId> {
