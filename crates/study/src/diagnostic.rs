@@ -97,10 +97,15 @@ impl Diagnostic {
 
     /// Offers the candidate that `typed` is probably a slip for, or else lists them all.
     pub fn suggest<'a>(self, typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 40;
         let candidates: Vec<&str> = candidates.into_iter().collect();
         match nearest(typed, candidates.iter().copied()) {
             Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
             None if candidates.is_empty() => self,
+            None if candidates.len() > MOST_LISTED => {
+                let (some, others) = candidates.split_at(MOST_LISTED);
+                self.help(format!("the choices are `{}` and {} more", some.join("`, `"), others.len()))
+            }
             None => self.help(format!("the choices are `{}`", candidates.join("`, `"))),
         }
     }
@@ -136,9 +141,10 @@ impl std::error::Error for Diagnostic {}
 
 /// The candidate most like `typed`, if one is close enough to be what was meant.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed: String = typed.to_lowercase().chars().take(64).collect();
+    let start_of = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+    let typed = start_of(typed);
     let score = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
+        let candidate = start_of(candidate);
         let distance = strsim::osa_distance(&typed, &candidate);
         let is_slip = distance < typed.len() && distance <= typed.len().max(candidate.len()).div_ceil(3);
         let is_abbreviation = typed.len() >= 3 && candidate.contains(&typed);

@@ -3,12 +3,20 @@
 use std::fs;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
+use fieldsmith_fuzz::{Fuzzer, Metered};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::*;
 use schemars::{Schema, SchemaGenerator};
+
+#[global_allocator]
+static ALLOCATOR: Metered = Metered;
+
+/// Stands for the number at which to stop, if the checkpoint is only to be read.
+const AT_ONCE: u64 = u64::MAX;
 
 /// Saves at every tenth number, and stops as told at one.
 #[derive(Clone)]
@@ -48,6 +56,12 @@ impl Job for Counter {
 
     fn run(self: Box<Self>, context: &Context, results: &mut Results) -> Result<(), Error> {
         context.warn(Diagnostic::warning("in starting"));
+        if let Some((AT_ONCE, error)) = &self.0 {
+            let checkpoint = results.take_checkpoint().expect("there is one to read");
+            checkpoint.value::<(u64, Vec<f64>)>("state")?;
+            checkpoint.numbers::<u64>("numbers")?;
+            return Err(error.clone());
+        }
         let mut first = 0;
         if let Some(checkpoint) = results.take_checkpoint() {
             let (last, odd): (u64, [f64; 2]) = checkpoint.value("state")?;
@@ -88,8 +102,9 @@ impl Job for Counter {
 }
 
 fn count(folder: &Path, stop: Option<(u64, Error)>) -> Result<Outcome, Error> {
-    let device = Device::open(DeviceChoice::Cpu, &DeviceOptions::default())?;
-    let mut context = Context::new(&device, Precision::F64, &Silent);
+    static DEVICE: OnceLock<Device> = OnceLock::new();
+    let device = DEVICE.get_or_init(|| Device::open(DeviceChoice::Cpu, &DeviceOptions::default()).unwrap());
+    let mut context = Context::new(device, Precision::F64, &Silent);
     context.checkpoint_interval = Some(Duration::ZERO);
     let case = CaseFile::from_text("", "count.toml")?;
     run(&Counter(stop), &case, &context, &Destination::Fresh(folder.to_owned()).resuming())
@@ -130,4 +145,22 @@ fn a_lost_snapshot_is_a_warning_and_a_changed_record_is_refused() {
     let summary = count(root.path(), None).unwrap().summary;
     assert!(summary["warnings"].to_string().contains("gone: steps/25.txt"));
     assert!(!summary["files"].to_string().contains("25.txt"));
+}
+
+#[test]
+fn a_damaged_checkpoint_is_refused_or_read_even_if_its_checksum_holds() {
+    let root = tempfile::tempdir().unwrap();
+    count(root.path(), Some((1, Error::interrupted()))).unwrap_err();
+    let names = ["checkpoint.fieldsmith", "log.bin", ".fieldsmith"];
+    let whole = names.map(|name| fs::read(root.path().join(name)).unwrap());
+    Fuzzer::new("checkpoint", &[&whole[0][..whole[0].len() - blake3::OUT_LEN]]).run(|bytes| {
+        let sealed = [bytes, blake3::hash(bytes).as_bytes()].concat();
+        let copy = tempfile::tempdir().unwrap();
+        for (name, bytes) in names.iter().zip([&sealed, &whole[1], &whole[2]]) {
+            fs::write(copy.path().join(name), bytes).unwrap();
+        }
+        let error = count(copy.path(), Some((AT_ONCE, Error::interrupted()))).unwrap_err();
+        assert_ne!(error.kind(), ErrorKind::Failed, "{error}");
+        error.is_interruption()
+    });
 }

@@ -11,6 +11,7 @@ mod one_or_many;
 mod overrides;
 mod render;
 mod schema;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -31,11 +32,22 @@ pub use self::list_or::ListOr;
 pub use self::one_or_many::OneOrMany;
 use self::overrides::Override;
 pub use self::schema::json_schema;
-use crate::diagnostic::Place;
+use self::syntax::LARGEST_CASE_BYTES;
 use crate::{Diagnostic, Error};
 
-/// Room for some 100,000 shapes.
-const LARGEST_CASE_BYTES: usize = 16_000_000;
+/// A folder's name has room for so many bytes of the case's, and for what follows them.
+const LONGEST_NAME: usize = 200;
+
+/// What a backslash and a letter become between double quotes, as in `"scans\new.png"`.
+const ESCAPES: [(char, &str); 7] = [
+    ('\\', "/"),
+    ('\u{8}', "/b"),
+    ('\u{1b}', "/e"),
+    ('\u{c}', "/f"),
+    ('\n', "/n"),
+    ('\r', "/r"),
+    ('\t', "/t"),
+];
 
 /// Keys that every case may have, and that solvers' schemas therefore leave out.
 const COMMON_KEYS: [&str; 3] = ["solver", "title", "precision"];
@@ -45,6 +57,7 @@ const COMMON_KEYS: [&str; 3] = ["solver", "title", "precision"];
 pub struct CaseFile {
     /// What messages call the file.
     origin: String,
+    name: String,
     folder: PathBuf,
     text: String,
     root: Value,
@@ -58,13 +71,8 @@ impl CaseFile {
         File::open(path)
             .and_then(|file| file.take(LARGEST_CASE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", path.display())))?;
-        refuse_if_too_large(bytes.len(), path)?;
-        let text = std::str::from_utf8(&bytes).map_err(|cause| {
-            let line = 1 + bytes[..cause.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            Diagnostic::error(format!("line {line} of {} is not UTF-8 text", path.display()))
-                .help("a case is a TOML file; save it with the encoding UTF-8")
-        })?;
-        Self::from_text(text, path)
+        syntax::ensure_small(bytes.len(), path)?;
+        Self::from_text(&syntax::decode(&bytes, path)?, path)
     }
 
     /// Reads a case from a file, and applies each `KEY=VALUE` as [`set`](Self::set) does.
@@ -84,39 +92,28 @@ impl CaseFile {
     /// Reads a case from text. `path` need not exist: it names the case, and anchors the paths in it.
     pub fn from_text(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        refuse_if_too_large(text.len(), path)?;
-        let mut case = Self {
-            origin: path.display().to_string(),
-            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
-            root: Value::Table(Table::new()),
-            overrides: Vec::new(),
-        };
-        match case.text.parse::<Table>() {
-            Ok(table) => case.root = Value::Table(table),
-            Err(cause) => {
-                let diagnostic = case.explain_syntax(&cause);
-                return Err(Error::from(diagnostic).in_case(&case));
-            }
+        syntax::ensure_small(text.len(), path)?;
+        let mut case = Self::unparsed(path, syntax::with_plain_lines(text));
+        match syntax::ensure_plain(&case.text).and_then(|()| case.table()) {
+            Ok(root) => case.root = root,
+            Err(refusal) => return Err(Error::from(refusal).in_case(&case)),
         }
         Ok(case)
     }
 
-    fn explain_syntax(&self, cause: &toml::de::Error) -> Diagnostic {
-        let span = cause.span().unwrap_or(0..0);
-        let line_start = self.text.get(..span.start).and_then(|text| text.rfind('\n')).map_or(0, |at| at + 1);
-        let line = self.text[line_start..].lines().next().unwrap_or_default();
-        let diagnostic =
-            Diagnostic::error("the case is not valid TOML").labelled(Place::Span(span), cause.message());
-        if line.contains(['“', '”', '‘', '’']) {
-            diagnostic.help("use straight quotes (\") in place of curly ones")
-        } else if cause.message().contains("escape") {
-            diagnostic.help("write paths with forward slashes, or in single quotes")
-        } else if cause.message().contains("must be quoted") {
-            diagnostic.help("names, and numbers with units, go in quotes, as in \"5 MHz\"")
-        } else {
-            diagnostic
+    fn unparsed(path: &Path, text: String) -> Self {
+        let mut name =
+            path.file_stem().unwrap_or("case".as_ref()).to_string_lossy().replace(char::is_control, "_");
+        while name.len() > LONGEST_NAME {
+            name.pop();
         }
+        let (origin, folder) =
+            (path.display().to_string(), path.parent().unwrap_or(Path::new("")).to_owned());
+        Self { origin, name, folder, text, root: Table::new().into(), overrides: Vec::new() }
+    }
+
+    fn table(&self) -> Result<Value, Diagnostic> {
+        self.text.parse().map(Value::Table).map_err(|cause| syntax::explain(&self.text, &cause))
     }
 
     /// Applies `KEY=VALUE`, where KEY is a path such as `probes[0].width`. A VALUE that is not TOML is a string.
@@ -138,8 +135,8 @@ impl CaseFile {
     /// [`parse`](Self::parse) for a schema that holds [`Decimal`]s, which then get every digit that was written.
     pub fn parse_exactly<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         // The root keeps only the nearest f64 of each number, so this goes back to the text.
-        let mut root = Value::Table(self.text.parse().map_err(|cause| self.explain_syntax(&cause))?);
-        let spelled = DeTable::parse(&self.text).map_err(|cause| self.explain_syntax(&cause))?;
+        let mut root = self.table()?;
+        let spelled = DeTable::parse(&self.text).map_err(|cause| syntax::explain(&self.text, &cause))?;
         decimal::keep_digits(&mut root, &DeValue::Table(spelled.into_inner()));
         for change in &self.overrides {
             overrides::apply(&mut root, &change.assignment, true)?;
@@ -168,9 +165,9 @@ impl CaseFile {
         self.root.get(key).map(|value| value.as_str().ok_or_else(refuse)).transpose()
     }
 
-    /// The file's name without its extension.
+    /// The file's name without its extension, made fit to name a folder.
     pub fn name(&self) -> &str {
-        Path::new(&self.origin).file_stem().and_then(|stem| stem.to_str()).unwrap_or("case")
+        &self.name
     }
 
     /// The case's `title`, or else its name.
@@ -178,19 +175,15 @@ impl CaseFile {
         self.common("title").ok().flatten().unwrap_or(self.name())
     }
 
-    /// Where a file that the case names is to be found. Backslashes separate folders on every system, so
-    /// that cases travel.
+    /// Where a file that the case names is to be found. Unless one has that very name, backslashes separate folders,
+    /// so that cases travel from Windows.
     pub fn resolve(&self, file: impl AsRef<Path>) -> PathBuf {
-        self.folder.join(file.as_ref().to_string_lossy().replace('\\', "/"))
+        let (written, name) = (self.folder.join(&file), file.as_ref().to_string_lossy().into_owned());
+        if written.exists() {
+            return written;
+        }
+        self.folder.join(ESCAPES.iter().fold(name, |name, &(escape, meant)| name.replace(escape, meant)))
     }
-}
-
-fn refuse_if_too_large(bytes: usize, path: &Path) -> Result<(), Diagnostic> {
-    if bytes <= LARGEST_CASE_BYTES {
-        return Ok(());
-    }
-    let limit = crate::units::bytes(LARGEST_CASE_BYTES as f64);
-    Err(Diagnostic::error(format!("{} is larger than the limit of {limit} for a case file", path.display())))
 }
 
 fn child<'a>(value: &'a Value, step: &Step) -> Option<&'a Value> {

@@ -4,33 +4,34 @@ use toml::de::DeValue;
 use toml::{Table, Value};
 
 use super::key_path::{self, Step};
+use super::syntax::{self, DEEPEST};
 use crate::Diagnostic;
-
-/// Far deeper than any schema, and shallow enough to walk by recursion.
-const DEEPEST_PATH: usize = 16;
 
 /// A change that was made to the case, remembered so that diagnostics can name it.
 #[derive(Clone, Debug)]
 pub(super) struct Override {
     pub(super) path: Vec<Step>,
     pub(super) assignment: String,
+    /// The value starts as a list or a table does, but is not TOML, and was taken as text.
+    pub(super) is_broken: bool,
 }
 
 pub(super) fn apply(root: &mut Value, assignment: &str, keeps_digits: bool) -> Result<Override, Diagnostic> {
     let refuse = |cause: String| Diagnostic::error(format!("cannot apply `--set {assignment}`: {cause}"));
     let (mut path, rest) = key_path::parse(assignment.trim_start());
-    let Some(text) = rest.trim_start().strip_prefix('=').filter(|_| (1..=DEEPEST_PATH).contains(&path.len()))
+    let Some(text) = rest.trim_start().strip_prefix('=').filter(|_| (1..=DEEPEST).contains(&path.len()))
     else {
         return Err(refuse("expected KEY=VALUE".to_owned())
             .help("write, for example, --set 'signal.frequency=5 MHz' or --set 'probes[0].width=3 mm'"));
     };
     let text = text.trim();
-    let mut new_value = match text.parse() {
-        Ok(Value::Datetime(_)) | Err(_) => Value::from(text),
-        Ok(value) => value,
-    };
-
-    if keeps_digits && let Ok(spelled) = DeValue::parse(text) {
+    let parsed = syntax::ensure_plain(text).ok().and_then(|()| text.parse::<Value>().ok());
+    let is_broken = parsed.is_none() && text.starts_with(['[', '{']);
+    let mut new_value = parsed.filter(|value| !value.is_datetime()).unwrap_or_else(|| text.into());
+    if keeps_digits
+        && !new_value.is_str()
+        && let Ok(spelled) = DeValue::parse(text)
+    {
         super::decimal::keep_digits(&mut new_value, spelled.get_ref());
     }
 
@@ -67,5 +68,5 @@ pub(super) fn apply(root: &mut Value, assignment: &str, keeps_digits: bool) -> R
         };
     }
     *place = new_value;
-    Ok(Override { path, assignment: assignment.to_owned() })
+    Ok(Override { path, assignment: assignment.to_owned(), is_broken })
 }

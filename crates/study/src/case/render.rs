@@ -1,31 +1,37 @@
 //! Shows a diagnostic beside the lines of the case that it is about.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use toml::de::{DeTable, DeValue};
 
 use super::CaseFile;
 use super::key_path::{self, Step};
+use super::overrides::Override;
 use crate::diagnostic::{Label, Place};
 use crate::{Diagnostic, Error, Severity};
 
+/// The characters of a line of a message. The names that it quotes can be of any length.
+const LONGEST_LINE: usize = 600;
+const BROKEN_VALUE: &str =
+    "the value is not TOML; within a list or a table, text needs quotes, as in [\"2 mm\", 0]";
+
 enum Location<'a> {
     Text(Range<usize>),
-    Flag(&'a str),
+    Flag(&'a Override),
     Nowhere,
 }
 
 impl Diagnostic {
     /// Bad input at some bytes of a file that is not a case.
     pub fn in_text(self, path: &Path, text: &str, span: Range<usize>) -> Error {
-        Error::from(self.labelled(Place::Span(span), "")).in_case(&CaseFile::of_text(path, text))
+        Error::from(self.labelled(Place::Span(span), "")).in_case(&CaseFile::unparsed(path, text.to_owned()))
     }
 
     /// [`Diagnostic::render`], pointing at some bytes of a file that is not a case.
     pub fn render_in_text(self, path: &Path, text: &str, span: Range<usize>, colour: bool) -> String {
-        self.labelled(Place::Span(span), "").render(Some(&CaseFile::of_text(path, text)), colour)
+        self.labelled(Place::Span(span), "").render(Some(&CaseFile::unparsed(path, text.to_owned())), colour)
     }
 
     /// The diagnostic as a terminal shows it, with the lines of `case` that it points at, if there is a case.
@@ -35,7 +41,7 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
         };
         let mut annotations = Vec::new();
-        let mut notes = Vec::new();
+        let (mut notes, mut helps) = (Vec::new(), self.helps.clone());
         for (index, Label { place, text }) in self.labels.iter().enumerate() {
             let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
             let subject = match (case.map_or(Location::Nowhere, |case| case.locate(place)), place) {
@@ -44,39 +50,53 @@ impl Diagnostic {
                         .push(kind.span(span).label(Some(printable(text)).filter(|text| !text.is_empty())));
                     continue;
                 }
-                (Location::Flag(assignment), Place::Within { character, .. }) => {
+                (Location::Flag(Override { assignment, .. }), Place::Within { character, .. }) => {
                     format!("in `--set {assignment}`, at character {character} of the formula")
                 }
                 (_, Place::Within { character, .. }) => format!("at character {character}"),
-                (Location::Flag(assignment), _) => format!("in `--set {assignment}`"),
+                (Location::Flag(Override { assignment, is_broken, .. }), _) => {
+                    helps.extend((*is_broken && index == 0).then(|| BROKEN_VALUE.to_owned()));
+                    format!("in `--set {assignment}`")
+                }
                 (_, Place::Value(path) | Place::Key(path)) if !path.is_empty() => format!("`{path}`"),
                 _ => format!("in {}", case.map_or("the case", |case| &case.origin)),
             };
             notes.push(if text.is_empty() { subject } else { format!("{subject}: {text}") });
         }
 
-        let mut group = Group::with_title(level.primary_title(printable(&self.message)));
-        if let Some(case) = case.filter(|_| !annotations.is_empty()) {
-            group = group.element(Snippet::source(&case.text).path(&case.origin).annotations(annotations));
-        }
-        group = group
+        let title = printable(&self.message);
+        // The renderer makes ASCII's controls visible. The others take two bytes, and so must what stands for them.
+        let shown = case.filter(|_| !annotations.is_empty()).map(|case| {
+            (case.text.replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "¿"), printable(&case.origin))
+        });
+        let snippet =
+            shown.as_ref().map(|(text, path)| Snippet::source(text).path(path).annotations(annotations));
+        let group = Group::with_title(level.primary_title(&title))
+            .elements(snippet)
             .elements(notes.iter().chain(&self.notes).map(|text| Level::NOTE.message(printable(text))))
-            .elements(self.helps.iter().map(|text| Level::HELP.message(printable(text))));
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+            .elements(helps.iter().map(|text| Level::HELP.message(printable(text))));
+        let rendered = if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]);
+        // Without lines to show, the margin that would lead from them to the notes leads from nothing.
+        let margin = shown.is_none().then(|| title.split('\n').count());
+        let lines = rendered.split('\n').enumerate().filter(|&(number, _)| Some(number) != margin);
+        lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n")
     }
 }
 
-/// Messages quote names from the case, which must not drive the terminal.
+/// Messages quote names from the case, which must neither drive the terminal nor flood it.
 fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    let shown = |line: &str| {
+        let line = line.replace(char::is_control, "\u{fffd}");
+        let mut starts = line.char_indices().map(|(at, _)| at);
+        match (starts.nth(LONGEST_LINE / 2), starts.nth_back(LONGEST_LINE / 2)) {
+            (Some(head), Some(tail)) => format!("{}…{}", &line[..head], &line[tail..]),
+            _ => line,
+        }
+    };
+    text.split('\n').map(shown).collect::<Vec<_>>().join("\n")
 }
 
 impl CaseFile {
-    fn of_text(path: &Path, text: &str) -> Self {
-        let (origin, root) = (path.display().to_string(), toml::Table::new().into());
-        Self { origin, folder: PathBuf::new(), text: text.to_owned(), root, overrides: Vec::new() }
-    }
-
     fn locate(&self, place: &Place) -> Location<'_> {
         let (path, is_key) = match place {
             Place::Span(span) => return Location::Text(span.clone()),
@@ -85,7 +105,7 @@ impl CaseFile {
         };
         let mut latest_first = self.overrides.iter().rev();
         if let Some(change) = latest_first.clone().find(|change| path.starts_with(&change.path)) {
-            return Location::Flag(&change.assignment);
+            return Location::Flag(change);
         }
         let (span, is_exact) = self.span_of(&path, is_key);
         let change_within = latest_first.find(|change| !path.is_empty() && change.path.starts_with(&path));
@@ -93,7 +113,7 @@ impl CaseFile {
             (_, Some(change))
                 if !is_exact || change.path.len() == path.len() + 1 && is_entry(&change.path) =>
             {
-                Location::Flag(&change.assignment)
+                Location::Flag(change)
             }
             (Some(span), _) => {
                 let part = match place {

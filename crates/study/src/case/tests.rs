@@ -84,8 +84,61 @@ fn bad_values_are_found_even_inside_tagged_enums() {
 fn syntax_errors_point_at_their_line() {
     assert_refused(&VALID.replace("\"5 MHz\"", "5 MHz"), &[], &["weld.toml:2:13", "in quotes"]);
     assert_refused(&VALID.replace("\"5 MHz\"", "“5 MHz”"), &[], &["weld.toml:2:", "straight quotes"]);
-    assert_refused(&format!("a = {}", "[".repeat(100_000)), &[], &["not valid TOML"]);
+    for (line, remedy) in [
+        ("a\u{a0}= 1", "non-breaking"),
+        ("a = [1,\u{a0}2]", "non-breaking"),
+        ("a = −1", "plain hyphen"),
+        ("a = 1,5", "decimal point and no commas"),
+        ("a = { b = 1,5 }", "decimal point and no commas"),
+        ("a = 1.5D-3", "exponent with `e`"),
+        ("a = [1d0, 2]", "exponent with `e`"),
+        ("a = .5", "both sides"),
+        ("a = 5.", "both sides"),
+        ("a = 1.5 mm", "in quotes"),
+        ("a = rock.png", "in quotes"),
+        (r#"a = "C:\Users\x.png""#, "forward slashes"),
+        (r#"a = "scans\x.png""#, "forward slashes"),
+        (r#"a = "..\scans""#, "forward slashes"),
+    ] {
+        assert_refused(&format!("{VALID}{line}"), &[], &["weld.toml:8:", remedy]);
+    }
+}
+
+#[test]
+fn a_case_past_a_limit_is_refused() {
+    let dotted = "a.".repeat(70);
+    for text in ["[".repeat(100_000), format!("{{ {dotted}a = ").repeat(70) + "1" + &"}".repeat(70)] {
+        assert_refused(&format!("a = {text}"), &[], &["weld.toml:1:", "limit of 16"]);
+        assert_refused(VALID, &[&format!("frequency={text}")], &["expected a frequency"]);
+    }
+    assert_refused(&"\n".repeat(6_000_000), &[], &["limit of 5000000"]);
     assert_refused(&"#".repeat(LARGEST_CASE_BYTES + 1), &[], &["limit of 16 MB"]);
+}
+
+#[test]
+fn a_byte_order_mark_says_how_a_file_is_encoded() {
+    let (text, path) = ("title = 'Prüfkörper'\r\n", Path::new("case.toml"));
+    let wide: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(syntax::decode(&wide, path).unwrap(), text);
+    for (bytes, line) in [(&wide[2..], "line 1 "), (b"\r\r\n# \xb5s", "line 3 ")] {
+        assert!(syntax::decode(bytes, path).unwrap_err().message().starts_with(line));
+    }
+}
+
+#[test]
+fn a_message_neither_drives_the_terminal_nor_floods_it() {
+    let key = format!("\\u001b[2J\u{9b}{}", "long".repeat(10_000));
+    let case = CaseFile::from_text(&format!("\"{key}\" = 1"), "\u{1b}[2J.toml").unwrap();
+    let message = case.parse::<Case>().unwrap_err().render(Some(&case), false);
+    assert!(message.len() < 2000 && !message.contains(['\u{1b}', '\u{9b}']), "{message}");
+    assert_eq!(case.name(), "_[2J");
+}
+
+#[test]
+fn a_message_without_a_place_has_no_margin() {
+    let warning = Diagnostic::warning("two\nlines");
+    assert_eq!(warning.render(None, false), "warning: two\n         lines");
+    assert_eq!(warning.help("wait").render(None, false), "warning: two\n         lines\n = help: wait");
 }
 
 #[test]
@@ -106,6 +159,7 @@ fn a_bad_override_is_named_in_place_of_the_line_it_replaced() {
     assert_refused(VALID, &["shapes[2].radius=1"], &["length of `shapes` is 1"]);
     assert_refused(VALID, &["shapes.radius=1"], &["shapes[0].radius"]);
     assert_refused(VALID, &["frequency.x=1"], &["not a table"]);
+    assert_refused(VALID, &["extent=[0, 2 mm]"], &["text needs quotes"]);
     assert_refused(VALID, &["frequency"], &["KEY=VALUE"]);
 }
 
@@ -123,5 +177,7 @@ fn a_file_is_named_by_text_or_table_and_lies_beside_the_case() {
     assert_eq!(by_name, read(VALID, &["image.file=scans\\a b.png"]).unwrap());
     let case = CaseFile::from_text(VALID, "cases/weld.toml").unwrap();
     assert_eq!(case.resolve(&by_name.image.unwrap().file), Path::new("cases/scans/a b.png"));
+    let escaped = read(&format!("image = \"new\\test\\rock.png\"\n{VALID}"), &[]).unwrap();
+    assert_eq!(case.resolve(&escaped.image.unwrap().file), Path::new("cases/new/test/rock.png"));
     assert_refused(VALID, &["image.fiel=a.png"], &["mean `file`"]);
 }

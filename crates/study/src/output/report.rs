@@ -1,6 +1,6 @@
 //! `report.html`: one page that needs no other file.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
 use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
@@ -26,7 +26,8 @@ impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| match c {
             '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
-            _ => write!(f, "{c}"),
+            _ if c.is_control() && !matches!(c, '\n' | '\t') => f.write_char(char::REPLACEMENT_CHARACTER),
+            _ => f.write_char(c),
         })
     }
 }
@@ -38,6 +39,8 @@ impl Display for Report<'_> {
             f,
             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <meta http-equiv=\"Content-Security-Policy\" \
+             content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
              <title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>\n\
              <header><h1>{title}</h1><p><span class=\"status {status}\">{status}</span> {subtitle}</p></header>",
             include_str!("report.css"),

@@ -224,11 +224,22 @@ mod tests {
 
     #[test]
     fn a_prefixed_value_is_the_same_number_as_its_si_spelling() {
-        for text in ["12 us", "12us", "12 µs", "12 μs", " 1.2E1\u{a0}us ", "0.012 ms", "+12000 ns"] {
+        for text in [
+            "12 us",
+            "12us",
+            "12 µs",
+            "12 μs",
+            " 1.2E1\u{a0}us ",
+            "0.012 ms",
+            "+12000 ns",
+            "1.2D-5 s",
+            "12.d0us",
+        ] {
             assert_eq!(read(text), Ok(Time(12e-6)), "{text}");
         }
         assert_eq!(read("0.05 mm"), Ok(Length(5e-5)));
         assert_eq!(read("−3 mm"), Ok(Length(-3e-3)));
+        assert_eq!(read("–3 mm"), Ok(Length(-3e-3)));
         assert_eq!(read("5MHz"), Ok(Frequency(5e6)));
         assert_eq!(read("-4.35 kA"), Ok(Current(-4350.0)));
         assert_eq!(read(2700), Ok(Density(2700.0)));
@@ -236,7 +247,15 @@ mod tests {
 
     #[test]
     fn compound_units_multiply_and_divide() {
-        for text in ["7.85 g/cm^3", "7.85 g/cm³", "7.85 g/cm3", "7.85 g/cc", "7850 kg m^-3"] {
+        for text in [
+            "7.85 g/cm^3",
+            "7.85 g/cm³",
+            "7.85 g/cm3",
+            "7.85 g/cc",
+            "7850 kg m^-3",
+            "7850 kg m⁻³",
+            "7850 kg/m**3",
+        ] {
             assert_eq!(read(text), Ok(Density(7850.0)), "{text}");
         }
         for text in ["2 Pa s", "2 Pa*s", "2 Pa·s", "2 Pa.s", "2000 cP", "2 kg/m/s"] {
@@ -251,7 +270,10 @@ mod tests {
     fn refusals_name_their_cause() {
         for (text, cause) in [
             ("5 mm", "this is a length"),
-            ("5 mhz", "but `MHz` is"),
+            ("5 mhz", "but `MHz` and `mHz` are"),
+            ("5 KHZ", "but `kHz` is"),
+            ("5 000 Hz", "grouped"),
+            ("1e-999 Hz", "too small"),
             ("2,5 MHz", "decimal point"),
             ("5", "needs a unit"),
             ("MHz", "start with a number"),

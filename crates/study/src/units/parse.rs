@@ -66,9 +66,12 @@ fn look_up(symbol: &str) -> Result<Unit, String> {
     if let Some((_, unit)) = known_units().find(|(name, _)| name == symbol) {
         return Ok(unit);
     }
-    Err(match known_units().find(|(name, _)| name.eq_ignore_ascii_case(symbol)) {
-        Some((name, _)) => format!("`{symbol}` is not a known unit, but `{name}` is"),
-        None => format!("`{symbol}` is not a known unit"),
+    let alike =
+        known_units().map(|(name, _)| name).filter(|name| name.to_lowercase() == symbol.to_lowercase());
+    Err(match &alike.collect::<Vec<_>>()[..] {
+        [] => format!("`{symbol}` is not a known unit"),
+        [name] => format!("`{symbol}` is not a known unit, but `{name}` is"),
+        names => format!("`{symbol}` is not a known unit, but `{}` are", names.join("` and `")),
     })
 }
 
@@ -76,11 +79,12 @@ fn look_up(symbol: &str) -> Result<Unit, String> {
 fn factor(text: &str) -> Result<(Unit, i32), String> {
     let end = text.find(|c: char| !c.is_alphabetic() && c != '°').filter(|&end| end > 0);
     let (symbol, power) = text.split_at(end.unwrap_or(text.len()));
-    let power = match power {
+    let lowered = |c: char| {
+        "⁰¹²³⁴⁵⁶⁷⁸⁹⁻".chars().zip("0123456789-".chars()).find(|pair| pair.0 == c).map_or(c, |pair| pair.1)
+    };
+    let power = match power.chars().map(lowered).collect::<String>().as_str() {
         "" => 1,
-        "²" => 2,
-        "³" => 3,
-        _ => (power.strip_prefix('^').unwrap_or(power).parse::<i8>())
+        power => (power.strip_prefix('^').unwrap_or(power).parse::<i8>())
             .map_err(|_| format!("`{text}` is not a unit with a whole power"))?,
     };
     Ok((look_up(symbol)?, power.into()))
@@ -88,7 +92,8 @@ fn factor(text: &str) -> Result<(Unit, i32), String> {
 
 /// Everything after a slash divides, so `kg/m s` is kg/(m s).
 fn compound(text: &str) -> Result<Unit, String> {
-    let mut product = unit(1.0, 0, [0; 5]);
+    // As Python writes powers.
+    let (text, mut product) = (text.replace("**", "^"), unit(1.0, 0, [0; 5]));
     for (index, part) in text.split('/').enumerate() {
         let is_separator = |c: char| c.is_whitespace() || "*·⋅.".contains(c);
         let mut factors = part.split(is_separator).filter(|text| !text.is_empty()).peekable();
@@ -108,20 +113,34 @@ fn compound(text: &str) -> Result<Unit, String> {
     Ok(product)
 }
 
+/// No unit starts with an E, so that letter can only begin an exponent. So does Fortran's D, unless it is of `deg`.
+fn number_length(text: &str) -> usize {
+    let is_part = |&(at, c): &(usize, char)| {
+        c.is_ascii_digit()
+            || "+-.eE".contains(c)
+            || "dD".contains(c)
+                && text[at + 1..].starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
+    };
+    text.char_indices().find(|part| !is_part(part)).map_or(text.len(), |(at, _)| at)
+}
+
 /// The SI value and dimension of a number with a unit, or what is wrong with it.
 pub(super) fn quantity(text: &str) -> Result<(f64, Dimension), String> {
     const LONGEST: usize = 100;
     if text.len() > LONGEST {
         return Err(format!("it is longer than {LONGEST} characters"));
     }
-    let text = text.trim().replace('−', "-");
-    // No unit starts with an E, so that letter can only begin an exponent.
-    let end = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(text.len());
-    let (number, symbols) = text.split_at(end);
+    let text = text.trim().replace(['−', '–'], "-");
+    let (number, symbols) = text.split_at(number_length(&text));
     if symbols.starts_with(',') {
         return Err("numbers take a decimal point and no commas".to_owned());
+    } else if symbols
+        .trim_start_matches([' ', '\u{a0}', '\u{202f}', '\'', '_'])
+        .starts_with(|c: char| c.is_ascii_digit())
+    {
+        return Err("the digits of a number cannot be grouped".to_owned());
     }
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (mantissa, exponent) = number.split_once(['e', 'E', 'd', 'D']).unwrap_or((number, "0"));
     let (Ok(_), Ok(exponent)) = (mantissa.parse::<f64>(), exponent.parse::<i16>()) else {
         return Err("it does not start with a number".to_owned());
     };
@@ -131,6 +150,7 @@ pub(super) fn quantity(text: &str) -> Result<(f64, Dimension), String> {
     let unit = compound(symbols)?;
     let scaled = format!("{mantissa}e{}", i32::from(exponent) + unit.decade).parse::<f64>();
     match scaled.map(|value| value * unit.factor) {
+        Ok(0.0) if mantissa.contains(|c| ('1'..='9').contains(&c)) => Err("it is too small".to_owned()),
         Ok(value) if value.is_finite() => Ok((value, unit.dimension)),
         _ => Err("it is too large".to_owned()),
     }
