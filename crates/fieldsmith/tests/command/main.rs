@@ -7,6 +7,7 @@ mod folders;
 mod introductions;
 mod kills;
 mod manual;
+mod names;
 mod odd_machines;
 mod resuming;
 mod runs;
