@@ -146,7 +146,8 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let score = |candidate: &str| {
         let candidate = start_of(candidate);
         let distance = strsim::osa_distance(&typed, &candidate);
-        let is_slip = distance < typed.len() && distance <= typed.len().max(candidate.len()).div_ceil(3);
+        let [given, known] = [&typed, &candidate].map(|name| name.chars().count());
+        let is_slip = distance < given && distance <= given.max(known).div_ceil(3);
         let is_abbreviation = typed.len() >= 3 && candidate.contains(&typed);
         (is_slip || is_abbreviation).then_some(distance)
     };

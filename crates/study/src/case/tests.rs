@@ -67,6 +67,7 @@ fn unknown_keys_and_choices_point_at_their_line_and_suggest_the_nearest() {
     assert_refused(&VALID.replace("radius", "raduis"), &[], &["weld.toml:7:1", "mean `radius`"]);
     assert_refused(&VALID.replace("circle", "Circle"), &[], &["weld.toml:5:9", "mean `circle`"]);
     assert_refused(&format!("titel = 'x'\n{VALID}"), &[], &["weld.toml:1:1", "mean `title`"]);
+    assert_refused(&format!("side = 'ｏｐｅｎ'\n{VALID}"), &[], &["`free`, `absorbing`"]);
     assert_refused(&format!("side = 'open'\n{VALID}"), &[], &["weld.toml:1:8", "`free`, `absorbing`"]);
 }
 
