@@ -46,8 +46,12 @@ impl Pixel {
     fn from_channels(channels: &[f64], full: f64) -> Self {
         match *channels {
             [_, 0.0] | [_, _, _, 0.0] => Self::Transparent,
-            [red, green, blue, ..] if red != green || green != blue => {
-                Self::Colour([red, green, blue].map(|channel| (channel * 255.0 / full).round() as u8))
+            [red, green, blue, ..] => {
+                match [red, green, blue].map(|channel| (channel * 255.0 / full).round() as u8) {
+                    // No colour's name has equal channels, even if sixteen bits tell them apart.
+                    [first, second, third] if first == second && second == third => Self::Number(red),
+                    colour => Self::Colour(colour),
+                }
             }
             _ => Self::Number(channels[0]),
         }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
+use tiff::decoder::ifd::Value;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 use tiff::{ColorType, TiffError, TiffResult};
@@ -55,9 +56,9 @@ impl Seek for Disguised {
 impl TiffStack {
     pub(super) fn open(file: File, is_big_tiff: bool) -> Result<Self, Cause> {
         let (held, mut limits) = (file.metadata()?.len(), Limits::default());
-        let most_decoded = usize::try_from(held.saturating_mul(MOST_FAX_COMPRESSION)).unwrap_or(usize::MAX);
-        limits.decoding_buffer_size = most_decoded.min(8 * MOST_PIXELS_IN_A_PLANE);
-        limits.intermediate_buffer_size = limits.decoding_buffer_size;
+        // These bound what the count of a tag may claim. The file holds at least a byte for each value.
+        limits.intermediate_buffer_size = usize::try_from(held)?;
+        limits.decoding_buffer_size = limits.intermediate_buffer_size.saturating_mul(size_of::<Value>());
         let reader = Disguised { file: BufReader::new(file), position: 0, disguise_at: None };
         let mut decoder = Decoder::new(reader).map_err(explain)?.with_limits(limits);
         let size = decoder.dimensions()?;
@@ -187,11 +188,11 @@ impl Source for TiffStack {
             ColorType::RGBA(bits @ (8 | 16)) => (4, bits),
             other => return Err(format!("its pixels are {other:?}; save it as grey levels or RGB").into()),
         };
-        let mut samples = DecodingResult::U8(Vec::new());
-        let layout = self.decoder.read_image_to_buffer(&mut samples).map_err(explain)?;
-        if samples.as_buffer(0).byte_len() < layout.complete_len {
-            return Err("it is too large to decode".into());
-        }
+        let layout = self.decoder.image_buffer_layout().map_err(explain)?;
+        let (mut samples, mut limits) = (DecodingResult::U8(Vec::new()), Limits::default());
+        limits.decoding_buffer_size = 8 * MOST_PIXELS_IN_A_PLANE;
+        samples.resize_to(&layout, &limits).map_err(explain)?;
+        self.decoder.read_image_bytes(samples.as_buffer(0).as_bytes_mut()).map_err(explain)?;
 
         let (bits, pixels) = (usize::from(bits), self.rows * self.columns);
         let full = 2f64.powi(bits as i32) - 1.0;

@@ -96,6 +96,11 @@ pub fn one_picture_in_every_form() -> Vec<Vec<u8>> {
         png(ColorType::Grayscale, BitDepth::Sixteen, GREYS.map(|grey| [0, grey]).as_flattened()),
         png(ColorType::GrayscaleAlpha, BitDepth::Eight, GREYS.map(|grey| [grey, 255]).as_flattened()),
         png(ColorType::Rgb, BitDepth::Eight, GREYS.map(|grey| [grey; 3]).as_flattened()),
+        png(
+            ColorType::Rgb,
+            BitDepth::Sixteen,
+            GREYS.map(|grey| [0, grey, 0, grey ^ 1, 0, grey]).as_flattened(),
+        ),
         png(ColorType::Indexed, BitDepth::Two, &[0b0110_1000, 0b0001_0100]),
         bmp(),
         run_length_bmp(),

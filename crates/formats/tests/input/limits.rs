@@ -98,6 +98,16 @@ fn a_small_image_cannot_claim_to_be_a_large_one() {
 }
 
 #[test]
+fn a_tag_of_a_later_page_cannot_claim_more_values_than_the_file_has_bytes() {
+    let [mut tiff, _] = images::volumes();
+    // The count of the last page's `SamplesPerPixel`.
+    let count = tiff.windows(4).rposition(|tag| tag == [0x15, 1, 3, 0]).unwrap() + 4;
+    tiff[count + 2] = 0xf7;
+    tiff.resize(20_000, 0);
+    assert_refused_cheaply(|| read(Labels::read, tiff), "damaged");
+}
+
+#[test]
 fn instances_cannot_multiply_sets_without_end() {
     let instances: String =
         (0..2000).map(|copy| format!("*Instance, name=I{copy}, part=Cube\n*End Instance\n")).collect();
