@@ -117,14 +117,12 @@ impl Node {
                     }
                     _ => true,
                 };
-                fits(count.max(product(chunk_shape.iter().copied())), MOST_DEFLATION)
-                    && dataset
-                        .chunks()
-                        .map_err(damaged)?
-                        .iter()
-                        .filter(|chunk| in_slab(&chunk.offset))
-                        .count() as u64
-                        >= product(along.skip(first_axis))
+                let chunks = dataset.chunks().map_err(damaged)?;
+                let stored = chunks.iter().map(|chunk| chunk.storage_size).fold(0, u64::saturating_add);
+                let found = chunks.iter().filter(|chunk| in_slab(&chunk.offset)).count() as u64;
+                stored <= self.file_bytes
+                    && fits(count.max(product(chunk_shape.iter().copied())), MOST_DEFLATION)
+                    && found >= product(along.skip(first_axis))
             }
             _ => false,
         };

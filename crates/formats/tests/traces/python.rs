@@ -84,5 +84,10 @@ fn what_python_writes_is_read() {
     // Unlike those written here, these files have no checksums in their headers.
     let samples =
         ["scan.mfmc", "compressed.mat", "version_7.3.mat"].map(|name| fs::read(path(name)).unwrap());
+    // The first key of an index of chunks starts with the chunk's size.
+    let mut vast = samples[2].clone();
+    let key = vast.windows(5).position(|start| start == b"TREE\x01").unwrap() + 24;
+    vast[key..key + 4].fill(0xff);
+    assert_refused(crate::read(read_capture, vast), "more than the file holds");
     survive(Fuzzer::new("captures of Python", &samples), read_capture, |capture| capture.validate().unwrap());
 }
