@@ -9,11 +9,8 @@ use super::{Page, source};
 use crate::Workspace;
 
 /// A page's base is its first whole case, unless it is listed here.
-const BASES: [(&str, &str); 3] = [
-    ("docs/fieldlines.md", "examples/fieldlines_torsatron.toml"),
-    ("docs/formulas.md", "crates/fieldsmith/tests/cases/box.toml"),
-    (TUTORIAL, "examples/weld.toml"),
-];
+const BASES: [(&str, &str); 2] =
+    [("docs/fieldlines.md", "examples/fieldlines_torsatron.toml"), (TUTORIAL, "examples/weld.toml")];
 
 /// Its fragments are quotations, which must leave their base as it is.
 const TUTORIAL: &str = "docs/weld-tutorial.md";
