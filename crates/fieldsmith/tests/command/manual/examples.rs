@@ -90,9 +90,6 @@ const SAMPLES: [(&str, &str); 5] = [
     ("SCR1_FOLDER", "samples/fieldlines/scr1"),
 ];
 
-/// The same for arrays, with their shape and their value.
-const ARRAYS: [(&str, [usize; 2], f64); 2] = [("earlier.npy", [200, 300], 0.0), ("vp.npy", [100, 100], 4.0)];
-
 /// Makes the reader's files that a block names. It gives false, with a note, if one is a sample that is absent.
 fn provide_inputs(workspace: &Workspace, text: &str) -> bool {
     let wanted = |name: &str| Some(workspace.path(name)).filter(|path| text.contains(name) && !path.exists());
@@ -102,10 +99,8 @@ fn provide_inputs(workspace: &Workspace, text: &str) -> bool {
     if let Some(path) = wanted("scan.raw") {
         File::create(path).unwrap().set_len(512 + 2 * 90 * 88 * 120).unwrap();
     }
-    for (path, shape, value) in
-        ARRAYS.iter().filter_map(|&(name, shape, value)| Some((wanted(name)?, shape, value)))
-    {
-        write_npy(File::create(path).unwrap(), &shape, &vec![value; shape[0] * shape[1]]).unwrap();
+    if let Some(path) = wanted("vp.npy") {
+        write_npy(File::create(path).unwrap(), &[100, 100], &vec![4.0_f64; 100 * 100]).unwrap();
     }
     let mut samples = SAMPLES.iter().filter_map(|(name, sample)| Some((wanted(name)?, sample)));
     samples.all(|(path, sample)| shared(sample).map(|sample| symlink(sample, path).unwrap()).is_some())
