@@ -15,9 +15,8 @@ const WORDS: &str = r#"true inf -inf nan 1979-05-27 [] {} [[]] "" """ ''' \u0000
 fn spare_key(solver: &str) -> &'static str {
     match solver {
         "wave" => "material_table",
-        "convection" => "max_step",
         "fieldlines" => "export_mgrid",
-        "teukolsky" => "time_step",
+        "convection" | "teukolsky" => "time_step",
         _ => "max_iterations",
     }
 }

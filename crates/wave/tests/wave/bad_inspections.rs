@@ -118,10 +118,11 @@ fn bad_gates_comparisons_and_signals_are_refused() {
         ("0,0\n2,1\n1,0\n3,0", "line 3, field 1: `1` is not later"),
         ("0,0\n1,#N/A\n2,0\n3,0", "line 2, field 2"),
         ("t,y\nn/a,0\n1,1\n2,0\n3,0\n4,0", "line 2, field 1"),
-        ("0,0\n1,0\n2,0\n3,0", "no pulse"),
+        ("0,0\n1,0\n2,0\n3,0", "no unit"),
+        ("0,0\n1e-6,0\n2e-6,0\n3e-6,0", "no pulse"),
         ("0,0,1\n1,1,0", "name two `time` and `amplitude`"),
         ("0\n1\n0\n0", "a time and a value"),
-        ("time,amplitude\n0,1", "at least 4"),
+        ("time (us),amplitude\n0,1", "at least 4"),
     ] {
         fs::write(&path, text).unwrap();
         assert_refused(&[(&format!("signal={path:?}"), "signal.file", cause)]);
