@@ -247,6 +247,7 @@ fn a_solve_starts_from_the_last_and_a_zero_source_gives_zero() {
 }
 
 #[test]
+#[ignore = "compiles for every device; .ci/run includes it"]
 fn every_device_finds_the_same_solution() {
     let network = blocks(20, 1e4, 1.0);
     let (expected, _) = solve(&network, |_| 1.0, &double());

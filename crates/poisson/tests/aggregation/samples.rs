@@ -26,6 +26,7 @@ fn assert_axes(what: &str, outcome: &Run, answers: &[(&str, f64)]) {
 }
 
 #[test]
+#[ignore = "takes five seconds; .ci/run includes it"]
 fn berea_sandstone_matches_with_and_without_conducting_grains() {
     let (Some(file), folder) = (sample("berea_101x90x77.npy"), new_folder()) else { return };
     let outcome = run(&folder, &file, "['x', 'y', 'z']", "");

@@ -108,6 +108,7 @@ pub const CLOSED_BOX: &str = "solver = 'poisson'
     definitions.outlet = '60 < x < 61 and 40 < y/2 < 41 and 27 < 20*z < 28'";
 
 #[test]
+#[ignore = "compiles thirty kernels of its own; .ci/run includes it"]
 fn a_closed_box_of_flat_cells_has_the_solution_that_cosine_transforms_give() {
     let solution = solve(CLOSED_BOX, &[]);
     for ([x, y, z], exact) in [([3, 4, 5], 1.122_676_102_9), ([60, 40, 27], -1.071_135_603)] {

@@ -39,6 +39,7 @@ fn a_simulated_capture_shows_its_hole_and_its_exports_give_the_same_image() {
 }
 
 #[test]
+#[ignore = "takes five seconds; .ci/run includes it"]
 fn an_array_in_water_finds_the_hole_through_the_surface() {
     let folder = new_folder();
     let water = "{ shape = 'box', z = [-inf, 0], material = 'water' }";

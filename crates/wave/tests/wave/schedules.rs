@@ -1,6 +1,7 @@
 //! The solver's own kernels, with absorbers, a probe and receivers, on every device and schedule.
 
 use fieldsmith_device::testing::devices;
+use fieldsmith_device::{Device, DeviceChoice, DeviceOptions};
 use fieldsmith_kernel::Precision;
 use fieldsmith_study::testing::assert_within;
 use fieldsmith_study::{Context, Silent, worst};
@@ -22,14 +23,19 @@ const BLOCK: &str = r#"
 "#;
 
 #[test]
-fn every_device_gives_the_traces_of_the_direct_schedule() {
+fn the_default_schedule_gives_the_traces_of_the_direct_one() {
+    let cpu = Device::open(DeviceChoice::Cpu, &DeviceOptions::default()).unwrap();
+    let context = Context::new(&cpu, Precision::F32, &Silent);
+    assert_eq!(simulate(BLOCK, &[], &context).unwrap(), run(BLOCK, &[]));
+}
+
+#[test]
+#[ignore = "compiles for every device; .ci/run includes it"]
+fn every_other_device_gives_those_traces() {
     let direct = run(BLOCK, &[]);
-    for device in devices() {
+    for device in devices().into_iter().filter(|device| device.info().backend != "cpu") {
         let traces = simulate(BLOCK, &[], &Context::new(&device, Precision::F32, &Silent)).unwrap();
-        if device.info().backend == "cpu" {
-            assert_eq!(traces, direct);
-        }
-        // Other devices keep the subnormal numbers ahead of the wave, which a CPU flushes.
+        // They keep the subnormal numbers ahead of the wave, which a CPU flushes.
         let errors = traces.columns.iter().zip(&direct.columns).map(|(a, b)| misfit(&a.values, &b.values));
         assert_within(&device.info().name, worst(errors), ROUNDING_LIMIT);
     }
