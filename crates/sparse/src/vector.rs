@@ -60,14 +60,9 @@ impl Dot {
         Ok(Self { calls: [multiply, join], result })
     }
 
-    /// The calls that leave the product in [`result`](Self::result), for a sequence or to compile them.
+    /// The calls that compute the product, for a sequence or to compile them.
     pub fn calls(&self) -> [&Call; 2] {
         self.calls.each_ref()
-    }
-
-    /// An array of one entry.
-    pub fn result(&self) -> &DeviceArray {
-        &self.result
     }
 
     /// Computes the product and waits for it.

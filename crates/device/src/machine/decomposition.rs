@@ -68,11 +68,6 @@ impl Decomposition {
         self.cuts.partition_point(|&cut| cut <= z) - 1
     }
 
-    /// The planes that a slab sends to each neighbour after a pass.
-    pub fn ghosts(&self) -> usize {
-        self.ghosts
-    }
-
     /// The bytes that this rank's slab would take on a device. Nothing is allocated.
     pub fn memory_needed(&self, device: &Device, program: &Program) -> Result<u64> {
         let slab = self.slab(program)?;

@@ -63,11 +63,6 @@ impl DeviceArray {
         Ok(Self { array: Array::new(name, ty, shape, order, planes), device: device.clone() })
     }
 
-    /// The bytes that it takes on the device.
-    pub fn bytes(&self) -> usize {
-        self.planes().iter().map(Buffer::len).sum()
-    }
-
     /// Queues the setting of every entry to zero.
     pub fn clear(&self) -> Result<()> {
         self.planes().iter().try_for_each(|plane| self.device.fill(plane, 0))

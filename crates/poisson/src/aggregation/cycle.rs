@@ -56,11 +56,6 @@ impl<N: Network> KCycle<N> {
         let chains = [&[descend], coarse.chains(), &[ascend]].concat();
         Self { network, hierarchy, links, aggregate, residual, correction, coarse, chains }
     }
-
-    /// The levels that it cycles through.
-    pub fn hierarchy(&self) -> &Hierarchy {
-        &self.hierarchy
-    }
 }
 
 impl<N: Network> Cycle for KCycle<N> {

@@ -11,7 +11,7 @@ use crate::discrete::{Coefficient, Line};
 use crate::network::Network;
 use crate::solve::LinkFields;
 
-pub const LOW: i32 = -1;
+const LOW: i32 = -1;
 pub const HIGH: i32 = 0;
 
 /// The columns of the one row that each axis has.

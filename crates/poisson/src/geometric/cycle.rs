@@ -131,11 +131,6 @@ impl VCycle {
         c.update(coarsest.solution, sum(0, unknowns, term));
     }
 
-    /// The levels that it cycles through.
-    pub fn levels(&self) -> &Levels {
-        &self.levels
-    }
-
     /// One cycle that starts from the present contents of [`Cycle::correction`].
     pub fn chains_from_guess(&self) -> &[Chain] {
         &self.from_guess

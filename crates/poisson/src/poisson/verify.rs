@@ -12,7 +12,7 @@ pub const MANUFACTURED: &str = example_text!("poisson_manufactured");
 
 /// The root mean square and largest errors of [`MANUFACTURED`] on three grids, as PyAMG finds them with the
 /// cell-centred scheme.
-pub const MANUFACTURED_ERRORS: [([usize; 3], [f64; 2]); 3] = [
+const MANUFACTURED_ERRORS: [([usize; 3], [f64; 2]); 3] = [
     ([21, 19, 13], [1.5149e-2, 5.5653e-2]),
     ([42, 38, 26], [3.7876e-3, 1.4091e-2]),
     ([63, 57, 39], [1.6834e-3, 6.2601e-3]),

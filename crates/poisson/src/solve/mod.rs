@@ -138,11 +138,6 @@ impl<O: Operator, C: Cycle> LinearSolver<O, C> {
         &self.operator
     }
 
-    /// The preconditioner.
-    pub fn cycle(&self) -> &C {
-        &self.cycle
-    }
-
     pub(crate) fn parts_mut(&mut self) -> (&mut O, &mut C) {
         (&mut self.operator, &mut self.cycle)
     }

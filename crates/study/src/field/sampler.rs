@@ -34,14 +34,11 @@ pub enum Allowed {
     Finite,
     /// Zero or more.
     NotNegative,
-    /// More than zero.
-    Positive,
 }
 
 impl Allowed {
     fn admits(self, value: f64) -> bool {
-        value.is_finite()
-            && (self == Self::Finite || value > 0.0 || value == 0.0 && self == Self::NotNegative)
+        value.is_finite() && (self == Self::Finite || value >= 0.0)
     }
 }
 
@@ -134,7 +131,6 @@ impl Sampler {
         let fault = match value {
             _ if value.is_nan() => "not a number",
             _ if value.is_infinite() => "infinite",
-            0.0 => "zero",
             _ => "negative",
         };
         let shown = if value.is_finite() { significant(value, 4) } else { value.to_string() };
