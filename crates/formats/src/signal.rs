@@ -10,11 +10,6 @@ pub fn envelope(trace: &[f64]) -> Vec<f64> {
     Filter::new(trace.len(), 1.0, None).envelope(trace)
 }
 
-/// What a trace holds within `band`, as [`Filter::new`] describes it.
-pub fn band_pass(trace: &[f64], interval: f64, band: [f64; 2]) -> Vec<f64> {
-    Filter::new(trace.len(), interval, Some(band)).analytic(trace).real
-}
-
 /// The magnitude of a trace's Fourier transform, from zero to half the sampling rate.
 #[derive(Clone, Debug)]
 pub struct Spectrum {

@@ -265,7 +265,7 @@ impl Study<'_> {
         };
 
         // The summary comes last, so that whoever finds it finds everything that it lists.
-        let mut summary = self.summary(status, folder.files(), &performance, values);
+        let mut summary = self.summary(status, &folder.files(), &performance, values);
         summary["performance"]["checkpoints"] = checkpoints.count.into();
         summary["performance"]["checkpoint_seconds"] = checkpoints.spent.as_secs_f64().into();
         summary["performance"]["ranks"] = self.context.ranks.count().into();
@@ -315,7 +315,7 @@ impl Study<'_> {
             &format!("{} solver · {} ({}) · {precision}", self.solver.name(), device.name, device.backend);
         let errors = stop.map(|error| error.diagnostic().clone());
         let diagnostics = &errors.into_iter().chain(self.context.warnings()).collect::<Vec<_>>();
-        let files = &folder.files().to_vec();
+        let files = &folder.files();
         let report =
             Report { title: self.case.title(), status, subtitle, diagnostics, sections, files, case };
         folder.write(REPORT, |out| write!(out, "{report}"))

@@ -84,8 +84,6 @@ pub struct Prepared {
     pub steps_per_pass: usize,
     /// Time spent planning and compiling, the tuner's aside.
     pub compile_seconds: f64,
-    /// Time spent trying other schedules.
-    pub tune_seconds: f64,
     /// Bytes that the schedule must move for each cell and step, counting halos and whole memory transactions.
     pub bytes_per_update: f64,
     /// Floating-point operations for each cell and step, away from regions and without halos.
@@ -287,7 +285,6 @@ impl Machine {
             schedule: main.plan().schedule.clone(),
             steps_per_pass,
             compile_seconds: 0.0,
-            tune_seconds,
             bytes_per_update: main.plan().traffic_bytes as f64
                 / (steps_per_pass * self.loaded.grid(chain).cells()) as f64,
             operations_per_update: main.plan().operations,

@@ -1,62 +1,16 @@
 //! The `coils.*` files of MAKEGRID, FIELDLINES and VMEC++.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
 use std::path::Path;
 
 use super::{Coil, CoilSet, MOST_PERIODS, Shape, ensure_within_limits};
 use crate::ReadError;
-use crate::element::misuse;
 use crate::space::{Point, distance, longest_step};
 use crate::text::{Row, Text, lines, read_text, rows, rows_of_numbers};
 
 /// Reads a MAKEGRID coils file, with the currents as it holds them.
 pub fn read_makegrid(path: &Path) -> Result<CoilSet, ReadError> {
     read_text(path, parse)
-}
-
-/// Writes a MAKEGRID coils file, a group at a time. A Fourier curve becomes a polyline of `segments` chords.
-pub fn write_makegrid(mut out: impl Write, set: &CoilSet, segments: usize) -> io::Result<()> {
-    writeln!(out, "periods {}\nbegin filament\nmirror NIL", set.periods.unwrap_or(1))?;
-    let mut coils: Vec<&Coil> = set.coils.iter().collect();
-    coils.sort_by_key(|coil| coil.group);
-    for coil in coils {
-        let name = set.groups.get(coil.group).ok_or_else(|| misuse("a coil's group has no name"))?;
-        let ending = format!(" {} {}", coil.group + 1, one_word(name));
-        match &coil.shape {
-            &Shape::Circle { radius, height } => {
-                write_row(&mut out, [radius, 0.0, height], coil.current, &ending)?;
-            }
-            // The format closes anything longer than a segment.
-            Shape::Polyline(points) if !coil.shape.is_closed() => {
-                for ends in points.windows(2) {
-                    write_path(&mut out, ends, coil.current, &ending)?;
-                }
-            }
-            shape => write_path(&mut out, &shape.points(segments), coil.current, &ending)?,
-        }
-    }
-    writeln!(out, "end")?;
-    out.flush()
-}
-
-fn write_path(out: &mut impl Write, points: &[Point], current: f64, ending: &str) -> io::Result<()> {
-    let (&last, rest) = points.split_last().ok_or_else(|| misuse("a coil has no points"))?;
-    rest.iter().try_for_each(|&point| write_row(out, point, current, ""))?;
-    write_row(out, last, 0.0, ending)
-}
-
-fn write_row(out: &mut impl Write, [x, y, z]: Point, current: f64, ending: &str) -> io::Result<()> {
-    if ![x, y, z, current].iter().all(|value| value.is_finite()) {
-        return Err(misuse("a coil has a number that is not finite"));
-    }
-    writeln!(out, "{x:24.16E} {y:24.16E} {z:24.16E} {current:24.16E}{ending}")
-}
-
-/// Fortran's list-directed input ends a name at a blank, a comma or a slash.
-fn one_word(name: &str) -> String {
-    let plain = |c: char| if c.is_ascii_alphanumeric() || "-+.".contains(c) { c } else { '_' };
-    if name.is_empty() { "coil".to_owned() } else { name.chars().map(plain).take(30).collect() }
 }
 
 /// The line that ends the namelist which may come before the coils.

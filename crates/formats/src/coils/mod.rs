@@ -15,7 +15,7 @@ use std::f64::consts::TAU;
 
 pub use self::format::Format;
 pub use self::fourier::read_fourier;
-pub use self::makegrid::{read_makegrid, write_makegrid};
+pub use self::makegrid::read_makegrid;
 pub use self::shape::{FourierCurve, Shape};
 pub use self::simsopt::read_simsopt;
 pub use self::solctra::{SOLCTRA_CURRENT, read_solctra, read_starts};
@@ -52,18 +52,6 @@ pub struct Coil {
 }
 
 impl CoilSet {
-    /// Multiplies the currents of each group by its factor. The error lists the groups.
-    pub fn scaled(mut self, factors: &[f64]) -> Result<Self, String> {
-        ensure_one_for_each_group(factors.len(), self.groups.iter().map(String::as_str))?;
-        for coil in &mut self.coils {
-            coil.current *= factors[coil.group];
-            if !coil.current.is_finite() {
-                return Err(format!("the current of group {} is not finite", coil.group + 1));
-            }
-        }
-        Ok(self)
-    }
-
     /// The whole machine from its distinct coils: each is turned about z by 2πk/`periods` and, with
     /// stellarator symmetry, also mirrored to (x, −y, −z). Copies stay in the group of their original.
     pub fn repeated(self, periods: usize, is_stellarator_symmetric: bool) -> Result<Self, String> {
@@ -85,11 +73,6 @@ impl CoilSet {
             }
         }
         Ok(Self { coils, periods: Some(periods), ..self })
-    }
-
-    /// The current of a group's first coil, which FIELDLINES divides by in its scaled mode.
-    pub fn first_current(&self, group: usize) -> f64 {
-        self.currents(group).next().unwrap_or(0.0)
     }
 
     /// A group's current of the largest size, with its sign: MAKEGRID's `raw_coil_cur`.

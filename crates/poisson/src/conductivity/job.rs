@@ -160,7 +160,7 @@ impl Job for ConductivityJob {
             [least, greatest] if least == greatest => least,
             [least, greatest] => format!("{least} to {greatest}"),
         };
-        results.row("Conductors", conductivities);
+        results.row("Phase conductivity", conductivities);
         results.row("Porosity", significant(pores.porosity, 6));
         results.row("Memory", format!("about {}", bytes(self.memory_bytes)));
         draw_specimen(&self.specimen, results)

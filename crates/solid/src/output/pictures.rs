@@ -63,7 +63,7 @@ pub fn draw_history(records: &[Record], model: &Model, results: &mut Results) ->
         [("force", "along", "reactions.png"), ("moment", "about", "moments.png")].into_iter().enumerate()
     {
         let (across, up) = axes("Largest displacement", ["Reaction force", "Moment about the origin"][part]);
-        let mut plot = LinePlot::new("Reactions", across, up);
+        let mut plot = LinePlot::new(&format!("Reaction {name}s"), across, up);
         for (number, support) in model.constraints.supports.iter().enumerate().take(MOST_CURVES) {
             let component = |axis: usize| series(&|record| record.reactions[number][part][axis]);
             let peak = |axis: &usize| largest(component(*axis));

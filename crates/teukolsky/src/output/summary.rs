@@ -156,7 +156,10 @@ fn rows(findings: &Findings) -> Vec<(&'static str, String)> {
         rows.extend(flux.horizon.map(|[energy, momentum]| ("Horizon flux", both(energy, momentum))));
         let highest = findings.multipoles.iter().map(|multipole| multipole.m.abs()).max().unwrap_or(0);
         let share = findings.energy_where(|multipole| multipole.m.abs() == highest) / flux.energy;
-        if share.is_finite() {
+        let is_alone = findings.multipoles.iter().all(|multipole| multipole.m.abs() == highest);
+        if is_alone {
+            rows.push(("Modes", format!("the flux is that of m = ±{highest} alone")));
+        } else if share.is_finite() {
             rows.push((
                 "Highest mode",
                 format!("m = ±{highest} holds {} % of the flux", significant(100.0 * share, 2)),

@@ -7,6 +7,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexSet;
+
 pub(crate) use self::resume::KeptFile;
 use crate::{Diagnostic, Error};
 
@@ -75,7 +77,7 @@ impl Destination {
 pub(crate) struct Folder {
     path: PathBuf,
     manifest: File,
-    files: Vec<String>,
+    files: IndexSet<String>,
     /// The folders made for this one, innermost first.
     created: Vec<PathBuf>,
     /// The files that may not have reached the disk.
@@ -181,7 +183,7 @@ impl Folder {
     }
 
     fn is_foreign(&self, name: &str) -> bool {
-        !self.files.iter().any(|own| own == name) && self.path.join(name).symlink_metadata().is_ok()
+        !self.files.contains(name) && self.path.join(name).symlink_metadata().is_ok()
     }
 
     fn in_the_way(&self, name: &str) -> Diagnostic {
@@ -196,8 +198,8 @@ impl Folder {
         &self.path
     }
 
-    pub(crate) fn files(&self) -> &[String] {
-        &self.files
+    pub(crate) fn files(&self) -> Vec<String> {
+        self.files.iter().cloned().collect()
     }
 
     pub(crate) fn write(
@@ -220,7 +222,7 @@ impl Folder {
     /// Opens a file of this run, to read it or to change it in place.
     pub(crate) fn reopen(&mut self, name: &str, to_amend: bool) -> Result<File, Error> {
         let path = self.path.join(name);
-        if !self.files.iter().any(|own| own == name) {
+        if !self.files.contains(name) {
             return Err(Error::failed(format!("this run has not written {}", path.display())));
         }
         if to_amend {
@@ -255,7 +257,7 @@ impl Folder {
         contents(&mut writer)?;
         writer.flush()?;
         fs::create_dir_all(target.parent().unwrap_or(&self.path))?;
-        let is_new = !self.files.iter().any(|own| own == name);
+        let is_new = !self.files.contains(name);
         if is_new {
             self.list(name)?;
         }

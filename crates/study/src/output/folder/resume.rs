@@ -159,7 +159,7 @@ impl Folder {
 
     /// Undoes all that was written after the files were `kept`, and returns the names of those that are gone.
     pub(crate) fn roll_back(&mut self, kept: &[KeptFile]) -> Result<Vec<String>, Error> {
-        let listed: HashSet<&String> = self.files.iter().collect();
+        let listed = &self.files;
         let is_there = |file: &&KeptFile| listed.contains(&file.name) && self.path.join(&file.name).is_file();
         let (found, lost): (Vec<_>, Vec<_>) = kept.iter().partition(is_there);
         let amended = || kept.iter().filter_map(|file| Some((&file.name, file.amended.as_ref()?)));
