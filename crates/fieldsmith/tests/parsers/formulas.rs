@@ -81,9 +81,8 @@ fn random_formula(random: &mut Random, depth: usize) -> (String, u8, f64) {
         let (text, level, value) = random_formula(random, depth - 1);
         (if level < least { format!("({text})") } else { text }, value)
     };
-    let (spellings, level, operation): (&[&str], u8, fn(f64, f64) -> f64) = match random
-        .below(depth.min(1) * 9)
-    {
+    type Operation = fn(f64, f64) -> f64;
+    let (spellings, level, operation): (&[&str], u8, Operation) = match random.below(depth.min(1) * 9) {
         0 if random.chance(0.5) => return ("x".to_owned(), 9, 0.3),
         0 => {
             let number = random.between(0.1, 3.0);

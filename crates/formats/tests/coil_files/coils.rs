@@ -30,12 +30,6 @@ pub const FOURIER: &str = "0,2,0,0.3,0,0.1,0,1,0,1.5,0,0\n0,0.5,0.1,0,0.6,0,0,0.
 
 pub const SQUARE: &str = "1\t0\t0\n2\t0\t0\n2\t0\t1\n1\t0\t1\n1\t0\t0\n";
 
-fn exported(set: &CoilSet, segments: usize) -> CoilSet {
-    let mut file = Vec::new();
-    write_makegrid(&mut file, set, segments).unwrap();
-    read(read_makegrid, file).unwrap()
-}
-
 fn folder_of(files: &[(&str, &str)]) -> Result<CoilSet, String> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
@@ -56,7 +50,7 @@ fn makegrid_rows_become_polylines_segments_and_circles() {
     assert_eq!(set.coils, coils.map(|(group, current, shape)| Coil { group, current, shape }));
     assert_eq!(set.groups, ["TF", "OH", "OH"]);
     assert_eq!((set.periods, set.warnings.len()), (Some(2), 0));
-    assert_eq!((set.first_current(0), set.largest_current(0)), (5.0, -8.0));
+    assert_eq!(set.largest_current(0), -8.0);
 }
 
 #[test]
@@ -97,11 +91,10 @@ fn a_malformed_makegrid_file_names_its_line() {
 #[test]
 fn a_wrong_count_of_factors_lists_the_groups() {
     let set = read(read_makegrid, MAKEGRID).unwrap();
-    assert_refused(set.clone().scaled(&[1.0]), "has 3: 1 TF, 2 OH, 3 OH");
-    assert_refused(set.clone().scaled(&[1.0, f64::MAX, 1.0]), "group 2 is not finite");
-    let currents: Vec<_> =
-        set.scaled(&[2.0, 0.0, -1.0]).unwrap().coils.iter().map(|coil| coil.current).collect();
-    assert_eq!(currents, [10.0, 0.0, -16.0, -2.0]);
+    assert_refused(
+        ensure_one_for_each_group(1, set.groups.iter().map(String::as_str)),
+        "has 3: 1 TF, 2 OH, 3 OH",
+    );
 }
 
 #[test]
@@ -117,25 +110,6 @@ fn repeated_coils_have_a_periodic_and_stellarator_symmetric_field() {
         assert_near(field(&set, turn(at)), turn([x, y, z]), 1e-12);
         assert_near(field(&set, [at[0], -at[1], -at[2]]), [-x, y, z], 1e-12);
     }
-}
-
-#[test]
-fn exported_coils_keep_their_field_and_one_current_for_each_group() {
-    let at = [1.7, 0.6, 0.15];
-    let smooth =
-        read(read_fourier, FOURIER).unwrap().scaled(&[3.0, -2.0]).unwrap().repeated(2, true).unwrap();
-    let polygons = exported(&smooth, 1000);
-    assert_eq!(polygons.groups, ["coil_1", "coil_2"]);
-    assert_eq!((polygons.periods, polygons.coils.len(), polygons.warnings.len()), (Some(2), 8, 0));
-    assert!(polygons.coils.iter().all(|coil| coil.current == [3.0, -2.0][coil.group]));
-    // Chords err by about (2π/1000)² = 4e-5.
-    assert_near(field(&polygons, at), field(&smooth, at), 4e-5);
-    assert_eq!(exported(&polygons, 3), polygons);
-
-    let mut mixed = read(read_makegrid, MAKEGRID).unwrap();
-    let open = Shape::Polyline(vec![[0.0; 3], [1.0, 1.0, 0.0], [1.0; 3]]);
-    mixed.coils.push(Coil { group: 1, current: 4.0, shape: open });
-    assert_near(field(&exported(&mixed, 3), at), field(&mixed, at), 1e-13);
 }
 
 #[test]

@@ -10,6 +10,12 @@ use serde_json::Value;
 
 use super::{assert_near, field, mgrid};
 
+fn scaled(mut set: CoilSet, factors: &[f64]) -> CoilSet {
+    assert_eq!(factors.len(), set.groups.len());
+    set.coils.iter_mut().for_each(|coil| coil.current *= factors[coil.group]);
+    set
+}
+
 fn samples_folder() -> Option<PathBuf> {
     fieldsmith_device::testing::shared("samples/fieldlines")
 }
@@ -51,7 +57,7 @@ fn polyline_machines_have_their_reference_fields() {
     let ncsx = coils(&samples, "coils.NCSX");
     assert_eq!((ncsx.coils.len(), ncsx.groups.len(), ncsx.periods), (78, 10, Some(3)));
     assert_field(&ncsx, &reference(&samples, "ncsx_polyline")["field_all_groups"], 1e-11);
-    let w7x = coils(&samples, "coils.w7x").scaled(&[15e3, 15e3, 15e3, 15e3, 15e3, 0.0, 0.0]).unwrap();
+    let w7x = scaled(coils(&samples, "coils.w7x"), &[15e3, 15e3, 15e3, 15e3, 15e3, 0.0, 0.0]);
     assert_field(&w7x, &reference(&samples, "w7x_polyline")["field"], 1e-11);
     for name in ["coils.cth_like", "coils.solovev"] {
         let (set, expected) = (coils(&samples, name), &reference(&samples, "makegrid_quirks")[name]);
@@ -66,12 +72,12 @@ fn smooth_machines_have_their_reference_fields() {
     for (name, answers, periods) in [("NCSX.dat", "ncsx_fourier", 3), ("W7-X.dat", "w7x_fourier", 5)] {
         let expected = reference(&samples, answers);
         let currents: Vec<f64> = serde_json::from_value(expected["currents"].clone()).unwrap();
-        let set = coils(&samples, name).scaled(&currents).unwrap().repeated(periods, true).unwrap();
+        let set = scaled(coils(&samples, name), &currents).repeated(periods, true).unwrap();
         assert_field(&set, &expected["field"], 1e-9);
     }
     let set = coils(&samples, "biot_savart_opt.json");
     assert_eq!((set.coils.len(), set.groups.len()), (16, 4));
-    assert!(set.coils.iter().all(|coil| coil.current == set.first_current(coil.group)));
+    assert!(set.coils.iter().all(|coil| coil.current == set.largest_current(coil.group)));
     assert_field(&set, &reference(&samples, "qa_json")["field"], 1e-9);
 }
 
@@ -91,7 +97,7 @@ fn makegrid_s_own_files_hold_the_field_of_their_coils_and_are_rewritten_byte_for
             let node = 7 + 11 * (3 + 13 * 2);
             let [r, phi, z] = table.grid.position(node);
             let (sin, cos) = phi.sin_cos();
-            let [x, y, z] = field(&set.clone().scaled(&factors).unwrap(), [r * cos, r * sin, z]);
+            let [x, y, z] = field(&scaled(set.clone(), &factors), [r * cos, r * sin, z]);
             let stored = group.field.each_ref().map(|table| table[node]);
             assert_near(stored, [x * cos + y * sin, y * cos - x * sin, z], 1e-10);
         }

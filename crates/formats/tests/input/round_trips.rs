@@ -90,9 +90,14 @@ fn coils() {
         let coils = [0, 0, 1].map(coil).into();
         let groups = vec!["TF".to_owned(), "PF".to_owned()];
         let set = CoilSet { groups, coils, periods: Some(1 + random.below(9)), warnings: Vec::new() };
-        let mut file = Vec::new();
-        write_makegrid(&mut file, &set, 0).unwrap();
-        assert_eq!(read(read_makegrid, file).unwrap(), set);
+        let mut file = format!("periods {}\nbegin filament\nmirror NIL\n", set.periods.unwrap());
+        for Coil { group, current, shape } in &set.coils {
+            let points = shape.points(0);
+            let ([x, y, z], rest) = points.split_last().unwrap();
+            rest.iter().for_each(|[x, y, z]| writeln!(file, "{x:E} {y:E} {z:E} {current:E}").unwrap());
+            writeln!(file, "{x:E} {y:E} {z:E} 0 {} {}", group + 1, set.groups[*group]).unwrap();
+        }
+        assert_eq!(read(read_makegrid, file + "end\n").unwrap(), set);
 
         let cos = points(random, 2);
         let mut sin: Vec<_> = cos.iter().map(|_| [(); 3].map(|()| number(random))).collect();

@@ -65,5 +65,5 @@ fn a_file_that_holds_less_than_it_claims_is_refused() {
     let mut vast = file.clone();
     vast[3268] = 0x7f;
     assert_refused(read(segy::read, &vast), "cut short");
-    assert_refused(read(segy::read, &[b'x'; 5000]), "not SEG-Y");
+    assert_refused(read(segy::read, [b'x'; 5000]), "not SEG-Y");
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use fieldsmith_formats::signal::{Filter, band_pass, envelope, spectrum};
+use fieldsmith_formats::signal::{Filter, envelope, spectrum};
 
 const INTERVAL: f64 = 20e-9;
 const WIDTH: f64 = 0.5e-6;
@@ -43,7 +43,8 @@ fn resampling_up_or_down_keeps_amplitude_and_phase() {
 
 #[test]
 fn a_band_keeps_what_is_inside_halves_its_edge_and_drops_the_rest() {
-    let peak = |frequency| band_pass(&burst(frequency), INTERVAL, [2e6, 9e6])[300] / burst(frequency)[300];
+    let filter = Filter::new(burst(1.0).len(), INTERVAL, Some([2e6, 9e6]));
+    let peak = |frequency| filter.analytic(&burst(frequency)).real[300] / burst(frequency)[300];
     // The bursts are 0.3 MHz wide, so each sees a little of the gain around its centre.
     assert!((peak(4e6) - 1.0).abs() < 0.01 && (peak(9e6) - 0.5).abs() < 0.01 && peak(20e6).abs() < 0.002);
 }
