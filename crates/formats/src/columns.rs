@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use crate::ReadError;
 use crate::input::MOST_BYTES;
-use crate::records::{Record, SEPARATORS};
+use crate::records::{Record, SEPARATORS, without_remark};
 use crate::text::number::{self, LARGEST};
 use crate::text::{
     MOST_LINES_ABOVE, Row, Text, is_spreadsheet_error, lines, quoted, read_piped_text, read_text,
@@ -40,27 +40,6 @@ pub fn read_table<T: FromStr>(path: &Path, names: &[String]) -> Result<(Vec<usiz
     read_piped_text(path, MOST_BYTES, |text| parse_table(text, names))
 }
 
-/// Where spaces part the fields, so do tabs.
-fn split(line: usize, text: &str, separator: char) -> Option<Record> {
-    match separator {
-        ' ' => Record::split(line, &text.replace('\t', " "), separator),
-        _ => Record::split(line, text, separator),
-    }
-}
-
-/// Fortran's comments start with a `!`, here one that begins a word outside quotes.
-fn without_remark(text: &str) -> &str {
-    let (mut is_quoted, mut starts_word) = (false, true);
-    for (at, character) in text.char_indices() {
-        if character == '!' && starts_word && !is_quoted {
-            return &text[..at];
-        }
-        is_quoted ^= character == '"';
-        starts_word = character.is_whitespace();
-    }
-    text
-}
-
 /// The last of the lines above the numbers in which `wanted` finds the most columns, split in the way that finds
 /// them. NumPy writes it as a comment.
 fn find_header(text: &Text<'_>, wanted: impl Fn(&Record) -> Vec<usize>) -> Option<Record> {
@@ -69,7 +48,7 @@ fn find_header(text: &Text<'_>, wanted: impl Fn(&Record) -> Vec<usize>) -> Optio
     for (line, text) in lines(text).take(MOST_LINES_ABOVE.min(first_numbers - 1)) {
         // Rows with more words than numbers look like titles, and a second header must not hide them.
         let is_row_of = |(header, places): &(Record, Vec<usize>)| {
-            split(line, text, header.separator).is_some_and(|row| {
+            Record::split(line, text, header.separator).is_some_and(|row| {
                 row.written == header.written && places.iter().all(|&place| row.is_number(place))
             })
         };
@@ -77,7 +56,9 @@ fn find_header(text: &Text<'_>, wanted: impl Fn(&Record) -> Vec<usize>) -> Optio
             break;
         }
         let text = without_remark(text.trim_start_matches(['#', '%', ' ']));
-        for header in SEPARATORS.into_iter().rev().filter_map(|separator| split(line, text, separator)) {
+        for header in
+            SEPARATORS.into_iter().rev().filter_map(|separator| Record::split(line, text, separator))
+        {
             let places = wanted(&header);
             if places.len() >= best.as_ref().map_or(1, |(_, most)| most.len()) {
                 best = Some((header, places));
@@ -103,7 +84,7 @@ fn row_separator(text: &str, header: &Record) -> char {
     let mut below = lines(text).skip(header.line).map(|(_, text)| without_remark(text).trim());
     let first = below.find(|text| !text.is_empty() && !text.starts_with('#')).unwrap_or_default();
     let fits = |&separator: &char| {
-        split(0, first, separator)
+        Record::split(0, first, separator)
             .is_some_and(|row| row.fields.len() == width && (0..width).all(|place| row.is_number(place)))
     };
     if own != ' ' && first.contains(own) {
@@ -131,7 +112,7 @@ fn for_each_row(
         let is_labelled = || {
             !places.contains(&0)
                 && !bare[1..].starts_with(' ')
-                && split(line, start, separator).is_some_and(|row| {
+                && Record::split(line, start, separator).is_some_and(|row| {
                     row.written >= needed
                         && row.fields.len() <= width
                         && places.iter().any(|&place| row.is_number(place))
@@ -140,12 +121,7 @@ fn for_each_row(
         if bare.starts_with(['#', '!']) && !is_spreadsheet_error(bare) && !is_labelled() {
             continue;
         }
-        let mut row = Record::spanning(line, start, &mut rest, |text| {
-            let row = split(line, without_remark(text), separator)?;
-            // A `!` among the fields is text.
-            let is_cut_short = row.written < needed && (separator != ' ' || row.fields.is_empty());
-            if is_cut_short { split(line, text, separator) } else { Some(row) }
-        })?;
+        let mut row = Record::spanning(line, start, &mut rest, separator, needed)?;
         if row.fields.is_empty() {
             continue;
         }
@@ -169,7 +145,7 @@ fn parse_table<T: FromStr>(text: &Text<'_>, names: &[String]) -> Result<(Vec<usi
         let is_new = |&place: &usize| wanted.contains(&*row.fields[place]) && met.insert(&row.fields[place]);
         (0..row.fields.len()).filter(is_new).collect()
     };
-    let header = find_header(text, found).or_else(|| split(0, "", ',')).expect("no quote is open");
+    let header = find_header(text, found).or_else(|| Record::split(0, "", ',')).expect("no quote is open");
     let mut known = HashMap::new();
     for (place, field) in header.fields.iter().map(String::as_str).enumerate() {
         if known.insert(field, place).is_some() && wanted.contains(field) {
@@ -220,12 +196,12 @@ fn parse<T: FromStr + Copy, const N: usize>(
     let mut places = [None; N];
     for (place, (name, _)) in places.iter_mut().zip(columns) {
         *place = place_of(&header, name)?;
-        // `theta (deg)` must not be ignored in favour of a default.
+        // Neither `theta (deg)` nor `th` nor `θ` may be ignored in favour of a default.
         let starts_so = |field: &String| {
-            field
-                .split(|c: char| !c.is_alphabetic())
-                .next()
-                .is_some_and(|word| word.eq_ignore_ascii_case(name))
+            let word = field.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase();
+            word == name
+                || word.len() > 1 && name.starts_with(&word)
+                || name == "theta" && ["θ", "ϑ"].contains(&&*word)
         };
         if let (None, Some(alike)) = (*place, header.fields.iter().position(starts_so)) {
             return Err(

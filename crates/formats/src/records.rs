@@ -53,11 +53,10 @@ impl Records {
     fn below(header: Record, text: &Text<'_>) -> Result<Self, String> {
         let (mut rest, mut rows, width) = (lines(text).skip(header.line), Vec::new(), header.fields.len());
         while let Some((line, start)) = rest.next() {
-            if start.trim_start().starts_with('#') {
+            if start.trim_start().starts_with(['#', '!']) {
                 continue;
             }
-            let mut row =
-                Record::spanning(line, start, &mut rest, |text| Record::split(line, text, header.separator))?;
+            let mut row = Record::spanning(line, start, &mut rest, header.separator, width)?;
             if row.fields.len() > width || !row.fields.is_empty() && row.written < width {
                 return Err(row.wrong_width(width));
             }
@@ -104,9 +103,12 @@ fn find_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Reco
         lines(text).take(MOST_LINES_ABOVE).filter(|(_, text)| text.contains(char::is_alphanumeric)).collect();
     let candidates = above.iter().enumerate().flat_map(|(place, &(line, text))| {
         // NumPy writes the header as a comment.
-        let separators = &SEPARATORS[..if text.starts_with('#') { 3 } else { 4 }];
-        let text = text.trim_start_matches(['#', ' ']);
-        separators.iter().filter_map(move |&separator| Some((place, Record::split(line, text, separator)?)))
+        let (is_comment, text) = (text.starts_with('#'), text.trim_start_matches(['#', ' ']));
+        let splits = SEPARATORS.into_iter().filter_map(move |separator| Record::split(line, text, separator));
+        let next_width =
+            above.get(place + 1).and_then(|&(_, next)| Some(Record::split(0, next, ' ')?.written));
+        let fits = move |row: &Record| !is_comment || row.separator != ' ' || next_width == Some(row.written);
+        splits.map(Record::with_units_joined).filter(fits).map(move |row| (place, row))
     });
     let headers = candidates.filter(|(_, row)| row.fields.len() > 1 && is_header(&row.fields));
     let best = headers.min_by_key(|(place, row)| {
@@ -118,14 +120,33 @@ fn find_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Reco
     best.map(|(_, header)| header)
 }
 
+/// Fortran's comments start with a `!`, here one that begins a word outside quotes.
+pub(crate) fn without_remark(text: &str) -> &str {
+    let (mut is_quoted, mut starts_word) = (false, true);
+    for (at, character) in text.char_indices() {
+        if character == '!' && starts_word && !is_quoted {
+            return &text[..at];
+        }
+        is_quoted ^= character == '"';
+        starts_word = character.is_whitespace();
+    }
+    text
+}
+
 impl Record {
-    /// Splits a line, and as many of the next as a field in quotes runs over.
+    /// Splits a line, and as many of the next as a field in quotes runs over. A `!` among the first `needed` fields is text.
     pub(crate) fn spanning<'a>(
         line: usize,
         start: &str,
         rest: &mut impl Iterator<Item = (usize, &'a str)>,
-        split: impl Fn(&str) -> Option<Self>,
+        separator: char,
+        needed: usize,
     ) -> Result<Self, String> {
+        let split = |text: &str| {
+            let row = Self::split(line, without_remark(text), separator)?;
+            let is_cut_short = row.written < needed && (separator != ' ' || row.fields.is_empty());
+            if is_cut_short { Self::split(line, text, separator) } else { Some(row) }
+        };
         let row = split(start).or_else(|| {
             let mut text = start.to_owned();
             rest.take(100).find_map(|(_, more)| {
@@ -136,10 +157,11 @@ impl Record {
         row.ok_or_else(|| format!("line {line}: a quote is never closed"))
     }
 
-    /// Nothing, if a quote is left open. Empty fields at the end are dropped.
+    /// Nothing, if a quote is left open. Empty fields at the end are dropped. Where spaces part the fields, so do tabs.
     pub(crate) fn split(line: usize, text: &str, separator: char) -> Option<Self> {
         let (mut fields, mut field, mut is_quoted) = (Vec::new(), String::new(), false);
-        let mut characters = text.chars().chain([separator]).peekable();
+        let blank = |character| if (character, separator) == ('\t', ' ') { ' ' } else { character };
+        let mut characters = text.chars().map(blank).chain([separator]).peekable();
         while let Some(character) = characters.next().filter(|_| fields.len() <= MOST_COLUMNS) {
             match character {
                 '"' if is_quoted && characters.next_if_eq(&'"').is_some() => field.push('"'),
@@ -152,6 +174,20 @@ impl Record {
         let written = fields.len();
         fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1));
         (!is_quoted).then_some(Self { line, fields, separator, written, seen: Seen::default() })
+    }
+
+    /// Where blanks part the titles, `(km/s)` belongs to the one before it.
+    pub(crate) fn with_units_joined(mut self) -> Self {
+        if self.separator == ' ' {
+            self.fields.dedup_by(|unit, title| {
+                // A line of nothing but units has a bracket in every field.
+                let is_its_unit = unit.starts_with(['(', '[']) && !title.starts_with(['(', '[']);
+                title.extend(is_its_unit.then(|| format!(" {unit}")));
+                is_its_unit
+            });
+            self.written = self.fields.len();
+        }
+        self
     }
 
     pub(crate) fn as_row<'a>(&'a self, marks: &'a Marks) -> Row<'a> {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::ReadError;
 use crate::records::Record;
-use crate::text::{Row, Text, lines, number, quoted, read_text, rows, rows_of_numbers};
+use crate::text::{
+    Row, Text, ensure_no_column_numbers, lines, number, quoted, read_text, rows, rows_of_numbers,
+};
 
 const MOST_SAMPLES: usize = 1 << 20;
 const FEWEST_SAMPLES: usize = 4;
@@ -43,17 +45,8 @@ fn headings(above: &[String], columns: usize) -> Vec<String> {
         let line = line.trim_end_matches([',', ';', '\t', ' ']);
         let separator =
             [';', '\t', ','].into_iter().find(|&separator| line.contains(separator)).unwrap_or(' ');
-        let mut fields: Vec<String> = Vec::new();
-        for field in Record::split(0, line, separator).into_iter().flat_map(|record| record.fields) {
-            // A line of nothing but units has a bracket in every field.
-            let is_its_unit = |name: &&mut String| {
-                separator == ' ' && field.starts_with(['(', '[']) && !name.starts_with(['(', '['])
-            };
-            match fields.last_mut().filter(is_its_unit) {
-                Some(name) => name.push_str(&field),
-                None => fields.push(field),
-            }
-        }
+        let fields =
+            Record::split(0, line, separator).map_or(Vec::new(), |row| row.with_units_joined().fields);
         if fields.len() != columns {
             continue;
         }
@@ -95,8 +88,13 @@ fn time_unit(heading: &str, above: &[String], times: &[f64]) -> Result<Option<f6
     let bracket = heading.split(['(', '[']).nth(1);
     // As in `(10 ns)`.
     let has_factor = bracket.is_some_and(|bracket| bracket.contains(|c: char| c.is_ascii_digit()));
+    // A setting such as `Time base: 5 us` says nothing of the column.
+    let is_about_times = |line: &String| {
+        heading.is_empty() && above.last() == Some(line)
+            || line.contains("time") && !line.contains(char::is_numeric)
+    };
     let stray =
-        above.last().filter(|line| heading.is_empty() && unit_in(line).is_some_and(|unit| unit != 1.0));
+        above.iter().find(|line| is_about_times(line) && unit_in(line).is_some_and(|unit| unit != 1.0));
     match (unit_in(heading), stray) {
         (Some(unit), _) if !has_factor => Ok(Some(unit)),
         _ if bracket.is_some() => {
@@ -123,6 +121,7 @@ fn first_samples<'a>(text: &'a Text<'_>) -> Option<Row<'a>> {
 }
 
 fn parse(text: &Text<'_>) -> Result<Series, String> {
+    ensure_no_column_numbers(text)?;
     let first = first_samples(text).ok_or("it has no rows of numbers")?;
     let (above, columns) = (lines_above(text, &first), first.fields.len());
     let headings = headings(&above, columns);

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use super::{Coil, CoilSet, FourierCurve, Shape, ensure_within_limits};
 use crate::ReadError;
-use crate::text::{Text, read_text, rows_of_numbers};
+use crate::text::{Text, ensure_no_column_numbers, read_text, rows_of_numbers};
 
 /// Reads the distinct coils of a machine, each a group of its own with a current of 1 A.
 ///
-/// The table holds no currents and no symmetry: follow with [`CoilSet::scaled`] and [`CoilSet::repeated`].
+/// The table holds no currents and no symmetry; [`CoilSet::repeated`] gives the whole machine.
 pub fn read_fourier(path: &Path) -> Result<CoilSet, ReadError> {
     read_text(path, parse)
 }
 
 fn parse(text: &Text<'_>) -> Result<CoilSet, String> {
+    ensure_no_column_numbers(text)?;
     let mut rows = rows_of_numbers(text).peekable();
     let first = rows.peek().ok_or("it holds no numbers")?;
     let columns = first.fields.len();

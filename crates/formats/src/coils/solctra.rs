@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Coil, CoilSet, MOST_POINTS, Shape, ensure_within_limits};
 use crate::ReadError;
 use crate::space::{Point, distance, longest_step};
-use crate::text::{Text, lines, read_text, rows_of_numbers};
+use crate::text::{Text, ensure_no_column_numbers, lines, read_text, rows_of_numbers};
 
 /// The current of SCR-1's coils, in amperes, which BS-SOLCTRA's files do not hold.
 pub const SOLCTRA_CURRENT: f64 = -4350.0;
@@ -84,6 +84,7 @@ fn parse_coil(text: &Text<'_>) -> Result<(Shape, bool), String> {
 
 /// At least one point, and the line of the last.
 fn parse_points(text: &Text<'_>) -> Result<(Vec<Point>, usize), String> {
+    ensure_no_column_numbers(text)?;
     let (mut points, mut last_line) = (Vec::new(), 0);
     for row in rows_of_numbers(text) {
         if points.is_empty() {
@@ -103,21 +104,26 @@ fn parse_points(text: &Text<'_>) -> Result<(Vec<Point>, usize), String> {
 fn ensure_cartesian_metres(text: &str, first_numbers: usize) -> Result<(), String> {
     let is_axis = |word: &&str| ["x", "y", "z", "r", "rho", "phi", "theta"].contains(word);
     let is_other_unit = |word: &&str| {
-        ["mm", "cm", "inch", "inches"].contains(word)
-            || ["millimet", "centimet"].iter().any(|start| word.starts_with(start))
+        ["nm", "um", "µm", "μm", "mm", "cm", "dm", "km", "inch", "inches", "ft", "feet"].contains(word)
+            || ["micron", "micromet", "millimet", "centimet", "kilomet"]
+                .iter()
+                .any(|start| word.starts_with(start))
     };
     for (line, heading) in lines(text).take(first_numbers - 1) {
-        let heading = heading.to_lowercase();
+        let heading = heading.to_lowercase().replace("(in)", " inch ").replace("[in]", " inch ");
         let words: Vec<_> =
             heading.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
         let axes: Vec<_> = words.iter().copied().filter(is_axis).collect();
         let units = words.iter().copied().filter(is_other_unit).count();
         // A sentence may mention three axes, and the size of a wire.
         let names_columns = axes.len() == 3 && (!heading.starts_with(['#', '!']) || words.len() <= 6);
+        let is_cylindrical =
+            (2..=6).contains(&words.len()) && ["r", "rho"].contains(&words[0]) && axes.contains(&"z");
         let names_unit = words
             .windows(2)
             .any(|pair| ["in", "unit", "units"].contains(&pair[0]) && is_other_unit(&pair[1]));
         if names_columns && (axes != ["x", "y", "z"] || units > 0)
+            || is_cylindrical
             || names_unit
             || units > 0 && units == words.len()
         {

@@ -35,6 +35,19 @@ pub(crate) fn rows_of_numbers<'a>(text: &'a Text<'_>) -> impl Iterator<Item = Ro
     rows(text).skip_while(move |row| row.line <= above || row.is_title())
 }
 
+/// Refuses a first row of `0,1,2` above decimals: pandas heads unnamed columns so, and it would pass for numbers.
+pub(crate) fn ensure_no_column_numbers(text: &Text<'_>) -> Result<(), String> {
+    let mut rows = rows(text);
+    let Some((first, second)) = rows.next().zip(rows.next()) else { return Ok(()) };
+    let counts_up = first.fields.iter().enumerate().all(|(place, field)| field.parse() == Ok(place));
+    let is_decimal = |field: &&str| is_number(field) && field.parse::<i64>().is_err();
+    if first.fields.len() > 1 && first.separator == ',' && counts_up && second.fields.iter().all(is_decimal) {
+        return Err(first
+            .fault("these may be the numbers of the columns; remove the row, or write `0.0` if it is data"));
+    }
+    Ok(())
+}
+
 /// A spreadsheet writes these in place of a number. They must not pass for comments.
 pub(crate) fn is_spreadsheet_error(text: &str) -> bool {
     // German and French programs have their own words.
@@ -118,12 +131,15 @@ impl<'a> Row<'a> {
         if is_number(first) || is_spreadsheet_error(first) {
             return false;
         }
-        let mut words = self.fields.iter().flat_map(|field| field.split([',', ';', ' ', '\t']));
+        let is_missing =
+            |word: &str| ["", "na", "n/a", "null"].iter().any(|mark| word.eq_ignore_ascii_case(mark));
+        let words = self.fields.iter().flat_map(|field| field.split([',', ';', ' ', '\t']));
+        let mut words = words.filter(|word| !is_missing(word));
         let numbers = words.clone().filter(|word| is_number(word)).count();
         if starts_like_number {
             numbers == 0 && words.next().is_some_and(is_date)
         } else {
-            2 * numbers <= words.count()
+            words.count() >= (2 * numbers).max(1)
         }
     }
 

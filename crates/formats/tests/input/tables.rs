@@ -112,12 +112,29 @@ fn a_damaged_row_is_not_taken_for_a_title() {
     for title in ["x,y,z", "Coil 3", "DATE: 09-04-11", "-----", "25.12.2024 10:00", "5 mm wire\nx y z"] {
         assert_eq!(below(title), Ok(vec![[1.0, 2.0, 3.0]]), "{title}");
     }
-    for row in
-        ["O.5 1 2", "NaN NaN NaN", "0.5x y z", "***** 1 2", "about 1,2,3", "#N/A #N/A #N/A", "1.0-2.0-3.0"]
-    {
+    for row in [
+        "O.5 1 2",
+        "NaN NaN NaN",
+        "0.5x y z",
+        "***** 1 2",
+        "about 1,2,3",
+        "#N/A #N/A #N/A",
+        "1.0-2.0-3.0",
+        ",,0.5",
+        "NA,NA,0.5",
+        "NA NA NA",
+    ] {
         assert_refused(below(row), "line 1");
     }
-    for heading in ["# R phi Z", "# x y z (mm)", "mm;mm;mm", "Coordinates in millimetres"] {
+    for heading in [
+        "# R phi Z",
+        "# x y z (mm)",
+        "mm;mm;mm",
+        "x (in),y (in),z (in)",
+        "x/µm y/µm z/µm",
+        "R,Z,tor",
+        "Coordinates in millimetres",
+    ] {
         assert_refused(below(heading), "line 1: the columns must be");
     }
 }
@@ -152,6 +169,8 @@ fn faults_of_columns_are_named_with_their_lines() {
         ("t,r\n0,nan", "line 2, field 2"),
         ("t,r,r\n0,6,7", "field 3: `r` names two columns"),
         ("t,r,theta (rad)\n0,6,1", "`theta (rad)` is not read"),
+        ("t,r,θ\n0,6,1", "`θ` is not read; call it just `theta`"),
+        ("t,r,Th\n0,6,1", "`Th` is not read"),
         ("a,b,t,r\nx,y,0,6\na,b,t,r\nx,y,1,7", "line 3, field 3: `t` is not a number"),
     ] {
         assert_refused(read(read_worldline, text), expected);
@@ -163,6 +182,30 @@ fn faults_of_columns_are_named_with_their_lines() {
 fn a_title_that_mentions_a_column_is_not_the_header_of_records() {
     let found = read(read_materials, "Name, as on the sample\n\nname,vp\nwater,1480");
     assert_eq!(found, Ok(vec![("water".to_owned(), vec![1480.0])]));
+}
+
+#[test]
+fn records_have_the_comments_and_headers_of_other_tables() {
+    for text in [
+        "name,vp\n! liquids\nwater,1480 ! at 20 degrees",
+        "# name vp\nwater 1480",
+        "name vp\n# name of the first sample\nwater\t1480",
+        "name  vp (m/s)\nwater 1480",
+    ] {
+        assert_eq!(read(read_materials, text), Ok(vec![("water".to_owned(), vec![1480.0])]), "{text}");
+    }
+}
+
+#[test]
+fn the_numbers_that_head_unnamed_columns_are_not_taken_for_data() {
+    assert_refused(
+        read(read_starts, "0,1,2\n0.75,0.1,5e-2"),
+        "line 1: these may be the numbers of the columns",
+    );
+    assert_refused(read(read_series, "0,1\n0.1,0.0\n0.2,0.5\n0.3,0.0"), "numbers of the columns");
+    for text in ["0.0,1,2\n0.75,0.1,0.05", "x,y,z\n0,1,2\n0.75,0.1,0.05", "0,1,2\n3,4,5"] {
+        assert_eq!(read(read_starts, text).unwrap()[0], [0.0, 1.0, 2.0], "{text}");
+    }
 }
 
 #[test]
@@ -194,6 +237,8 @@ fn the_unit_of_times_is_that_of_their_heading_or_in_doubt() {
     assert_refused(unit(b"Time (10 ns),U", 0.5), "names no plain unit");
     assert_refused(unit(b"Time [min],U", 0.5), "names no plain unit");
     assert_refused(unit(b"Time in us Channel A", 0.5), "does not head the columns");
+    assert_refused(unit(b"# Time in microseconds\n# time amplitude", 0.5), "does not head the columns");
+    assert_eq!(unit(b"Time base: 5 us\ntime,amplitude", 0.5), Ok(None));
     assert_refused(unit(b"X,CH1", 1.0), "may only count the samples");
 }
 
