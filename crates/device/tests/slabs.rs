@@ -112,6 +112,7 @@ fn slabs_of_a_plane_keep_their_bits() {
         Trial::new(open).check(&device, "direct", [1, 5]);
         Trial::new(ring).check(&device, "streamed,steps=2", [3, 1]);
         Trial::new(ring).check(&device, "streamed,steps=2", [1, 2]);
+        Trial::new(open.periodic(Axis::Z)).check(&device, "streamed,steps=2", [3, 2]);
     }
 }
 

@@ -112,9 +112,10 @@ impl Borders {
     fn route(&self, loaded: &Loaded, plan: &Plan) -> Route {
         match loaded.device.info().target.dialect {
             Dialect::C => Route::Host,
-            // Further phases refill the periodic halos of all planes. A rank that is its own neighbour would wait for
-            // the half that is still running. OpenCL forbids two queues to use one buffer at once.
-            Dialect::Cuda if plan.phases.len() == 2 && self.ranks.count() > 1 => Route::Aside,
+            // A rank that is its own neighbour must send before it can receive.
+            _ if self.ranks.count() == 1 => Route::Host,
+            // Further phases refill the periodic halos of all planes. OpenCL forbids two queues to share a buffer.
+            Dialect::Cuda if plan.phases.len() == 2 => Route::Aside,
             _ => Route::Queued,
         }
     }
