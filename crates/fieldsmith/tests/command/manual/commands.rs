@@ -33,17 +33,18 @@ const CHEAPER: [(&str, &str); 13] = [
 ];
 
 /// How commands start that a test cannot run, with the script that does their work and its words that do so.
-const IN_SCRIPTS: [(&str, &str, &str); 6] = [
+const IN_SCRIPTS: [(&str, &str, &str); 7] = [
     ("apt-get install ", ".ci/run", "apt-get install"),
     ("cargo test", ".ci/run", "cargo test --workspace"),
     ("cargo build --release --features mpi", ".ci/mpi", "--features fieldsmith/mpi"),
+    ("cargo install ", ".ci/python", "cargo install"),
     ("mpirun ", ".ci/mpi", "mpirun"),
     ("pip install ", ".ci/python", "pip\" install"),
     ("pip wheel ", ".ci/python", "pip wheel"),
 ];
 
-/// How commands start that need a release build, a cluster, a GPU or other programs. Only their parts are checked.
-const NOT_RUN: [&str; 5] = ["cargo install ", "srun ", "python3 benches/", "python3 crates/", ".ci/"];
+/// How commands start that need a cluster, a GPU or other programs. Only their parts are checked.
+const NOT_RUN: [&str; 4] = ["srun ", "python3 benches/", "python3 crates/", ".ci/"];
 
 /// Tries each line of a block. Of a batch script, that is its syntax and the job that it starts.
 pub fn script(workspace: &Workspace, text: &str, effort: Effort) -> Result<(), String> {
