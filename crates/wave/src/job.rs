@@ -61,7 +61,8 @@ impl Job for WaveJob {
         let label = if self.ranks > 1 { "Memory of a rank" } else { "Memory" };
         results.row(label, bytes(self.survey.memory_bytes() as f64));
         let cells = significant(forecast.shortest_wavelength / mesh.spacing, 3);
-        results.row("Resolution", format!("{cells} cells to the shortest wavelength"));
+        results
+            .row("Resolution", format!("{cells} cells to the shortest wavelength at the centre frequency"));
         results.row("Dispersion", forecast.describe(mesh.spacing));
         if let Some(absorbers) = model.absorbers.describe() {
             results.row("Absorbers", absorbers);
@@ -88,12 +89,14 @@ impl Job for WaveJob {
         let ([first, second], is_comparing) = findings.restore()?;
         let mut stopwatch = Stopwatch::start();
         let outcome = if is_comparing { Ok(()) } else { findings.shoot(&mut survey, first) };
-        findings.results.performance(performance(&survey, stopwatch.lap()));
         let mut compared = Ok(());
         if let Some(Comparison(second_survey)) = comparison.as_mut().filter(|_| outcome.is_ok()) {
             findings.differences.get_or_insert_with(|| Differences::new(&survey.model, &findings.records));
             compared = findings.shoot(second_survey, second);
         }
+        let surveys =
+            Vec::from_iter([&survey].into_iter().chain(comparison.as_ref().map(|second| &second.0)));
+        findings.results.performance(performance(&surveys, stopwatch.lap()));
         if !context.ranks.is_first() {
             return outcome.and(compared);
         }
@@ -121,9 +124,10 @@ impl Job for WaveJob {
     }
 }
 
-/// That of a survey which took so long in all.
-fn performance(survey: &Survey, seconds: f64) -> Performance {
-    let Survey { setup_seconds: setup, compile_seconds: compile, steps_taken, .. } = *survey;
-    let updates = survey.cells() as f64 * steps_taken as f64;
+/// That of some surveys which took so long in all.
+fn performance(surveys: &[&Survey], seconds: f64) -> Performance {
+    let total = |part: fn(&Survey) -> f64| surveys.iter().copied().map(part).sum::<f64>();
+    let (setup, compile) = (total(|survey| survey.setup_seconds), total(|survey| survey.compile_seconds));
+    let updates = total(|survey| survey.cells() as f64 * survey.steps_taken as f64);
     Performance::new([setup, compile, seconds - setup - compile], updates / 1e9, "Gcell/s")
 }

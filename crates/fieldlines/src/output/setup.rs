@@ -68,15 +68,10 @@ fn describe_field(problem: &Problem, results: &mut Results) -> f64 {
             let wires = wires(active, problem.nodes());
             let nodes: usize = wires.quadratures.iter().map(|(nodes, _)| nodes.len()).sum();
             let segments = wires.sources() - nodes - wires.circles.len();
-            let kinds = [
-                (segments, "straight segments"),
-                (nodes, "nodes on smooth curves"),
-                (wires.circles.len(), "circles"),
-            ];
-            let present = kinds
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, kind)| format!("{count} {kind}"));
+            let kinds =
+                [(segments, "straight segment"), (nodes, "quadrature node"), (wires.circles.len(), "circle")];
+            let present =
+                kinds.into_iter().filter(|(count, _)| *count > 0).map(|(count, kind)| counted(count, kind));
             results.row("Sources", present.collect::<Vec<_>>().join(", "));
             (
                 problem.interpolant.map(|table| table.lattice(magnet.periods.unwrap_or(1))),

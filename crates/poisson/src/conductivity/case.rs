@@ -139,12 +139,12 @@ fn one() -> f64 {
 pub struct Output {
     /// The formats in which potential and flux are written. Each takes 16 bytes a voxel for each axis, and an empty
     /// list writes none.
-    pub fields: Vec<FieldFormat>,
+    pub formats: Vec<FieldFormat>,
 }
 
 impl Default for Output {
     fn default() -> Self {
-        Self { fields: vec![FieldFormat::Npy, FieldFormat::Vti] }
+        Self { formats: vec![FieldFormat::Npy, FieldFormat::Vti] }
     }
 }
 

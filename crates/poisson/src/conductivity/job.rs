@@ -6,7 +6,7 @@ use fieldsmith_kernel::{Axis, Precision};
 use fieldsmith_study::field::AxisName;
 use fieldsmith_study::keys::at_least_one;
 use fieldsmith_study::units::{Length, bytes, significant};
-use fieldsmith_study::words::by;
+use fieldsmith_study::words::{by, counted};
 use fieldsmith_study::{
     CaseFile, Context, Diagnostic, Error, FilledCase, Job, OneOrMany, Performance, Results,
 };
@@ -89,7 +89,7 @@ impl ConductivityJob {
         self.report(axis, &measurement, results);
         let fields = Fields { circuit: &circuit, solution: experiment.into_potential()? };
         draw_fields(&fields, results)?;
-        fields.save(&self.case.output.fields, context, results)
+        fields.save(&self.case.output.formats, context, results)
     }
 
     fn warn_of_rounding(&self, axis: Axis, measurement: &Measurement, context: &Context) {
@@ -140,7 +140,7 @@ impl ConductivityJob {
         let (iterations, mismatch) = (measurement.iterations(), significant(mismatch, 2));
         results.row(
             format!("Solve along {axis}"),
-            format!("{iterations} iterations; inlet and outlet differ by {mismatch}"),
+            format!("{}; inlet and outlet differ by {mismatch}", counted(iterations, "iteration")),
         );
     }
 }

@@ -12,7 +12,7 @@ fn sample(name: &str) -> Option<PathBuf> {
 }
 
 fn run(folder: &Folder, file: &Path, axes: &str, image_keys: &str) -> Run {
-    folder.run(&format!("axes = {axes}\noutput.fields = []\n[image]\nfile = {file:?}\n{image_keys}"), &[])
+    folder.run(&format!("axes = {axes}\noutput.formats = []\n[image]\nfile = {file:?}\n{image_keys}"), &[])
 }
 
 #[track_caller]

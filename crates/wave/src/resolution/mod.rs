@@ -197,8 +197,11 @@ impl Forecast {
                 warning.at("grid.step", distortion()).help("remove `step` to have a better one chosen")
             });
         }
-        let span =
-            format!("the shortest wavelength, in {}, spans {} cells", self.slowest, significant(cells, 3));
+        let span = format!(
+            "the shortest wavelength at the centre frequency, in {}, spans {} cells",
+            self.slowest,
+            significant(cells, 3)
+        );
         let finer = Length(self.spacing_for(DEFAULT_TOLERANCE));
         let warning = Diagnostic::warning("the grid is too coarse for the signal").at(path, span);
         Some(warning.note(distortion()).help(format!("a spacing of {finer} would keep that to 5 %")))
