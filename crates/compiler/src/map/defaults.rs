@@ -94,6 +94,10 @@ fn on_cpu(
     let within =
         longest.is_some_and(|turns| asked.team.map_or_else(|| is_better_within(turns), |team| team > 1));
     let across = if within { Across::Turns } else { Across::Items };
+    // Idle lanes still load, and a wider load crosses more cache lines.
+    let needed = longest.filter(|_| within && asked.vector.is_none()).map(usize::next_power_of_two);
+    let lanes = lanes.min(needed.unwrap_or(lanes));
+    let gain = |across| vector_gain(survey, across, lanes);
     let is_worthwhile = lanes > 1 && (asked.vector.is_some() || (within || items > 1) && gain(across) > 0.0);
     let (lanes, across) = if is_worthwhile { (lanes, across) } else { (1, Across::Nothing) };
     let step = if across == Across::Items { lanes } else { 1 };
