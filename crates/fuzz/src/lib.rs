@@ -85,9 +85,11 @@ impl Fuzzer {
             input.hold(bytes).expect("the temporary folder can be written");
             let round = AssertUnwindSafe(|| parse(bytes, &input.path));
             let (outcome, memory) = peak_memory(|| panic::catch_unwind(round));
+            // The panic comes first, because printing its backtrace takes tens of megabytes.
+            let is_accepted = outcome.unwrap_or_else(|_| panic!("{place}: it caused the panic above"));
             let allowed = self.memory + MEMORY_PER_BYTE * bytes.len();
             assert!(memory <= allowed, "{place}: its {} bytes took {memory} of memory", bytes.len());
-            outcome.unwrap_or_else(|_| panic!("{place}: it caused the panic above"))
+            is_accepted
         };
         for sample in &self.samples {
             assert!(accepts(sample), "{place}: this sample was refused");
@@ -182,6 +184,12 @@ mod tests {
         let (message, input) =
             find(|bytes| count(bytes).is_some_and(|count| count.checked_mul(4).unwrap() > 0));
         assert!(message.contains("caused the panic") && count(&input).unwrap() >= 1 << 30, "{message}");
+    }
+
+    #[test]
+    fn a_panic_is_named_whatever_memory_it_took() {
+        let (message, _) = find(|_| panic!("{}", std::hint::black_box(vec![0_u8; 64 << 20]).len()));
+        assert!(message.contains("caused the panic"), "{message}");
     }
 
     #[test]
