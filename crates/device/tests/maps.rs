@@ -2,7 +2,7 @@
 
 use fieldsmith_device::testing::devices;
 use fieldsmith_device::{Device, DeviceChoice, EngineOptions, Maps, Schedule, Tuning};
-use fieldsmith_kernel::map::{Order, argument, item, stage, sum};
+use fieldsmith_kernel::map::{Order, argument, item, repeat, stage, sum, variable, when};
 use fieldsmith_kernel::{DoubleDouble, Precision, Type};
 
 fn maps(device: &Device) -> Maps {
@@ -94,6 +94,22 @@ fn tuning_leaves_the_state_and_the_answer_alone() {
         call.set_schedule(schedule.parse().unwrap()).unwrap();
         assert_eq!(call.describe().unwrap().kernels.len(), kernels);
     }
+}
+
+#[test]
+fn a_rare_loop_does_not_make_a_cpu_gather_from_a_table() {
+    let maps = maps(&cpu());
+    let [table, points] = ["table", "points"].map(|name| maps.reals(name, 100_000, 1, Order::Rows).unwrap());
+    let call = maps.call("interpolate", 100_000, || {
+        let x = points.load(item(), 0);
+        let term = |turn| (0..32).map(|point| x * table.at(x.to_integer() + turn + 3 * point, 0)).sum();
+        let value = variable(sum(3, |turn| vec![term(turn)])[0]);
+        let refine = || repeat(0, 200, |_| value.set(0.5 * (value.get() + x / value.get())));
+        when(x.gt(1.0), || when(value.get().gt(x), refine));
+        points.store(item(), 0, value.get());
+    });
+    let schedule = call.unwrap().describe().unwrap().schedule;
+    assert!(schedule.of_maps().team > Some(1), "{schedule}");
 }
 
 #[test]

@@ -19,6 +19,8 @@ const REGISTER_BYTES: usize = 1152;
 const WORKGROUP_WORK: f64 = 40_000.0;
 /// What a CPU kernel may keep on its thread's stack.
 const STACK_BYTES: usize = 512 << 10;
+/// How often a condition is taken to hold. Rare events often have the longest loops, and must not decide the lanes.
+const USUAL_CHANCE: f64 = 0.125;
 
 /// How the items of one kernel are laid on a device.
 #[derive(Clone, Copy, Debug)]
@@ -97,8 +99,8 @@ fn on_cpu(
     // Idle lanes still load, and a wider load crosses more cache lines.
     let needed = longest.filter(|_| within && asked.vector.is_none()).map(usize::next_power_of_two);
     let lanes = lanes.min(needed.unwrap_or(lanes));
-    let gain = |across| vector_gain(survey, across, lanes);
-    let is_worthwhile = lanes > 1 && (asked.vector.is_some() || (within || items > 1) && gain(across) > 0.0);
+    let pays = || (within || items > 1) && vector_gain(survey, across, lanes) > 0.0;
+    let is_worthwhile = lanes > 1 && (asked.vector.is_some() || pays());
     let (lanes, across) = if is_worthwhile { (lanes, across) } else { (1, Across::Nothing) };
     let step = if across == Across::Items { lanes } else { 1 };
     let group = ((WORKGROUP_WORK / survey.work().max(1.0)) as usize).max(1).next_multiple_of(step);
@@ -125,7 +127,8 @@ fn vector_gain(survey: &Survey<'_>, across: Across, lanes: usize) -> f64 {
             Statement::Load(_, access) | Statement::Store(access, _) => gain_of(*access),
             _ => 0.0,
         });
-        survey.runs[block] * nodes.chain(statements).sum::<f64>()
+        let chance = USUAL_CHANCE.powi(survey.conditions_around(block) as i32);
+        chance * survey.runs[block] * nodes.chain(statements).sum::<f64>()
     };
     (0..survey.blocks.len()).map(gain).sum()
 }

@@ -76,6 +76,12 @@ impl<'a> Survey<'a> {
         statement.turns().map_or(1, |turns| self.known_turns(turns).unwrap_or(usual))
     }
 
+    /// How many `when`s a block stands in, its own included.
+    pub fn conditions_around(&self, block: usize) -> usize {
+        let Block { owner: Some(owner), parent, .. } = self.blocks[block] else { return 0 };
+        self.conditions_around(parent) + usize::from(matches!(owner, Statement::When(..)))
+    }
+
     pub fn statements_of(&self, block: usize) -> &'a [Statement] {
         self.blocks[block].owner.map_or(&self.map.body[..], Statement::body)
     }
