@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use crate::ReadError;
 use crate::input::MOST_BYTES;
-use crate::records::{Record, SEPARATORS, without_remark};
+use crate::records::{Record, SEPARATORS};
 use crate::text::number::{self, LARGEST};
 use crate::text::{
     MOST_LINES_ABOVE, Row, Text, is_spreadsheet_error, lines, quoted, read_piped_text, read_text,
-    rows_of_numbers,
+    rows_of_numbers, without_remark,
 };
 
 /// The most numbers that are read from a table.
@@ -106,6 +106,7 @@ fn for_each_row(
         separator == ' ' || separator == '\t' && header.fields.iter().skip(1).any(String::is_empty);
     let needed = if is_aligned { width } else { places.iter().max().map_or(0, |last| last + 1) };
     let (mut rest, mut numbers) = (lines(text).skip(header.line), 0);
+    let (mut first_labelled, mut has_plain_rows) = (None, false);
     while let Some((line, start)) = rest.next() {
         let bare = start.trim_start();
         // `#1` may be a label, in a first column that is not read.
@@ -118,12 +119,20 @@ fn for_each_row(
                         && places.iter().any(|&place| row.is_number(place))
                 })
         };
-        if bare.starts_with(['#', '!']) && !is_spreadsheet_error(bare) && !is_labelled() {
+        let is_marked = bare.starts_with(['#', '!']) && !is_spreadsheet_error(bare);
+        if is_marked && !is_labelled() {
             continue;
         }
         let mut row = Record::spanning(line, start, &mut rest, separator, needed)?;
         if row.fields.is_empty() {
             continue;
+        }
+        first_labelled = first_labelled.or(is_marked.then_some(line));
+        has_plain_rows |= !is_marked;
+        if let (Some(line), true) = (first_labelled, has_plain_rows) {
+            return Err(format!(
+                "line {line}: put a blank after the mark if this is a comment, or its label in quotes if not"
+            ));
         }
         if row.written < needed || row.fields.len() > width {
             return Err(row.wrong_width(width));
@@ -181,17 +190,20 @@ fn place_of(header: &Record, name: &str) -> Result<Option<usize>, String> {
     }
 }
 
-fn parse<T: FromStr + Copy, const N: usize>(
+pub(crate) fn header_naming(text: &Text<'_>, names: &[&str]) -> Option<Record> {
+    find_header(text, |row| {
+        let place = |name: &&str| row.fields.iter().position(|field| field.eq_ignore_ascii_case(name));
+        names.iter().map(place).collect::<Option<_>>().unwrap_or_default()
+    })
+}
+
+pub(crate) fn parse<T: FromStr + Copy, const N: usize>(
     text: &Text<'_>,
     columns: [(&str, Option<T>); N],
 ) -> Result<Vec<NamedRow<T, N>>, String> {
     let needed: Vec<&str> =
         columns.iter().filter(|column| column.1.is_none()).map(|column| column.0).collect();
-    let found = |row: &Record| {
-        let place = |name: &&str| row.fields.iter().position(|field| field.eq_ignore_ascii_case(name));
-        needed.iter().map(place).collect::<Option<_>>().unwrap_or_default()
-    };
-    let header = find_header(text, found)
+    let header = header_naming(text, &needed)
         .ok_or_else(|| format!("no header names the columns {}", needed.join(", ")))?;
     let mut places = [None; N];
     for (place, (name, _)) in places.iter_mut().zip(columns) {

@@ -7,6 +7,7 @@ use std::slice;
 use crate::ReadError;
 use crate::text::{
     MOST_LINES_ABOVE, Marks, NOT_UTF_8, Row, Seen, Text, field_fault, lines, number, read_text,
+    without_remark,
 };
 
 pub(crate) const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];
@@ -118,19 +119,6 @@ fn find_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Reco
         (row.separator == ' ', !heads_numbers, row.line)
     });
     best.map(|(_, header)| header)
-}
-
-/// Fortran's comments start with a `!`, here one that begins a word outside quotes.
-pub(crate) fn without_remark(text: &str) -> &str {
-    let (mut is_quoted, mut starts_word) = (false, true);
-    for (at, character) in text.char_indices() {
-        if character == '!' && starts_word && !is_quoted {
-            return &text[..at];
-        }
-        is_quoted ^= character == '"';
-        starts_word = character.is_whitespace();
-    }
-    text
 }
 
 impl Record {

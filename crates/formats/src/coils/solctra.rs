@@ -5,12 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Coil, CoilSet, MOST_POINTS, Shape, ensure_within_limits};
-use crate::ReadError;
+use crate::records::Record;
 use crate::space::{Point, distance, longest_step};
 use crate::text::{Text, ensure_no_column_numbers, lines, read_text, rows_of_numbers};
+use crate::{ReadError, columns};
 
 /// The current of SCR-1's coils, in amperes, which BS-SOLCTRA's files do not hold.
 pub const SOLCTRA_CURRENT: f64 = -4350.0;
+const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Reads `Bobina0m.txt`, `Bobina1m.txt`, … or `Bobina00m.csv`, …, each a group of its own with `current`.
 pub fn read_solctra(folder: &Path, current: f64) -> Result<CoilSet, ReadError> {
@@ -34,7 +36,7 @@ pub fn read_solctra(folder: &Path, current: f64) -> Result<CoilSet, ReadError> {
     Ok(set)
 }
 
-/// Reads rows of x, y and z.
+/// Reads rows of x, y and z, or the columns that a header calls so among others.
 pub fn read_starts(path: &Path) -> Result<Vec<[f64; 3]>, ReadError> {
     read_text(path, |text| Ok(parse_points(text)?.0))
 }
@@ -86,18 +88,39 @@ fn parse_coil(text: &Text<'_>) -> Result<(Shape, bool), String> {
 fn parse_points(text: &Text<'_>) -> Result<(Vec<Point>, usize), String> {
     ensure_no_column_numbers(text)?;
     let (mut points, mut last_line) = (Vec::new(), 0);
-    for row in rows_of_numbers(text) {
-        if points.is_empty() {
-            ensure_cartesian_metres(text, row.line)?;
-        }
+    let mut add = |line: usize, point: Point| {
         if points.len() == MOST_POINTS {
-            return Err(row.fault(format!("this is past the limit of {MOST_POINTS} points")));
+            return Err(format!("line {line}: this is past the limit of {MOST_POINTS} points"));
         }
-        row.ensure_fields(3, "for x, y and z")?;
-        points.push(row.numbers(0)?);
-        last_line = row.line;
+        points.push(point);
+        last_line = line;
+        Ok(())
+    };
+    match columns::header_naming(text, &AXES).filter(|header| has_further_columns(text, header)) {
+        Some(header) => {
+            let rows = columns::parse(text, AXES.map(|axis| (axis, None)))?;
+            ensure_cartesian_metres(text, rows.first().map_or(header.line, |first| first.line))?;
+            rows.into_iter().try_for_each(|row| add(row.line, row.values))?;
+        }
+        None => {
+            rows_of_numbers(text).take(1).try_for_each(|first| ensure_cartesian_metres(text, first.line))?;
+            for row in rows_of_numbers(text) {
+                row.ensure_fields(3, "for x, y and z")?;
+                add(row.line, row.numbers(0)?)?;
+            }
+        }
     }
     if points.is_empty() { Err("it holds no points".to_owned()) } else { Ok((points, last_line)) }
+}
+
+/// Such as pandas' index. Where blanks part a header, there is no telling it from a title that names the axes.
+fn has_further_columns(text: &str, header: &Record) -> bool {
+    let mut below = lines(text).skip(header.line);
+    let first = below.find(|(_, row)| row.contains(char::is_numeric) && !row.starts_with("# "));
+    let first = first.and_then(|(line, row)| Record::split(line, row, header.separator));
+    header.separator != ' '
+        && header.fields.len() > 3
+        && first.is_some_and(|row| row.written >= header.fields.len())
 }
 
 /// A heading that announces other columns or units must not be skipped like a title. NumPy writes it as a comment.
@@ -122,7 +145,7 @@ fn ensure_cartesian_metres(text: &str, first_numbers: usize) -> Result<(), Strin
         let names_unit = words
             .windows(2)
             .any(|pair| ["in", "unit", "units"].contains(&pair[0]) && is_other_unit(&pair[1]));
-        if names_columns && (axes != ["x", "y", "z"] || units > 0)
+        if names_columns && (axes != AXES || units > 0)
             || is_cylindrical
             || names_unit
             || units > 0 && units == words.len()

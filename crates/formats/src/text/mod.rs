@@ -16,7 +16,8 @@ use std::path::Path;
 
 pub(crate) use self::marks::{Marks, Seen};
 pub(crate) use self::rows::{
-    MOST_LINES_ABOVE, Row, ensure_no_column_numbers, field_fault, is_spreadsheet_error, rows, rows_of_numbers,
+    MOST_LINES_ABOVE, Row, ensure_no_column_numbers, field_fault, is_spreadsheet_error, rows,
+    rows_of_numbers, without_remark,
 };
 use crate::ReadError;
 use crate::input::{self, Cause, MOST_BYTES};

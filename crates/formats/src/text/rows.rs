@@ -71,12 +71,24 @@ fn is_date(word: &str) -> bool {
     ['-', '.', '/'].into_iter().any(|mark| date.split(mark).count() == 3 && date.split(mark).all(is_digits))
 }
 
-fn without_comment(text: &str) -> &str {
-    if text.starts_with('#') && !is_spreadsheet_error(text) {
-        return "";
+/// Fortran's comments start with a `!`, here one that begins a word outside quotes.
+pub(crate) fn without_remark(text: &str) -> &str {
+    if !text.contains('!') {
+        return text;
     }
-    let starts_word = |&at: &usize| at == 0 || text[..at].ends_with(char::is_whitespace);
-    text.match_indices('!').map(|(at, _)| at).find(starts_word).map_or(text, |at| text[..at].trim_end())
+    let (mut is_quoted, mut starts_word) = (false, true);
+    for (at, character) in text.char_indices() {
+        if character == '!' && starts_word && !is_quoted {
+            return &text[..at];
+        }
+        is_quoted ^= character == '"';
+        starts_word = character.is_whitespace();
+    }
+    text
+}
+
+fn without_comment(text: &str) -> &str {
+    if text.starts_with('#') && !is_spreadsheet_error(text) { "" } else { without_remark(text).trim_end() }
 }
 
 pub(crate) struct Row<'a> {

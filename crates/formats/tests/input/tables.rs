@@ -209,6 +209,37 @@ fn the_numbers_that_head_unnamed_columns_are_not_taken_for_data() {
 }
 
 #[test]
+fn a_header_picks_points_from_among_other_columns() {
+    for text in [
+        ",x,y,z\n0,1.5,2,3\n1,4,5,6",
+        "line,X,Y,Z,length,end\n0,1.5,2,3,9,wall\n1,4,5,6,9,limit",
+        "x;y;z;weight\n1,5;2;3;9\n4;5;6;9",
+        "# x,y,z,s\n1.5,2,3,9\n# 7,8,9,9\n4,5,6,9",
+        "name,x,y,z\nouter edge,1.5,2,3\naxis,4,5,6",
+        "x,y,z,note\n1.5,2,3,\n4,5,6,edge",
+        "x\ty\tz\tnote\n1.5\t2\t3\ta few words\n4\t5\t6\t",
+        "Points, x, y, z\n1.5,2,3\n4,5,6",
+        "Start points x y z\nmade by my own script\n1.5 2 3\n4 5 6",
+        "start points as x y z\n1.5 2 3\n4 5 6",
+    ] {
+        assert_eq!(read(read_starts, text), Ok(vec![[1.5, 2.0, 3.0], [4.0, 5.0, 6.0]]), "{text}");
+    }
+    for (text, expected) in [
+        ("0,1.5,2,3", "expected 3 fields"),
+        (",x,y,z\n0,1.5,2,3\n1,4,5", "line 3: expected 4 fields"),
+        (",x (mm),y (mm),z (mm)\n0,1.5,2,3", "in metres"),
+        ("# x,y,z,s\n# in mm\n1.5,2,3,9", "in metres"),
+        (",x,y,z\n0,1.5,2,", "line 2, field 4"),
+        ("# start x y z\n1.5 2 3 9", "expected 3 fields"),
+        ("id,x,y,z\n1,1.5,2,3\n#2,4,5,6", "line 3: put a blank after the mark if this is a comment"),
+        ("# in mm\n,x,y,z\n0,1.5,2,3", "in metres"),
+        (",x,y,z\n,mm,mm,mm\n0,1.5,2,3", "line 2"),
+    ] {
+        assert_refused(read(read_starts, text), expected);
+    }
+}
+
+#[test]
 fn names_in_an_unknown_encoding_are_refused_and_comments_are_not() {
     assert_refused(
         read(read_materials, b"name,vp\nb\xe9ton,4250"),
