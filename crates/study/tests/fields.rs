@@ -64,6 +64,8 @@ fn numbers_formulas_and_files_give_values_with_x_fastest() {
         ("k = 'sqrt(15 - z)'", "it is NaN at x = 1, z = 20"),
         ("k = 'holed.npy'", "entry [1, 1] is NaN"),
         ("k = 'wide.npy'", "expected [2, 3], one value for each cell"),
+        ("k = { file = 'k.npy', spacing = '100 cm' }", "along z, a cell is 10 pixels wide"),
+        ("k = { file = 'k.npy', spacing = 0 }", "must be positive"),
         ("k = 'none.npy'", "cannot read"),
         ("k = { file = 'k.npy', crop.y = [0, 1] }", "no axis y"),
         ("k = { file = 'k.npy', labels = { 1 = 1 } }", "the label 2"),

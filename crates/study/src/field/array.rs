@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Lattice;
+use crate::keys::positive;
+use crate::units::{Length, significant};
 use crate::{CaseFile, Diagnostic, quote_key};
 
 /// An array or image with one value for each point. Its first row lies at the low end of its axis.
@@ -20,6 +22,8 @@ pub struct ArrayFile {
     /// The number that each value, such as 60, or colour, such as "#ff0000", stands for. Without it, the file
     /// holds the numbers themselves.
     pub labels: Option<BTreeMap<String, f64>>,
+    /// The side of a pixel. If it is given, the grid's cells must be as wide.
+    pub spacing: Option<Length>,
     /// The pixels to keep.
     pub crop: Option<Crop>,
     /// The axes to reverse, after cropping.
@@ -117,6 +121,7 @@ impl ArrayFile {
         let unreadable = |cause: ReadError| Diagnostic::error(cause.to_string()).at(path, "");
         let mut raster = Raster::open(&file).map_err(unreadable)?;
         let windows = self.windows(raster.shape(), path, lattice)?;
+        self.ensure_same_spacing(path, lattice)?;
         let Some(meanings) = &self.labels else {
             return kept(
                 &mut raster,
@@ -133,6 +138,22 @@ impl ArrayFile {
             })
         };
         kept(&mut raster, windows, |raster, plane| raster.read_labels(plane).map_err(unreadable), number)
+    }
+
+    fn ensure_same_spacing(&self, path: &str, lattice: &Lattice) -> Result<(), Diagnostic> {
+        let (Some(Length(pixel)), path) = (self.spacing, format!("{path}.spacing")) else { return Ok(()) };
+        positive(pixel, &path)?;
+        for axis in &lattice.axes {
+            let [first, second, ..] = lattice.positions[axis.index()][..] else { continue };
+            let ratio = (second - first) / pixel;
+            // Extents that are typed with five digits pass.
+            if (ratio - 1.0).abs() > 1e-4 {
+                let label = format!("along {axis}, a cell is {} pixels wide", significant(ratio, 5));
+                let error = Diagnostic::error("the pixels are not the size of the grid's cells");
+                return Err(error.at(path, label).help("change this, or the extent of the grid"));
+            }
+        }
+        Ok(())
     }
 
     fn windows(&self, shape: &[usize], path: &str, lattice: &Lattice) -> Result<[Window; 3], Diagnostic> {
