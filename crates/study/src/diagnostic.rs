@@ -18,9 +18,9 @@ pub enum Severity {
 /// ```
 /// # use fieldsmith_study::Diagnostic;
 /// let diagnostic = Diagnostic::error("the time step is too long to be stable")
-///     .at("grid.step", "the limit on this grid is 9.78 ns")
-///     .help("remove `step` to have a stable one chosen");
-/// assert!(diagnostic.to_string().contains("grid.step"));
+///     .at("time_step", "the limit on this grid is 9.78 ns")
+///     .help("remove `time_step` to have a stable one chosen");
+/// assert!(diagnostic.to_string().contains("time_step"));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {

@@ -40,6 +40,8 @@ pub struct Model {
     pub recording: Recording,
     pub forecast: Forecast,
     pub time_step: f64,
+    /// The time step of a case that gives none.
+    pub default_step: f64,
     /// The longest time step that is stable.
     pub stable_step: f64,
     pub steps: usize,
@@ -78,7 +80,7 @@ impl Model {
         )?;
         let size_path = if case.grid.spacing.is_some() { "grid.spacing" } else { AUTOMATIC };
         let element_width = shots.array.as_ref().map_or(f64::INFINITY, |array| array.element_sizes[0]);
-        let spacing = forecast.spacing(&mut case.grid, &domain, &specimen, element_width)?;
+        let spacing = forecast.spacing(&mut case, &domain, &specimen, element_width)?;
         let domain = holder::enlarged(&domain, &first, spacing);
         specimen.fixtures = shots.fixtures(&first, spacing);
         let room = Room { context, axes: domain.axes, spacing, path: size_path, forecast: &forecast };
@@ -96,7 +98,8 @@ impl Model {
         let matter =
             materials.iter().map(|&label| &mesh.palette[label]).filter(|material| material.is_matter());
         mesh.palette.fill_in(&mut case, &materials);
-        let (time_step, stable_step) = choose_time_step(&mut case.grid, &mesh.domain, spacing, matter)?;
+        let [time_step, default_step, stable_step] =
+            choose_time_step(&mut case, &mesh.domain, spacing, matter)?;
         let steps = count_steps(duration, time_step)?;
         let doubts =
             [shots.warnings.clone(), warnings::about_materials(&mesh, &materials, &couplings)].concat();
@@ -115,6 +118,7 @@ impl Model {
             recording,
             forecast,
             time_step,
+            default_step,
             stable_step,
             steps,
             size_path,

@@ -74,7 +74,7 @@ impl Simulation {
             }
             _ => machine.fill_field(field, |at, row| model.index_row(at, row, |index| index)),
         }?;
-        machine.write_table(storage.coefficients, &medium.table)?;
+        machine.write_table(storage.coefficients, &medium.table(mesh))?;
         for (&axis, &profile) in &storage.profiles {
             machine
                 .write_table(profile, &batch.profile(axis, absorbers.profile(mesh, axis, model.time_step)))?;
@@ -277,9 +277,9 @@ impl Simulation {
         let error = Diagnostic::error(format!("the run diverged by step {step} ({time}), near {place}"))
             .note(format!("the field was still bounded at step {}", self.last_watched));
         Err(Error::failure(if time_step > stable_step {
-            error.at("grid.step", format!("the stable limit on this grid is {}", Time(*stable_step)))
+            error.at("time_step", format!("the stable limit on this grid is {}", Time(*stable_step)))
         } else {
-            error.help("if that place is at an absorbing side, make the side a \"sponge\"; if not, shorten `grid.step`")
+            error.help("if that place is at an absorbing side, make the side a \"sponge\"; if not, shorten `time_step`")
         }))
     }
 

@@ -50,7 +50,7 @@ pub fn all(model: &Model, contacts: &[Contact], size_path: &str) -> Vec<Diagnost
     if model.time_step > model.stable_step {
         let warning = Diagnostic::warning("the time step is too long to be stable");
         warnings
-            .push(warning.at("grid.step", format!("the limit on this grid is {}", Time(model.stable_step))));
+            .push(warning.at("time_step", format!("the limit on this grid is {}", Time(model.stable_step))));
     }
     if model.recording.cells.is_empty() && case.output.snapshots == 0 {
         warnings.push(

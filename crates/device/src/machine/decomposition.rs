@@ -63,6 +63,11 @@ impl Decomposition {
         self.cuts[rank]..self.cuts[rank + 1]
     }
 
+    /// The planes that this rank holds: its own and its ghosts. On a periodic axis some may come twice.
+    pub fn held_planes(&self, program: &Program) -> Result<Vec<usize>> {
+        Ok(self.slab(program)?.positions)
+    }
+
     /// The rank that owns a plane.
     pub fn owner(&self, z: usize) -> usize {
         self.cuts.partition_point(|&cut| cut <= z) - 1

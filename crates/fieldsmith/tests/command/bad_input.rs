@@ -69,7 +69,7 @@ fn a_receiver_outside_the_grid() {
 
 #[test]
 fn an_unstable_step() {
-    assert_edit_refused("spacing", "step = '20 ns', spacing", &["case.toml:4:", "stable", "12 ns"]);
+    assert_edit_refused("duration", "time_step = '20 ns'\nduration", &["case.toml:2:", "stable", "12 ns"]);
 }
 
 #[test]

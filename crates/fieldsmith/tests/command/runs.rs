@@ -50,8 +50,7 @@ fn a_coarse_grid_warns_in_the_terminal_the_summary_and_the_report() {
 #[test]
 fn a_run_that_diverges_fails_and_names_the_step_and_the_place() {
     let workspace = Workspace::new();
-    let unstable =
-        ["--set", "grid.step=30 ns", "--set", "grid.check_stability=false", "--set", "duration=30 us"];
+    let unstable = ["--set", "time_step=30 ns", "--set", "check_stability=false", "--set", "duration=30 us"];
     workspace.run(&unstable).exits(1, &["diverged", "step ", " mm", "results/case-001"]);
     assert_eq!(workspace.summary("results/case-001")["status"], "failed");
 }

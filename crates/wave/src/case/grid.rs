@@ -1,7 +1,7 @@
 //! The keys of the grid and its sides.
 
 use fieldsmith_study::sides;
-use fieldsmith_study::units::{Length, Time};
+use fieldsmith_study::units::Length;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,10 +20,6 @@ pub struct Grid {
     pub spacing: Option<Length>,
     /// The misfit that the automatic spacing aims for, as a fraction up to 1. Default 0.05.
     pub tolerance: Option<f64>,
-    /// The time step. By default, 0.9 of the longest stable one, or about half of it at fourth order.
-    pub step: Option<Time>,
-    /// With `false`, `step` may exceed the stability limit, so that you can watch the run diverge. Default `true`.
-    pub check_stability: Option<bool>,
     /// The order of accuracy in space, which is 2 or 4. Default 2.
     pub order: Option<u32>,
 }

@@ -32,6 +32,10 @@ use crate::imaging::{CaptureFormat, Imaging};
 pub struct Case {
     /// How long to simulate. A case that only images a measured capture does without it.
     pub duration: Time,
+    /// The length of a step in time. By default, 0.9 of the longest stable one, or about half of it at fourth order.
+    pub time_step: Option<Time>,
+    /// With `false`, `time_step` may exceed the stability limit, so that you can watch the run diverge. Default `true`.
+    pub check_stability: Option<bool>,
     /// The extent of the model, and its resolution.
     #[serde(default)]
     pub grid: Grid,

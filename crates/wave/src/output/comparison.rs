@@ -78,7 +78,10 @@ impl Comparison {
         }
         let (mut case, spacing): (Case, _) = (file.parse()?, Length(model.mesh.spacing / ratio));
         (case.grid.spacing, case.grid.tolerance) = (Some(spacing), None);
-        case.grid.step = case.grid.step.map(|step| Time(step.0 / ratio));
+        // A filled case names the default step, and with loss that shrinks faster than the cells.
+        let is_chosen = model.time_step != model.default_step;
+        case.time_step = is_chosen.then_some(Time(model.time_step / ratio));
+        case.check_stability = case.check_stability.filter(|_| is_chosen);
         // Its warnings would repeat those of the first, or be about a grid that is coarse on purpose.
         let mut quiet = Context::new(context.device, context.precision, &Silent);
         quiet.ranks = context.ranks.clone();
@@ -151,10 +154,24 @@ impl Comparison {
     }
 }
 
-/// norm(first - second) over the larger of their norms; 0 if both are silent.
+/// norm(first - second) over the larger of their norms; 0 if both are silent, and NaN if there is nothing to compare.
 fn difference(first: &[f32], second: &[f64], from: usize) -> f64 {
+    if from >= first.len().min(second.len()) {
+        return f64::NAN;
+    }
     let pairs = first.iter().zip(second).skip(from).map(|(&first, &second)| (f64::from(first), second));
     let [change, own, other] =
         pairs.fold([0.0; 3], |[c, f, s], (a, b)| [c + (a - b) * (a - b), f + a * a, s + b * b]);
     if change == 0.0 { 0.0 } else { (change / f64::max(own, other)).sqrt() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::difference;
+
+    #[test]
+    fn no_samples_are_not_taken_for_agreement() {
+        assert_eq!([0, 1].map(|from| difference(&[4.0, 0.0, 1.0], &[3.0, 0.0], from)), [0.25, 0.0]);
+        assert!(difference(&[4.0, 0.0, 1.0], &[3.0, 0.0], 2).is_nan());
+    }
 }

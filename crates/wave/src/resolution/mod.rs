@@ -17,7 +17,7 @@ use self::lag::{Wave, guided_speed};
 pub use self::step::choose_time_step;
 use self::step::step_per_spacing;
 use crate::absorber::SPONGE_WAVELENGTHS;
-use crate::case::{Grid, Side};
+use crate::case::{Case, Side};
 use crate::domain::Domain;
 use crate::geometry::Specimen;
 use crate::material::{Material, Palette, VACUUM};
@@ -194,7 +194,7 @@ impl Forecast {
         if cells >= 0.5 * self.fewest_cells() && !(is_doubtful(self.given_step) && is_doubtful(None)) {
             return is_doubtful(self.given_step).then(|| {
                 let warning = Diagnostic::warning("the time step spoils the accuracy of the grid");
-                warning.at("grid.step", distortion()).help("remove `step` to have a better one chosen")
+                warning.at("time_step", distortion()).help("remove `time_step` to have a better one chosen")
             });
         }
         let span = format!(
@@ -210,12 +210,12 @@ impl Forecast {
     /// Reads the spacing, or else chooses one of at most `widest` and fills it in.
     pub fn spacing(
         &mut self,
-        grid: &mut Grid,
+        Case { grid, time_step, .. }: &mut Case,
         domain: &Domain,
         specimen: &Specimen,
         widest: f64,
     ) -> Result<f64, Diagnostic> {
-        self.given_step = grid.step.map(|step| step.0);
+        self.given_step = time_step.map(|step| step.0);
         if let Some(Length(spacing)) = grid.spacing {
             inapplicable(
                 grid.tolerance.is_some(),

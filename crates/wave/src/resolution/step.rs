@@ -9,7 +9,7 @@ use fieldsmith_study::keys::{inapplicable, positive};
 use fieldsmith_study::units::{Speed, Time};
 
 use super::only_vacuum;
-use crate::case::Grid;
+use crate::case::Case;
 use crate::domain::Domain;
 use crate::material::Material;
 use crate::stencil::Order;
@@ -32,13 +32,13 @@ pub fn step_per_spacing(domain: &Domain, fastest: f64) -> f64 {
     fraction / (fastest * (domain.dimensions() as f64).sqrt())
 }
 
-/// The time step, which it fills in, and the longest stable one.
+/// The time step, which it fills in; the default one; and the longest stable one.
 pub fn choose_time_step<'a>(
-    grid: &mut Grid,
+    case: &mut Case,
     domain: &Domain,
     spacing: f64,
     materials: impl Iterator<Item = &'a Material> + Clone,
-) -> Result<(f64, f64), Diagnostic> {
+) -> Result<[f64; 3], Diagnostic> {
     let (shrink, accurate) = match domain.order {
         Order::Second => (1.0, f64::INFINITY),
         Order::Fourth => {
@@ -49,20 +49,21 @@ pub fn choose_time_step<'a>(
     };
     let limits = materials.map(|material| (material.stable_step(shrink * spacing, domain.axes), material));
     let (limit, material) = limits.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(only_vacuum)?;
-    let Some(Time(step)) = grid.step else {
-        inapplicable(grid.check_stability.is_some(), "grid.check_stability", "the case gives no `step`")?;
-        return Ok((grid.step.insert(Time(accurate.min(STEP_FRACTION * limit))).0, limit));
+    let default = accurate.min(STEP_FRACTION * limit);
+    let Some(Time(step)) = case.time_step else {
+        inapplicable(case.check_stability.is_some(), "check_stability", "the case gives no `time_step`")?;
+        return Ok([case.time_step.insert(Time(default)).0, default, limit]);
     };
-    if positive(step, "grid.step")? > limit && *grid.check_stability.get_or_insert(true) {
+    if positive(step, "time_step")? > limit && *case.check_stability.get_or_insert(true) {
         let viscosity = if material.is_lossy() { ", and by its viscosity" } else { "" };
         return Err(Diagnostic::error("the time step is too long to be stable")
-            .at("grid.step", format!("the limit on this grid is {}", Time(limit)))
+            .at("time_step", format!("the limit on this grid is {}", Time(limit)))
             .note(format!(
                 "set by {}, where P waves travel at {}{viscosity}",
                 material.name,
                 Speed(material.vp)
             ))
-            .help("remove `step` to have a stable one chosen"));
+            .help("remove `time_step` to have a stable one chosen"));
     }
-    Ok((step, limit))
+    Ok([step, default, limit])
 }

@@ -83,7 +83,7 @@ impl Survey {
     }
 
     /// Collective: decides between sharing out the shots and cutting each into slabs.
-    pub(crate) fn shared(self, context: &Context) -> Result<Self, Error> {
+    pub(crate) fn shared(mut self, context: &Context) -> Result<Self, Error> {
         let (Context { device, ranks, engine, .. }, shots) = (context, self.shots());
         if ranks.count() == 1 {
             return Ok(self);
@@ -97,6 +97,9 @@ impl Survey {
             return Ok(Self { most_at_once, teams: ranks.count(), ..self });
         }
         let decomposition = Decomposition::new(device, &program, engine, ranks)?;
+        let medium = &mut Arc::get_mut(&mut self.model).expect(ONE_AT_A_TIME).medium;
+        medium.keep_planes(&decomposition.held_planes(&program)?);
+        let program = Plan::trace(self.model.clone(), context)?.program;
         let needed = decomposition.memory_needed(device, &program)?;
         self.model.admit(needed as f64 * ranks.count() as f64, context)?;
         Ok(Self { most_at_once: 1, slabs: Some((decomposition, ranks.reduce(needed, u64::max)?)), ..self })

@@ -65,7 +65,8 @@ fn assert_stays_quiet(what: &str, assignments: &[&str]) {
     const SPECIMEN: &str = r#"
         duration = "1 ms"
         signal.frequency = "2 MHz"
-        grid = { x = [0, "4 mm"], z = [0, "2 mm"], spacing = "0.1 mm", step = "10 ns" }
+        time_step = "10 ns"
+        grid = { x = [0, "4 mm"], z = [0, "2 mm"], spacing = "0.1 mm" }
         geometry.background = "aluminium"
         sources = [{ kind = "force", position = ["1 mm", 0], direction = [0, 1] }]
         receivers = [{ field = "vx", position = [0, "0.13 mm"] }, { field = "vz", position = ["4 mm", "0.13 mm"] }]
@@ -92,7 +93,7 @@ fn absorbers_stay_quiet_for_100_000_steps_in_a_half_space_and_a_plate() {
 }
 
 /// Its stable limit is 9.6 ns.
-const FOURTH: [&str; 2] = ["grid.order=4", "grid.step=9e-9"];
+const FOURTH: [&str; 2] = ["grid.order=4", "time_step=9e-9"];
 
 #[test]
 #[ignore = "takes five seconds; .ci/run includes it"]

@@ -92,7 +92,7 @@ fn the_shared_array_case_finds_its_hole_as_written() {
 fn the_weld_of_the_tutorial_shows_its_unfused_face_and_its_pore() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/weld.toml");
     // Fewer shots and steps blur the spots a little, in a third of the time.
-    let cheaper = ["array.elements=10", "array.pitch=1 mm", "grid.step=8.5 ns"].map(String::from);
+    let cheaper = ["array.elements=10", "array.pitch=1 mm", "time_step=8.5 ns"].map(String::from);
     let folder = new_folder();
     let run = folder.run_case(&CaseFile::load_with(&path, &cheaper).unwrap());
     let [face, pore] = [0, 1].map(|rank| &imaging(&run)["views"][0]["indications"][rank]["position"]);

@@ -101,7 +101,7 @@ fn keys_that_would_have_no_effect_are_refused() {
         ("boundaries.y_min=free", "boundaries.y_min", reason),
         ("boundaries={ default = 'free', absorber_cells = 20 }", "boundaries.absorber_cells", reason),
         ("grid.tolerance=0.1", "grid.tolerance", reason),
-        ("grid.check_stability=false", "grid.check_stability", reason),
+        ("check_stability=false", "check_stability", reason),
         ("output.field=vx", "output.field", reason),
         ("output.slice={ normal = 'x', position = 0 }", "output.slice", reason),
     ]);
@@ -111,7 +111,7 @@ fn keys_that_would_have_no_effect_are_refused() {
 fn runs_that_cannot_be_made_are_refused_with_the_numbers() {
     assert_refused(&[
         // h / (vp sqrt 2)
-        ("grid.step=6.1e-9", "grid.step", "the limit on this grid is 5.99 ns"),
+        ("time_step=6.1e-9", "time_step", "the limit on this grid is 5.99 ns"),
         // 10^14 cells of 33 bytes
         ("grid.spacing=1e-9", "grid.spacing", "3.3 PB"),
         ("grid.spacing=1e-300", "grid.spacing", "does not fit"),

@@ -30,13 +30,13 @@ fn observed_order(name: &str, step: &str) -> f64 {
 #[test]
 fn a_line_force_converges_at_fourth_order() {
     // At 4h the top of the pulse's spectrum has only five cells to a wavelength, so the order is not yet exact.
-    let order = observed_order("green2d_elastic", "grid.step=1.5e-9");
+    let order = observed_order("green2d_elastic", "time_step=1.5e-9");
     assert_within("order 4 less the observed one", (4.0 - order).abs(), 0.3);
 }
 
 #[test]
 fn rayleigh_waves_converge_at_third_order_or_better() {
-    let order = observed_order("lamb_half_space", "grid.step=2.5e-9");
+    let order = observed_order("lamb_half_space", "time_step=2.5e-9");
     assert!(order >= 2.8, "the observed order is {order}");
 }
 
@@ -153,7 +153,8 @@ fn assert_mixture_is_stable(order: u32, shape: &[usize], second: &str, share: f6
     let corner = format!("position = {:?}", vec![5e-5; shape.len()]);
     let keys = [
         format!("duration={:e}", 6000.0 * step),
-        format!("grid={{ spacing = 1e-4, order = {order}, step = {step:e} }}"),
+        format!("grid={{ spacing = 1e-4, order = {order} }}"),
+        format!("time_step={step:e}"),
         format!(
             "geometry.image={{ file = '{}', spacing = 1e-4, labels = {{ 0 = 'steel', 1 = '{second}' }} }}",
             path.display()

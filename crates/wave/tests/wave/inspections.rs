@@ -174,6 +174,14 @@ fn a_second_grid_shows_three_quarters_of_the_error() {
 }
 
 #[test]
+fn the_filled_case_of_a_lossy_comparison_repeats_it() {
+    let folder = new_folder();
+    let lossy = "materials.steel={ density = 7850, vp = 5900, vs = 3230, qp = 5, qs = 5 }";
+    let first = folder.run(WALL, &["comparison={}", "grid.spacing=1e-4", lossy]);
+    assert_eq!(folder.run_again(&first).text("comparison.csv"), first.text("comparison.csv"));
+}
+
+#[test]
 fn a_lower_sample_rate_keeps_the_pulse_and_drops_what_would_alias() {
     let folder = new_folder();
     let whine = "{ shape = 'gaussian_burst', frequency = 13e6, cycles = 4, amplitude = 1e8 }";

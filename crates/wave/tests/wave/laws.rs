@@ -49,14 +49,14 @@ fn the_default_step_respects_viscosity() {
 
 #[test]
 fn waves_decay_just_below_the_stability_limit() {
-    let trace = &run(LOSSY_TORUS, &[&format!("grid.step={:e}", 0.99 * STABLE_STEP)]).columns[0].values;
+    let trace = &run(LOSSY_TORUS, &[&format!("time_step={:e}", 0.99 * STABLE_STEP)]).columns[0].values;
     assert!(peak(&trace[trace.len() - 100..]) < 0.1 * peak(trace));
 }
 
 #[test]
 fn a_run_just_above_the_limit_stops_and_names_the_step_and_place() {
-    let step = format!("grid.step={:e}", 1.01 * STABLE_STEP);
-    let mut simulation = load(LOSSY_TORUS, &[&step, "grid.check_stability=false"], &single()).unwrap();
+    let step = format!("time_step={:e}", 1.01 * STABLE_STEP);
+    let mut simulation = load(LOSSY_TORUS, &[&step, "check_stability=false"], &single()).unwrap();
     let error = simulation.finish(&single()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Failed);
     assert!(simulation.steps_taken() < simulation.steps());
@@ -87,7 +87,8 @@ fn a_3d_case_that_is_uniform_along_y_is_the_2d_case() {
     const BLOCK: &str = r#"
         duration = "6 us"
         signal.frequency = "1 MHz"
-        grid = { x = ["-4 mm", "4 mm"], z = [0, "6 mm"], spacing = "0.1 mm", step = "8 ns" }
+        time_step = "8 ns"
+        grid = { x = ["-4 mm", "4 mm"], z = [0, "6 mm"], spacing = "0.1 mm" }
         boundaries.z_min = "free"
         geometry.background = "steel"
         geometry.shapes = [{ shape = "circle", center = ["1 mm", "3 mm"], radius = "1 mm", material = "water" }]

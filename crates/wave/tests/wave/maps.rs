@@ -101,7 +101,7 @@ fn a_map_may_have_more_values_than_there_are_labels() {
         save(folder.path(), name, &[280, 300], |_| mean * (1.0 + 1e-4 * (random.f64() - 0.5)))
     });
     let map = format!("geometry.map={{ vp = {vp}, vs = {vs}, density = {density}, spacing = 1e-4 }}");
-    let step = "grid.step=1e-8";
+    let step = "time_step=1e-8";
     let uniform = [step, "grid.x=[0, 0.03]", "grid.z=[0, 0.028]", "geometry.background=steel"];
     let error = misfit(&run(SLAB, &[&map, step]).columns[0].values, &run(SLAB, &uniform).columns[0].values);
     assert_within("faint noise against steel", error, 1e-3);

@@ -65,10 +65,10 @@ fn the_stable_limit_of_an_orthotropic_material_is_sharp() {
     let modulus = 1e9 * (0.5 * (165.0 + 62.0) + 39.6 + (0.5 * (165.0_f64 - 62.0)).hypot(50.0 + 39.6));
     let limit = 2e-4 / (modulus / 7100.0).sqrt();
     let survives = |share: f64| {
-        let grid =
-            format!("grid={{ x = [0, 16e-3], z = [0, 4e-3], spacing = 2e-4, step = {:e} }}", share * limit);
-        let mut keys = vec![ZINC, &grid, "boundaries.default=periodic"];
-        keys.extend((share > 1.0).then_some("grid.check_stability=false"));
+        let grid = "grid={ x = [0, 16e-3], z = [0, 4e-3], spacing = 2e-4 }";
+        let step = format!("time_step={:e}", share * limit);
+        let mut keys = vec![ZINC, grid, &step, "boundaries.default=periodic"];
+        keys.extend((share > 1.0).then_some("check_stability=false"));
         load(BAR, &keys, &single()).unwrap().finish(&single()).is_ok()
     };
     assert!(survives(0.995) && !survives(1.005));

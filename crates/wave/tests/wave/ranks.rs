@@ -11,6 +11,7 @@ use fieldsmith_study::{Context, Destination, Error, Outcome};
 use fieldsmith_wave::Wave;
 use serde_json::Value;
 
+use crate::maps::save;
 use crate::{case, single};
 
 const BLOCK: &str = r#"
@@ -184,8 +185,26 @@ fn slabs_keep_their_bits_on_every_device_and_resume_on_another() {
 }
 
 #[test]
+fn a_slab_holds_only_its_own_coefficients_where_every_cell_differs() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(2));
+    let density = save(folder.path(), "density.npy", &[300, 240], |_| 5000.0 + 3000.0 * random.f64());
+    let map = format!("geometry={{ map = {{ vp = 5900, vs = 3230, density = {density}, spacing = 2e-4 }} }}");
+    let keys =
+        ["geometry.map.origin=[-3e-3, 0]", "grid={ spacing = 2e-4 }", "boundaries={ default = 'periodic' }"];
+    let trial = Trial::new(&[&[&*map, "duration=12 us"], &keys[..]].concat());
+    let [whole, slab] = [1, 3].map(|ranks| {
+        let rows = trial.run(&format!("on-{ranks}"), ranks, None).unwrap().rows;
+        let memory = rows.iter().find(|row| row.label.starts_with("Memory")).unwrap();
+        memory.value.strip_suffix(" MB").unwrap().parse::<f64>().unwrap()
+    });
+    trial.assert_as_alone("on-3");
+    // Ghosts and halos add half to a third of the planes. The whole table would bring that to two thirds.
+    assert!(slab < 0.55 * whole, "{slab} MB of {whole}");
+}
+
+#[test]
 fn slabs_agree_on_where_a_run_diverged() {
-    let trial = Trial::new(&["grid.step=40 ns", "grid.check_stability=false", "duration=20 us"]);
+    let trial = Trial::new(&["time_step=40 ns", "check_stability=false", "duration=20 us"]);
     let [alone, shared] =
         [1, 3].map(|ranks| trial.run(&format!("on-{ranks}"), ranks, None).unwrap_err().to_string());
     let place = |message: &str| message.lines().next().unwrap().to_owned();

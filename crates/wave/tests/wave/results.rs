@@ -75,7 +75,8 @@ fn volumes_and_slices_hold_the_field_in_si_units() {
         solver = "wave"
         duration = "3.495 us"
         signal = { frequency = "0.5 MHz", amplitude = 2960 }
-        grid = { x = [0, "0.12 mm"], y = [0, "2.4 mm"], z = [0, "0.18 mm"], spacing = "0.02 mm", step = "7 ns" }
+        time_step = "7 ns"
+        grid = { x = [0, "0.12 mm"], y = [0, "2.4 mm"], z = [0, "0.18 mm"], spacing = "0.02 mm" }
         geometry.background = "water"
         boundaries = { default = "periodic", y_min = "absorbing", y_max = "absorbing" }
         sources = [{ kind = "explosion_plane", normal = "y", position = [0, 0, 0] }]

@@ -13,7 +13,8 @@ use crate::run;
 const BLOCK: &str = r#"
     duration = "4.01 us"
     signal.frequency = "1 MHz"
-    grid = { x = [0, "30 mm"], z = [0, "8 mm"], spacing = "0.1 mm", step = "10 ns" }
+    time_step = "10 ns"
+    grid = { x = [0, "30 mm"], z = [0, "8 mm"], spacing = "0.1 mm" }
     materials.resin = { density = 1200, vp = 2700, vs = 1400, eta_mu = 1.5 }
     geometry.background = "steel"
     geometry.shapes = [{ shape = "box", x = ["14 mm", inf], z = ["3 mm", "5 mm"], material = "resin" }]

@@ -142,9 +142,8 @@ fn tangential_velocity_at_a_free_surface_converges_at_second_order() {
         run(
             BLOCK,
             &[
-                &format!(
-                    "grid={{ x = [-3e-3, 3e-3], z = [-3e-3, 3e-3], spacing = {spacing:e}, step = 2e-9 }}"
-                ),
+                &format!("grid={{ x = [-3e-3, 3e-3], z = [-3e-3, 3e-3], spacing = {spacing:e} }}"),
+                "time_step=2e-9",
                 "boundaries={ z_min = 'free' }",
                 "sources=[{ kind = 'explosion', position = [0, -1e-3] }]",
                 "receivers=[{ field = 'vx', position = [1e-3, -3e-3] }]",
