@@ -46,10 +46,8 @@ impl Cache {
     /// Why it keeps nothing new, if so, and what to do about that.
     pub fn complaint(&self) -> Option<String> {
         let cause = match self.folder() {
-            Some(folder) => format!(
-                "{} cannot be written to",
-                NamedTempFile::new_in(folder).err().map(|_| folder)?.display()
-            ),
+            Some(folder) if NamedTempFile::new_in(folder).is_ok() => return None,
+            Some(folder) => format!("{} cannot be written to", folder.display()),
             None => "there is no private folder for them".to_owned(),
         };
         Some(format!("Compiled kernels are not kept, because {cause}. {ADVICE}"))

@@ -39,7 +39,7 @@ enum Version {
 /// When the copies of a border are made.
 #[derive(Clone, Copy, PartialEq)]
 enum Route {
-    /// At once: a CPU has finished whatever it was given.
+    /// At once, sending first: on a CPU, which has finished whatever it was given, and on a rank that is its own neighbour.
     Host,
     /// Between the halves. Only the journey from rank to rank overlaps the device's work.
     Queued,

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use super::{files_under, source};
 use crate::{Finished, Workspace};
@@ -141,9 +140,7 @@ fn check_parts(workspace: &Workspace, line: &str) -> Result<(), String> {
 fn shell(workspace: &Workspace, line: &str) -> Result<String, String> {
     let fieldsmith = workspace.command(&[]);
     let binaries = Path::new(fieldsmith.get_program()).parent().unwrap();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", line]).current_dir(workspace.path(""));
-    shell.envs(fieldsmith.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut shell = workspace.in_shell(line, &fieldsmith);
     shell.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
     let finished = Finished::from(shell.output().unwrap());
     (finished.code == Some(0))
