@@ -145,7 +145,13 @@ fn ensure_cartesian_metres(text: &str, first_numbers: usize) -> Result<(), Strin
         let names_unit = words
             .windows(2)
             .any(|pair| ["in", "unit", "units"].contains(&pair[0]) && is_other_unit(&pair[1]));
+        // As in `id,x,y`.
+        let titles =
+            Vec::from_iter(heading.split([',', ';', '\t']).map(|title| title.trim_matches(['#', ' ', '"'])));
+        let is_shifted =
+            titles.len() == 3 && titles.iter().zip(AXES).any(|(title, own)| is_axis(title) && *title != own);
         if names_columns && (axes != AXES || units > 0)
+            || is_shifted
             || is_cylindrical
             || names_unit
             || units > 0 && units == words.len()

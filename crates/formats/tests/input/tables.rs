@@ -226,6 +226,8 @@ fn a_header_picks_points_from_among_other_columns() {
     }
     for (text, expected) in [
         ("0,1.5,2,3", "expected 3 fields"),
+        (",x,y\n0,1.5,2", "line 1: the columns must be x, y and z"),
+        ("line;R;Z\n0;1,5;2", "line 1: the columns must be x, y and z"),
         (",x,y,z\n0,1.5,2,3\n1,4,5", "line 3: expected 4 fields"),
         (",x (mm),y (mm),z (mm)\n0,1.5,2,3", "in metres"),
         ("# x,y,z,s\n# in mm\n1.5,2,3,9", "in metres"),
