@@ -94,7 +94,10 @@ fn coarse_grids_and_short_spans_warn_with_their_numbers() {
 #[test]
 fn an_interrupted_run_keeps_its_waves_and_a_growing_one_fails() {
     let (folder, observer) = (new_folder(), Impatient::after(3, |task, _, _| task == "evolving"));
-    let error = folder.try_run(CIRCLE, &[], &observer.watching(context(Precision::F64))).unwrap_err();
+    let mut hurried = observer.watching(context(Precision::F64));
+    // Reports then follow each launch. By default they come by the clock, and a fast machine finishes before the third.
+    hurried.checkpoint_interval = Some(std::time::Duration::ZERO);
+    let error = folder.try_run(CIRCLE, &[], &hurried).unwrap_err();
     assert!(error.exit_code() == 130 && error.folder().unwrap().join("psi.csv").exists());
 
     let unresolved = "spin = 0.9999\npulse.l = 20\nduration = 2000\ngrid = { intervals = 16, l_max = 20 }";
