@@ -13,6 +13,9 @@ use crate::Workspace;
 use crate::kills::{CHECKPOINT, assert_alike};
 use crate::resuming::{lines, modes, solid};
 
+/// The milliseconds between meetings of ranks. A faster machine needs a shorter time to stop such short cases twice.
+const MEETINGS: [u64; 3] = [20, 5, 1];
+
 fn is_long(task: &str, _: u64, _: u64) -> bool {
     ["tracing", "evolving", "solving"].iter().any(|long| task.starts_with(long))
 }
@@ -30,6 +33,16 @@ impl Job {
 
     /// Only the last rank is told to stop, and all must end alike.
     fn run(&self, folder: &str, ranks: usize, patience: usize) -> Result<Outcome, Error> {
+        self.run_meeting(MEETINGS[0], folder, ranks, patience)
+    }
+
+    fn run_meeting(
+        &self,
+        every_ms: u64,
+        folder: &str,
+        ranks: usize,
+        patience: usize,
+    ) -> Result<Outcome, Error> {
         let mut outcomes = Ranks::on_threads(ranks, |ranks| {
             let case = CaseFile::load_with(&self.workspace.path("case.toml"), &self.assignments)?;
             let (_, precision) = study::choose(&case, &[self.solver], None)?;
@@ -38,8 +51,7 @@ impl Job {
             let observer = Impatient::after(if is_last { patience } else { usize::MAX }, is_long);
             let mut context = Context::new(&device, precision, &observer);
             (context.ranks, context.engine.tuning) = (ranks.clone(), Tuning::Off);
-            // Ranks then meet often enough for such short cases.
-            context.checkpoint_interval = Some(Duration::from_millis(20));
+            context.checkpoint_interval = Some(Duration::from_millis(every_ms));
             study::run(self.solver, &case, &context, &Destination::Resume(self.workspace.path(folder)))
         });
         let ends =
@@ -58,15 +70,21 @@ impl Job {
 
     /// Stops and resumes until the end, each time on the next number of ranks.
     fn assert_same_when_handed_on(&self, counts: &[usize], patience: usize) {
-        let (mut stops, folder) = (0, self.workspace.path("stopped"));
-        // Patience grows, so that the run ends however long a step is.
-        while let Err(error) = self.run("stopped", counts[stops % counts.len()], patience + stops) {
-            assert!(error.is_interruption() && folder.join(CHECKPOINT).exists(), "{error}");
-            stops += 1;
-        }
-        println!("{stops} stops");
-        assert!(stops >= 2, "the case ends too soon");
-        assert_alike(&self.workspace.path("alone"), &folder);
+        let stops_at = |every_ms: u64| {
+            let (mut stops, name) = (0, format!("stopped-{every_ms}"));
+            let folder = self.workspace.path(&name);
+            // Patience grows, so that the run ends however long a step is.
+            while let Err(error) =
+                self.run_meeting(every_ms, &name, counts[stops % counts.len()], patience + stops)
+            {
+                assert!(error.is_interruption() && folder.join(CHECKPOINT).exists(), "{error}");
+                stops += 1;
+            }
+            println!("{stops} stops");
+            assert_alike(&self.workspace.path("alone"), &folder);
+            stops
+        };
+        assert!(MEETINGS.into_iter().any(|every_ms| stops_at(every_ms) >= 2), "the case ends too soon");
     }
 }
 
